@@ -1,0 +1,84 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+// categories codes a value by its place in the schema's list.
+type categories struct {
+	values   []string
+	codes    map[string]uint64 // by each value as listed, and as cleaned
+	other    uint64
+	pools    bool // unlisted values count as other
+	nullable bool
+}
+
+func newCategories(spec ColumnSpec) (codec, uint64, error) {
+	if len(spec.Values) == 0 {
+		return nil, 0, advice.With(errors.New("it needs a list of values"),
+			"Add `values: [...]` from what is publicly known. `other: other` pools any that you leave out.")
+	}
+	if len(spec.Values) > MaxValues {
+		return nil, 0, errTooManyValues
+	}
+	c := &categories{values: spec.Values, codes: map[string]uint64{}, pools: spec.Other != "", nullable: spec.Nullable}
+	if c.pools && !slices.Contains(c.values, spec.Other) {
+		c.values = append(slices.Clip(c.values), spec.Other)
+	}
+	for code, value := range c.values {
+		if spelling.IsBlank([]byte(value)) {
+			return nil, 0, errBlankValue
+		}
+		if _, listed := c.codes[value]; listed {
+			return nil, 0, advice.With(fmt.Errorf("the value %.60q is listed twice", value), "Remove one of the two.")
+		}
+		c.codes[value] = uint64(code)
+	}
+	for code, value := range c.values {
+		cleaned := string(spelling.Clean([]byte(value)))
+		if _, taken := c.codes[cleaned]; !taken {
+			c.codes[cleaned] = uint64(code)
+		}
+	}
+	c.other = c.codes[spec.Other]
+	return c, uint64(len(c.values) - 1), nil
+}
+
+var errBlankValue = advice.With(errors.New("a value is empty or null"),
+	"For missing values use `nullable: true`. For the word null, put it in quotes.")
+
+func (c *categories) encode(cell []byte) (uint64, Reading) {
+	if code, listed := c.codes[string(cell)]; listed {
+		return code, Kept
+	}
+	cell = spelling.Clean(cell)
+	if code, listed := c.codes[string(cell)]; listed {
+		return code, Kept
+	}
+	// Where "NA" cannot be missing, pooling it at least keeps its row.
+	if len(cell) == 0 || spelling.IsMissing(cell) && (c.nullable || !c.pools) {
+		return 0, Empty
+	}
+	if c.pools {
+		return c.other, Pooled
+	}
+	return 0, Unreadable
+}
+
+func (c *categories) appendValue(dst []byte, code uint64) []byte {
+	return append(dst, c.values[code]...)
+}
+
+func (c *categories) explain(cell []byte) string {
+	text := string(cell)
+	if slices.ContainsFunc(c.values, func(value string) bool { return strings.EqualFold(value, text) }) {
+		return "They seem to differ from the listed values in upper and lower case. List the values as the file spells them."
+	}
+	return "Add them to `values`, or pool them with `other: other`."
+}

@@ -1,0 +1,182 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+// minNumberCodes is the least resolution of a number that states no decimals. It
+// is far finer than noise lets any method resolve.
+const minNumberCodes = 1 << 20
+
+// numbers codes a number or integer column, in units of 10^exponent.
+type numbers struct {
+	scale
+	exponent int
+	fixed    bool // written with all of its decimals
+	integer  bool
+	marks    spelling.Marks
+}
+
+func newNumbers(spec ColumnSpec) (codec, uint64, error) {
+	if err := spec.Marks.check(); err != nil {
+		return nil, 0, err
+	}
+	n := &numbers{integer: spec.Type == Integer, fixed: spec.Type == Integer || spec.Decimals != nil, marks: spec.Marks.resolve()}
+	low, err := parseBound("min", spec.Min)
+	if err != nil {
+		return nil, 0, err
+	}
+	high, err := parseBound("max", spec.Max)
+	if err != nil {
+		return nil, 0, err
+	}
+	switch {
+	case low.Cmp(high) > 0:
+		return nil, 0, errBoundsReversed(spec)
+	case spec.Decimals != nil && (*spec.Decimals < 0 || *spec.Decimals > MaxDecimals):
+		return nil, 0, advice.With(fmt.Errorf("decimals must be from 0 to %d", MaxDecimals), "Leave it out to keep six or seven digits of the range.")
+	case spec.Decimals != nil:
+		n.exponent = -*spec.Decimals
+	case !n.integer:
+		n.exponent = exponentFor(low, high)
+	}
+	first, last := unitsWithin(low, high, n.exponent)
+	if !first.IsInt64() || !last.IsInt64() {
+		return nil, 0, advice.With(errors.New("its values need more digits than 64 bits hold"),
+			"Narrow the bounds, or use `type: number` with fewer decimals or none.")
+	}
+	if first.Cmp(last) > 0 {
+		return nil, 0, errNoValueInBounds(spec)
+	}
+	var top uint64
+	n.scale, top = newScale(first.Int64(), last.Int64(), spec.Nullable)
+	return n, top, nil
+}
+
+func parseBound(key, text string) (*big.Rat, error) {
+	const maxDigits = 100
+	number, ok := spelling.ParseDecimal([]byte(text), spelling.Marks{Decimal: '.'}, nil)
+	if !ok || len(text) > maxDigits || number.Exponent < -300 {
+		return nil, advice.With(fmt.Errorf("%s %.40q is not a finite number", key, text), "Write it as -12.5 or 1e6, without thousands marks.")
+	}
+	digits, _ := new(big.Int).SetString("0"+string(number.Digits), 10)
+	if number.Negative {
+		digits.Neg(digits)
+	}
+	bound := new(big.Rat).SetInt(digits)
+	return bound.Mul(bound, powerOfTen(number.Exponent)), nil
+}
+
+func powerOfTen(exponent int) *big.Rat {
+	power := new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(exponent, -exponent))), nil))
+	if exponent < 0 {
+		power.Inv(power)
+	}
+	return power
+}
+
+// unitsWithin returns the first and last multiple of 10^exponent in the bounds.
+func unitsWithin(low, high *big.Rat, exponent int) (first, last *big.Int) {
+	floor := func(x *big.Rat) *big.Int {
+		units := new(big.Rat).Mul(x, powerOfTen(-exponent))
+		return new(big.Int).Div(units.Num(), units.Denom())
+	}
+	first = floor(new(big.Rat).Neg(low))
+	return first.Neg(first), floor(high)
+}
+
+// exponentFor picks the largest power of ten that gives enough codes, so that
+// zero and round values come back exactly.
+func exponentFor(low, high *big.Rat) int {
+	width := new(big.Rat).Sub(high, low)
+	constant := width.Sign() == 0
+	if constant {
+		width.Abs(low)
+	}
+	for exponent := len(width.Num().String()) - len(width.Denom().String()) + 1; ; exponent-- {
+		first, last := unitsWithin(low, high, exponent)
+		steps := last.Sub(last, first)
+		if constant && steps.Sign() == 0 || steps.Cmp(big.NewInt(minNumberCodes-1)) >= 0 {
+			return exponent
+		}
+	}
+}
+
+func (m Marks) check() error {
+	switch {
+	case !slices.Contains([]string{"", ".", ","}, m.DecimalMark):
+		return advice.With(fmt.Errorf("decimal_mark %.20q is not known", m.DecimalMark), `Use "." or ",", in quotes.`)
+	case !slices.Contains([]string{"", ".", ",", " ", "'"}, m.ThousandsMark):
+		return advice.With(fmt.Errorf("thousands_mark %.20q is not known", m.ThousandsMark), `Use ",", ".", " " or "'", in quotes.`)
+	case m.DecimalMark != "" && m.DecimalMark == m.ThousandsMark:
+		return advice.With(errors.New("decimal_mark and thousands_mark are the same"), "Change or remove one.")
+	}
+	return nil
+}
+
+func (m Marks) resolve() spelling.Marks {
+	marks := spelling.Marks{Decimal: cmp.Or(m.DecimalMark, ".")[0]}
+	if m.ThousandsMark != "" {
+		marks.Thousands = m.ThousandsMark[0]
+	}
+	if marks.Thousands == '.' {
+		marks.Decimal = ','
+	}
+	return marks
+}
+
+func (n *numbers) encode(cell []byte) (uint64, Reading) {
+	units, fit := spelling.PlainNumber(cell, n.marks.Decimal, n.exponent)
+	if fit == spelling.NotANumber {
+		cell = spelling.Clean(cell)
+		if units, fit = spelling.Number(cell, n.marks, n.exponent); fit == spelling.NotANumber {
+			return 0, withoutValue(cell)
+		}
+	}
+	code, reading := n.code(units, fit)
+	if fit == spelling.Rounded && n.integer && reading == Kept {
+		reading = Rounded
+	}
+	return code, reading
+}
+
+func (n *numbers) appendValue(dst []byte, code uint64) []byte {
+	if n.fixed {
+		return spelling.AppendFixed(dst, n.units(code), -n.exponent)
+	}
+	return spelling.AppendShortest(dst, n.units(code), n.exponent)
+}
+
+func (n *numbers) explain(cell []byte) string {
+	var keys []string
+	for _, marks := range spelling.CommonMarks {
+		if _, fit := spelling.Number(cell, marks, 0); fit == spelling.NotANumber {
+			continue
+		}
+		if marks.Thousands == 0 {
+			keys = append(keys, fmt.Sprintf("`decimal_mark: \"%c\"`", marks.Decimal))
+		} else if len(keys) == 0 || marks.Decimal == n.marks.Decimal && bytes.IndexByte(cell, marks.Thousands) >= 0 {
+			keys = append(keys, fmt.Sprintf("`thousands_mark: \"%c\"`", marks.Thousands))
+			break
+		}
+	}
+	switch {
+	case len(keys) == 2:
+		return fmt.Sprintf("Their mark may stand before decimals or between thousands. Add %s or %s to the schema.", keys[0], keys[1])
+	case len(keys) == 1 && keys[0] == "`decimal_mark: \",\"`":
+		return "They look like decimal commas. Add " + keys[0] + " to the schema."
+	case len(keys) == 1:
+		return "They look like numbers with other marks. Add " + keys[0] + " to the schema."
+	case bytes.ContainsAny(cell, "$€£¥%"):
+		return "They seem to carry a currency or percent sign. Export the column as plain numbers."
+	}
+	return "Correct them in the file, or check the column's type in the schema."
+}

@@ -1,0 +1,194 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/moraine/moraine/internal/advice"
+)
+
+// Parse reads a schema in YAML or JSON.
+//
+// It walks the syntax tree itself and takes every scalar as typed, because
+// decoding would turn the category 00501 into a number, round a large bound, and
+// lose the line numbers.
+func Parse(data []byte) (*Schema, error) {
+	if len(data) > MaxBytes {
+		return nil, advice.With(fmt.Errorf("the schema is larger than %d MiB", MaxBytes>>20), "Check that this is the schema, not the table.")
+	}
+	root, err := parseDocument(data)
+	if err != nil {
+		return nil, err
+	}
+	var spec Spec
+	budget := MaxTotalValues // aliases can multiply a list
+	err = readKeys(root, "the schema", map[string]reader{
+		"reviewed": func(node *yaml.Node) error {
+			spec.Reviewed = new(bool)
+			return readBool(spec.Reviewed)(node)
+		},
+		"decimal_mark":   readText(&spec.DecimalMark),
+		"thousands_mark": readText(&spec.ThousandsMark),
+		"columns": readList(func(node *yaml.Node) error {
+			column, err := readColumn(node)
+			if budget -= len(column.Values); budget < 0 {
+				return at(node, errTooManyValues)
+			}
+			spec.Columns = append(spec.Columns, column)
+			return err
+		}),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return New(spec)
+}
+
+func parseDocument(data []byte) (*yaml.Node, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if json.Valid(data) {
+		data = jsonAsYAML(data)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	var document yaml.Node
+	switch err := decoder.Decode(&document); {
+	case errors.Is(err, io.EOF) || err == nil && len(document.Content) == 0:
+		return nil, advice.With(errors.New("the schema is empty"), "Draft one with `moraine schema`.")
+	case err != nil:
+		return nil, advice.With(fmt.Errorf("not valid YAML or JSON: %w", err), "Check the brackets, quotes and indentation there.")
+	}
+	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
+		return nil, advice.With(errors.New("there is more text after the end of the schema"), "Keep to one YAML document.")
+	}
+	return document.Content[0], nil
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// jsonAsYAML rewrites the two things that JSON allows and YAML parsers refuse:
+// indenting with tabs, and characters escaped as surrogate pairs.
+func jsonAsYAML(data []byte) []byte {
+	data = bytes.ReplaceAll(data, []byte("\t"), []byte(" "))
+	return jsonString.ReplaceAllFunc(data, func(literal []byte) []byte {
+		var text string
+		json.Unmarshal(literal, &text) // valid, as the whole is
+		return []byte(strconv.QuoteToASCII(text))
+	})
+}
+
+func readColumn(node *yaml.Node) (ColumnSpec, error) {
+	column := ColumnSpec{line: node.Line}
+	err := readKeys(node, "a column", map[string]reader{
+		"name":           readText(&column.Name),
+		"type":           readText((*string)(&column.Type)),
+		"min":            readText(&column.Min),
+		"max":            readText(&column.Max),
+		"format":         readText(&column.Format),
+		"other":          readText(&column.Other),
+		"nullable":       readBool(&column.Nullable),
+		"decimal_mark":   readText(&column.DecimalMark),
+		"thousands_mark": readText(&column.ThousandsMark),
+		"decimals": func(node *yaml.Node) error {
+			decimals, err := strconv.Atoi(node.Value)
+			if column.Decimals = &decimals; err != nil {
+				return at(node, advice.With(errors.New("decimals is not a whole number"), "Write it like `decimals: 2`."))
+			}
+			return nil
+		},
+		"values": readList(func(node *yaml.Node) error {
+			if isNull(node) {
+				return at(node, errBlankValue)
+			}
+			column.Values = append(column.Values, "")
+			return readText(&column.Values[len(column.Values)-1])(node)
+		}),
+	})
+	return column, err
+}
+
+// A reader takes in one node of the syntax tree.
+type reader func(*yaml.Node) error
+
+func at(node *yaml.Node, err error) error { return fmt.Errorf("line %d: %w", node.Line, err) }
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
+
+func readKeys(node *yaml.Node, what string, readers map[string]reader) error {
+	known := func() string { return strings.Join(slices.Sorted(maps.Keys(readers)), ", ") }
+	if node.Kind != yaml.MappingNode {
+		return at(node, advice.With(fmt.Errorf("%s must be a set of `key: value` pairs", what), "Its keys are %s.", known()))
+	}
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], resolve(pair[1])
+		read, ok := readers[key.Value]
+		switch {
+		case !ok:
+			return at(key, advice.With(fmt.Errorf("%.40q is not a key of %s", key.Value, what), "Its keys are %s.", known()))
+		case seen[key.Value]:
+			return at(key, advice.With(fmt.Errorf("the key %q is given twice", key.Value), "Remove one of the two."))
+		case isNull(value):
+			return at(key, advice.With(fmt.Errorf("the key %q has no value", key.Value), "Give it one, or remove it. For the word null, use quotes."))
+		}
+		seen[key.Value] = true
+		if err := read(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readList(readItem reader) reader {
+	return func(node *yaml.Node) error {
+		if node.Kind != yaml.SequenceNode {
+			return at(node, advice.With(errors.New("a list is expected here"), "Write it as [a, b], or start each item's line with a dash."))
+		}
+		for _, item := range node.Content {
+			if err := readItem(resolve(item)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func readText(into *string) reader {
+	return func(node *yaml.Node) error {
+		if node.Kind != yaml.ScalarNode {
+			return at(node, advice.With(errors.New("a single value is expected here"), "Put it in quotes if it holds a colon, a comma or a bracket."))
+		}
+		*into = node.Value
+		return nil
+	}
+}
+
+func readBool(into *bool) reader {
+	return func(node *yaml.Node) error {
+		switch strings.ToLower(node.Value) {
+		case "true", "yes":
+			*into = true
+		case "false", "no":
+			*into = false
+		default:
+			return at(node, advice.With(fmt.Errorf("%.40q is neither true nor false", node.Value), "Write one of those."))
+		}
+		return nil
+	}
+}

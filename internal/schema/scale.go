@@ -1,0 +1,55 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+// A scale numbers the values of an ordered column. Each value is a whole count
+// of some unit (a cent, a day), from low to high.
+type scale struct {
+	low, high int64
+	// crowded marks a nullable column that spans all of int64. Its 2^64 values
+	// and "missing" are one too many for a code, so sharedValue takes the code of
+	// the value after it.
+	crowded bool
+}
+
+const sharedValue = -9_000_000_000_000_000_001
+
+func newScale(low, high int64, nullable bool) (s scale, top uint64) {
+	s = scale{low, high, nullable && low == math.MinInt64 && high == math.MaxInt64}
+	top, _ = s.code(high, spelling.Exact)
+	return s, top
+}
+
+func (s scale) code(units int64, fit spelling.Fit) (uint64, Reading) {
+	reading := Kept
+	if units < s.low || units > s.high || fit == spelling.Overflow {
+		units, reading = max(s.low, min(units, s.high)), Clamped
+	}
+	code := uint64(units) - uint64(s.low) // wraps to the right width
+	if s.crowded && units > sharedValue {
+		code--
+	}
+	return code, reading
+}
+
+func (s scale) units(code uint64) int64 {
+	units := int64(uint64(s.low) + code)
+	if s.crowded && units >= sharedValue {
+		units++
+	}
+	return units
+}
+
+func errBoundsReversed(spec ColumnSpec) error {
+	return advice.With(fmt.Errorf("min (%s) is above max (%s)", spec.Min, spec.Max), "Swap them.")
+}
+
+func errNoValueInBounds(spec ColumnSpec) error {
+	return advice.With(fmt.Errorf("no value of this precision lies between %s and %s", spec.Min, spec.Max), "Widen the bounds.")
+}

@@ -1,0 +1,246 @@
+package spelling
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+)
+
+// Marks are the punctuation of numbers.
+type Marks struct {
+	Decimal   byte // '.' or ','
+	Thousands byte // zero if there is none; ' ' also stands for no-break spaces
+}
+
+// A Fit says how a number relates to the integer that it was read as.
+type Fit uint8
+
+const (
+	NotANumber Fit = iota
+	Exact
+	Rounded  // to nearest, halves upwards
+	Overflow // beyond int64: the nearer end was returned
+)
+
+// PlainNumber reads the common case quickly: a minus sign or none, at most 18
+// digits, and at most one decimal mark. It returns the number as a whole count
+// of units of 10^exponent. Whatever it declines, Number may still read.
+func PlainNumber(cell []byte, decimalMark byte, exponent int) (int64, Fit) {
+	negative := len(cell) > 0 && cell[0] == '-'
+	if negative {
+		cell = cell[1:]
+	}
+	if len(cell) == 0 || len(cell) > 18 {
+		return 0, NotANumber
+	}
+	var value int64
+	whole, places := len(cell), 0
+	for i, c := range cell {
+		if digit := c - '0'; digit <= 9 {
+			value = value*10 + int64(digit)
+		} else if c == decimalMark && whole == len(cell) && i > 0 {
+			whole, places = i, len(cell)-i-1
+		} else {
+			return 0, NotANumber
+		}
+	}
+	if negative {
+		value = -value
+	}
+	switch surplus := places + exponent; {
+	case surplus == 0:
+		return value, Exact
+	case surplus < 0 && whole-exponent <= 18:
+		return value * powersOfTen[-surplus], Exact
+	case surplus > 0 && surplus <= 18:
+		unit := powersOfTen[surplus]
+		units, rest := floorDivide(value+unit/2, unit)
+		if rest == unit/2 {
+			return units, Exact
+		}
+		return units, Rounded
+	}
+	return 0, NotANumber
+}
+
+var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+func floorDivide(a, b int64) (quotient, remainder int64) {
+	quotient, remainder = a/b, a%b
+	if remainder < 0 {
+		return quotient - 1, remainder + b
+	}
+	return quotient, remainder
+}
+
+// A Decimal is a number as written, before any rounding.
+type Decimal struct {
+	Negative bool
+	Digits   []byte // without leading zeros; empty for zero
+	Exponent int    // the number is Digits × 10^Exponent
+}
+
+// maxMagnitude is where other software starts to read a number as infinite.
+const maxMagnitude = 309
+
+// ParseDecimal reads a cleaned cell as a finite number. It appends the digits to
+// scratch.
+func ParseDecimal(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
+	number := Decimal{Digits: scratch}
+	cell, number.Negative = cutSign(cell)
+	take := func() int {
+		n := leadingDigits(cell)
+		number.Digits, cell = append(number.Digits, cell[:n]...), cell[n:]
+		return n
+	}
+	// Groups must have their proper sizes, or 1,5 would pass for fifteen.
+	if first := take(); 1 <= first && first <= 3 && number.Digits[0] != '0' {
+		for rest, ok := cutThousands(cell, marks.Thousands); ok; rest, ok = cutThousands(cell, marks.Thousands) {
+			if cell = rest; take() != 3 {
+				return Decimal{}, false
+			}
+		}
+	}
+	if len(cell) > 0 && cell[0] == marks.Decimal {
+		cell = cell[1:]
+		number.Exponent = -take()
+	}
+	if len(number.Digits) == 0 {
+		return Decimal{}, false
+	}
+	if len(cell) > 0 {
+		digits, negative := cutSign(cell[1:])
+		if cell[0]|0x20 != 'e' || len(digits) == 0 || len(digits) > 3 || leadingDigits(digits) != len(digits) {
+			return Decimal{}, false
+		}
+		if negative {
+			number.Exponent -= digitsValue(digits)
+		} else {
+			number.Exponent += digitsValue(digits)
+		}
+	}
+	number.Digits = bytes.TrimLeft(number.Digits, "0")
+	return number, len(number.Digits) == 0 || len(number.Digits)+number.Exponent <= maxMagnitude
+}
+
+func cutSign(cell []byte) (rest []byte, negative bool) {
+	for _, minus := range [...]string{"-", "−", "–"} {
+		if rest, ok := bytes.CutPrefix(cell, []byte(minus)); ok {
+			return rest, true
+		}
+	}
+	return bytes.TrimPrefix(cell, []byte("+")), false
+}
+
+func cutThousands(cell []byte, mark byte) ([]byte, bool) {
+	if mark == 0 || len(cell) == 0 {
+		return cell, false
+	}
+	if cell[0] == mark {
+		return cell[1:], true
+	}
+	for _, typeset := range typesetMarks[mark] {
+		if rest, ok := bytes.CutPrefix(cell, []byte(typeset)); ok {
+			return rest, true
+		}
+	}
+	return cell, false
+}
+
+var typesetMarks = map[byte][]string{' ': {"\u00a0", "\u202f", "\u2009"}, '\'': {"’"}}
+
+func leadingDigits(text []byte) int {
+	for i, c := range text {
+		if c-'0' > 9 {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func digitsValue(digits []byte) (value int) {
+	for _, c := range digits {
+		value = value*10 + int(c-'0')
+	}
+	return value
+}
+
+// Number reads a cleaned cell as a whole count of units of 10^exponent.
+func Number(cell []byte, marks Marks, exponent int) (int64, Fit) {
+	var scratch [32]byte
+	number, ok := ParseDecimal(cell, marks, scratch[:0])
+	if !ok {
+		return 0, NotANumber
+	}
+	if len(number.Digits) == 0 {
+		return 0, Exact
+	}
+	limit, end := uint64(math.MaxInt64), int64(math.MaxInt64)
+	if number.Negative {
+		limit, end = 1<<63, math.MinInt64
+	}
+	kept := len(number.Digits) + number.Exponent - exponent
+	if kept > 19 {
+		return end, Overflow
+	}
+	var size uint64
+	for i := range kept {
+		if size *= 10; i < len(number.Digits) {
+			size += uint64(number.Digits[i] - '0')
+		}
+	}
+	fit := Exact
+	if dropped := bytes.TrimRight(number.Digits[max(0, min(kept, len(number.Digits))):], "0"); len(dropped) > 0 {
+		fit = Rounded
+		half := len(dropped) == 1 && dropped[0] == '5'
+		if kept >= 0 && dropped[0] >= '5' && !(half && number.Negative) {
+			size++
+		}
+	}
+	if size > limit {
+		return end, Overflow
+	}
+	if number.Negative {
+		size = -size
+	}
+	return int64(size), fit
+}
+
+// AppendFixed spells units × 10^-places with exactly that many decimals.
+func AppendFixed(dst []byte, units int64, places int) []byte {
+	if places == 0 {
+		return strconv.AppendInt(dst, units, 10)
+	}
+	size := uint64(units)
+	if units < 0 {
+		dst, size = append(dst, '-'), -size
+	}
+	var scratch [20]byte
+	digits := strconv.AppendUint(scratch[:0], size, 10)
+	if whole := len(digits) - places; whole > 0 {
+		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
+	}
+	dst = append(dst, "0."...)
+	for range places - len(digits) {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits...)
+}
+
+// AppendShortest spells units × 10^exponent without needless zeros.
+func AppendShortest(dst []byte, units int64, exponent int) []byte {
+	if units == 0 {
+		return append(dst, '0')
+	}
+	for units%10 == 0 {
+		units, exponent = units/10, exponent+1
+	}
+	if -20 <= exponent && exponent <= 0 {
+		return AppendFixed(dst, units, -exponent)
+	}
+	dst = strconv.AppendInt(dst, units, 10)
+	if exponent < 0 || exponent > 20 {
+		return strconv.AppendInt(append(dst, 'e'), int64(exponent), 10)
+	}
+	return append(dst, "00000000000000000000"[:exponent]...)
+}

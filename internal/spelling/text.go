@@ -1,0 +1,58 @@
+// Package spelling reads and writes single values as people spell them: numbers,
+// times and text. Every rule here looks at one cell alone.
+package spelling
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Clean returns a cell as composed (NFC) UTF-8 without surrounding space. A cell
+// that is not valid UTF-8 is read as Windows-1252.
+func Clean(cell []byte) []byte {
+	if !utf8.Valid(cell) {
+		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // every byte decodes
+	}
+	return norm.NFC.Bytes(bytes.TrimFunc(cell, isInvisible))
+}
+
+func isInvisible(r rune) bool {
+	return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff'
+}
+
+// IsBlank reports whether a cell holds nothing but space.
+func IsBlank(cell []byte) bool {
+	if len(cell) > 0 && '!' <= cell[0] && cell[0] <= '~' {
+		return false
+	}
+	return len(Clean(cell)) == 0
+}
+
+// IsMissing reports whether a cleaned cell is empty or a usual word for "no
+// value". "None" is not one: it is as often an answer.
+func IsMissing(cell []byte) bool {
+	if len(cell) > len("(null)") {
+		return false
+	}
+	switch strings.ToLower(string(cell)) {
+	case "", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", `\n`, "-", "--", "–", "—", "?", ".":
+		return true
+	}
+	return false
+}
+
+// FoldName reduces a column name to what stays when it is typed another way:
+// "Unit Price", "unit_price" and "UNIT-PRICE" fold alike.
+func FoldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if isInvisible(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFC.String(name))
+}
