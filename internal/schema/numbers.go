@@ -180,3 +180,11 @@ func (n *numbers) explain(cell []byte) string {
 	}
 	return "Correct them in the file, or check the column's type in the schema."
 }
+
+// MarksUseComma reports whether any column's numbers may hold a comma.
+func (s *Schema) MarksUseComma() bool {
+	return slices.ContainsFunc(s.Columns, func(column *Column) bool {
+		n, numeric := column.codec.(*numbers)
+		return numeric && (n.marks.Decimal == ',' || n.marks.Thousands == ',')
+	})
+}

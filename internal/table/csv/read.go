@@ -1,0 +1,76 @@
+package csv
+
+import (
+	"context"
+	"io"
+
+	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// Read codes a table, on all cores. If sealed, a record is one line, and nothing
+// that follows the header can cause an error.
+func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (*table.Table, *table.Tally, error) {
+	head, err := readHead(input)
+	if err != nil {
+		return nil, nil, err
+	}
+	header, err := head.findHeader(s, sealed)
+	if err != nil {
+		return nil, nil, err
+	}
+	binding, err := s.Bind(header.names, header.separator == ';')
+	if err != nil {
+		return nil, nil, err
+	}
+	// A lone name shows no separator. It is not the comma if the numbers use that.
+	if binding.Width == 1 && binding.Schema.MarksUseComma() {
+		header.separator = ';'
+	}
+	return code(ctx, head.chunks(header), binding)
+}
+
+type readJob struct {
+	buffer  []byte
+	scanner scanner
+	coder   *table.Coder
+	err     error
+}
+
+func code(ctx context.Context, chunks *chunker, binding *schema.Binding) (*table.Table, *table.Tally, error) {
+	rows, tally := table.New(binding.Schema), table.NewTally(binding.Schema)
+	err := parallel.Stream(ctx,
+		func(job *readJob) (bool, error) { return chunks.next(&job.buffer, &job.scanner) },
+		func(job *readJob) {
+			if job.coder == nil {
+				job.coder = table.NewCoder(binding)
+			}
+			job.err = codeChunk(&job.scanner, job.coder)
+		},
+		func(job *readJob) error {
+			if job.err != nil {
+				return job.err
+			}
+			return job.coder.Flush(rows, tally)
+		})
+	return rows, tally, err
+}
+
+func codeChunk(s *scanner, coder *table.Coder) error {
+	for len(s.rest) > 0 {
+		line := s.line
+		switch problem := s.next(); {
+		case problem == sound:
+			if coder.Add(s.fields, line); s.line > line+1 {
+				coder.Tally.Multiline(line)
+			}
+		case s.oneLine:
+			coder.Tally.Malformed(line)
+			s.line = line + 1
+		default:
+			return problem.at(s.line)
+		}
+	}
+	return nil
+}

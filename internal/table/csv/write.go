@@ -1,0 +1,121 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// A Writer writes rows of codes as RFC 4180 text in UTF-8, with Unix line ends.
+type Writer struct {
+	output  io.Writer
+	columns []speller
+}
+
+// A speller writes one column's cells.
+type speller struct {
+	column *schema.Column
+	// cells holds every code's text, for a column with few enough codes.
+	cells [][]byte
+}
+
+// maxListedCodes keeps a column's table of cells quick to build and in cache.
+const maxListedCodes = 1 << 13
+
+// NewWriter returns a Writer of the given number of rows, which only guides how
+// much it prepares.
+func NewWriter(output io.Writer, s *schema.Schema, rows int64) *Writer {
+	w := &Writer{output: output}
+	for _, column := range s.Columns {
+		cells := speller{column: column}
+		if column.Last() < uint64(min(rows, maxListedCodes)) {
+			listed := make([][]byte, column.Last()+1)
+			for code := range listed {
+				listed[code] = cells.append(nil, uint64(code))
+			}
+			cells.cells = listed
+		}
+		w.columns = append(w.columns, cells)
+	}
+	return w
+}
+
+func (s *speller) append(dst []byte, code uint64) []byte {
+	if s.cells != nil {
+		return append(dst, s.cells[code]...)
+	}
+	start := len(dst)
+	if dst = s.column.Append(dst, code); s.column.Type == schema.Number || s.column.Type == schema.Integer {
+		return dst
+	}
+	return quoteFrom(dst, start)
+}
+
+// needsQuotes marks the separators that a reader might look for, not only ours.
+var needsQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true, ';': true, '\t': true, '|': true}
+
+// quoteFrom puts the cell that starts at dst[start] in quotes, if it needs them.
+func quoteFrom(dst []byte, start int) []byte {
+	for _, c := range dst[start:] {
+		if needsQuotes[c] {
+			escaped := bytes.ReplaceAll(dst[start:], []byte(`"`), []byte(`""`)) // a copy
+			return append(append(append(dst[:start], '"'), escaped...), '"')
+		}
+	}
+	return dst
+}
+
+// endRecord turns the comma after the last cell of the record that starts at
+// dst[start] into a line end.
+func endRecord(dst []byte, start int) []byte {
+	if len(dst) == start+1 { // other readers would skip a blank line
+		return append(dst[:start], "\"\"\n"...)
+	}
+	dst[len(dst)-1] = '\n'
+	return dst
+}
+
+// AppendRecord spells a record of text cells, such as a header.
+func AppendRecord(dst []byte, cells []string) []byte {
+	start := len(dst)
+	for _, cell := range cells {
+		dst = append(quoteFrom(append(dst, cell...), len(dst)), ',')
+	}
+	return endRecord(dst, start)
+}
+
+type writeJob struct {
+	codes []uint64
+	text  []byte
+}
+
+// Write writes rows, given as one row's codes after another's, on all cores.
+func (w *Writer) Write(ctx context.Context, codes []uint64) error {
+	const cellsPerJob = 1 << 15
+	step := max(1, cellsPerJob/len(w.columns)) * len(w.columns)
+	return parallel.Stream(ctx,
+		func(job *writeJob) (bool, error) {
+			n := min(step, len(codes))
+			job.codes, codes = codes[:n], codes[n:]
+			return n > 0, nil
+		},
+		func(job *writeJob) { job.text = w.appendRows(job.text[:0], job.codes) },
+		func(job *writeJob) error {
+			_, err := w.output.Write(job.text)
+			return err
+		})
+}
+
+func (w *Writer) appendRows(dst []byte, codes []uint64) []byte {
+	for ; len(codes) > 0; codes = codes[len(w.columns):] {
+		start := len(dst)
+		for j := range w.columns {
+			dst = append(w.columns[j].append(dst, codes[j]), ',')
+		}
+		dst = endRecord(dst, start)
+	}
+	return dst
+}

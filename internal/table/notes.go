@@ -1,0 +1,115 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// A Note tells the owner of one thing that reading changed or left out.
+type Note struct {
+	Kind      string // a stable word for programs
+	Column    string // empty if it concerns whole rows
+	Count     int64
+	FirstLine int64
+	Problem   string
+	Outcome   string
+	Remedy    string
+
+	dropsRows bool
+}
+
+// Notes lists the findings, whole rows first, then column by column.
+func (t *Tally) Notes() (notes []Note) {
+	add := func(f finding, total int64, noun, what string, note Note) {
+		if f.count == 0 {
+			return
+		}
+		verb := "are"
+		if f.count == 1 {
+			verb = "is"
+		}
+		note.Count, note.FirstLine = f.count, f.firstLine
+		note.Problem = fmt.Sprintf("%s of %s %s %s (first on line %d)", advice.Number(f.count), advice.Count(total, noun), verb, what, f.firstLine)
+		if note.Column != "" {
+			note.Problem = fmt.Sprintf("column %q: %s", note.Column, note.Problem)
+		}
+		notes = append(notes, note)
+	}
+	add(t.ragged, t.records, "row", "longer or shorter than the header", Note{Kind: "ragged", Outcome: "left out", dropsRows: true,
+		Remedy: "Look there for a missing field, or for a separator or decimal comma that needs quotes."})
+	add(t.malformed, t.records, "row", "malformed", Note{Kind: "malformed", Outcome: "left out", dropsRows: true})
+	add(t.multiline, t.records, "row", "spread over several lines", Note{Kind: "multiline", Outcome: "kept",
+		Remedy: "If no cell should hold a line break, look there for a stray quote."})
+
+	for j, column := range t.schema.Columns {
+		cell := func(reading schema.Reading, what string, note Note) {
+			note.Column = column.Name
+			add(t.cells[j][reading], t.wellFormed(), "value", what, note)
+		}
+		unreadable := Note{Kind: "unreadable", Outcome: "read as missing", dropsRows: !column.Nullable}
+		if example := t.cells[j][schema.Unreadable].example; example != nil {
+			unreadable.Remedy = column.Explain(example)
+		}
+		if !column.Nullable {
+			unreadable.Outcome = "rows left out"
+			cell(schema.Empty, "missing", Note{Kind: "missing", Outcome: "rows left out", dropsRows: true,
+				Remedy: "To keep such rows, give the column `nullable: true`."})
+		}
+		cell(schema.Unreadable, unreadableAs[column.Type], unreadable)
+		cell(schema.Clamped, "out of bounds", Note{Kind: "clamped", Outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
+		cell(schema.Rounded, "not whole", Note{Kind: "rounded", Outcome: "rounded", Remedy: "Use `type: number` to keep fractions."})
+		cell(schema.Pooled, "not in the schema's list", Note{Kind: "pooled", Outcome: fmt.Sprintf("counted as %q", t.schema.Spec.Columns[j].Other)})
+	}
+	return notes
+}
+
+var unreadableAs = map[schema.Type]string{
+	schema.Number: "not numeric", schema.Integer: "not numeric", schema.Category: "not in the schema's list",
+	schema.Date: "not readable as dates", schema.Datetime: "not readable as times",
+}
+
+// wellFormed returns the number of records whose cells were read.
+func (t *Tally) wellFormed() int64 { return t.records - t.ragged.count - t.malformed.count }
+
+// ErrDropped marks a table that its schema misreads too badly to spend on.
+var ErrDropped = errors.New("too much of the table is unreadable")
+
+const (
+	// maxLeftOutPercent of the rows may be left out without the owner's consent.
+	maxLeftOutPercent = 5
+	// fewCells unreadable cells do not condemn a column that is otherwise empty.
+	fewCells = 20
+)
+
+// Screen returns an error if most of a column is unreadable, or too many rows
+// were left out. It is a function of exact counts: it is not private.
+func (t *Tally) Screen() error {
+	notes := t.Notes()
+	refuse := func(note Note, extra string) error {
+		return advice.Mark(advice.With(errors.New(note.Problem+extra), "%s To go on without them, add --allow-dropped.", note.Remedy), ErrDropped)
+	}
+	for j, column := range t.schema.Columns {
+		bad, filled := t.cells[j][schema.Unreadable].count, t.wellFormed()-t.cells[j][schema.Empty].count
+		if 2*bad <= filled || bad < fewCells && 2*bad <= t.wellFormed() {
+			continue
+		}
+		for _, note := range notes {
+			if note.Column == column.Name && note.Kind == "unreadable" {
+				return refuse(note, "")
+			}
+		}
+	}
+	if 100*t.leftOut <= maxLeftOutPercent*t.records {
+		return nil
+	}
+	var worst Note
+	for _, note := range notes {
+		if note.dropsRows && note.Count > worst.Count {
+			worst = note
+		}
+	}
+	return refuse(worst, fmt.Sprintf("; %s would be left out, which is over %d%%", advice.Count(t.leftOut, "row"), maxLeftOutPercent))
+}

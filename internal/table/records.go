@@ -1,0 +1,65 @@
+package table
+
+import (
+	"context"
+	"iter"
+
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+// Text is a table before any schema is applied.
+type Text struct {
+	Header []string // cleaned
+	// Records yields each record's fields, valid until the next is yielded.
+	Records iter.Seq2[[][]byte, error]
+	// DecimalComma is set if the header makes the comma the default decimal mark.
+	DecimalComma bool
+}
+
+// CleanNames returns a header's fields as names.
+func CleanNames[Field string | []byte](fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = string(spelling.Clean([]byte(field)))
+	}
+	return names
+}
+
+// FromStrings returns a program's own records as Text.
+func FromStrings(header []string, records iter.Seq2[[]string, error]) *Text {
+	return &Text{Header: CleanNames(header), Records: func(yield func([][]byte, error) bool) {
+		fields := [][]byte{}
+		for record, err := range records {
+			fields = fields[:0]
+			for _, cell := range record {
+				fields = append(fields, []byte(cell))
+			}
+			if !yield(fields, err) {
+				return
+			}
+		}
+	}}
+}
+
+// Code reads the text by a schema, numbering lines as if the header were line 1.
+func (t *Text) Code(ctx context.Context, s *schema.Schema) (*Table, *Tally, error) {
+	binding, err := s.Bind(t.Header, t.DecimalComma)
+	if err != nil {
+		return nil, nil, err
+	}
+	const batchRows = 1024
+	table, tally, coder, line := New(binding.Schema), NewTally(binding.Schema), NewCoder(binding), int64(1)
+	for fields, err := range t.Records {
+		if line++; err == nil && line%batchRows == 0 {
+			if err = ctx.Err(); err == nil {
+				err = coder.Flush(table, tally)
+			}
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		coder.Add(fields, line)
+	}
+	return table, tally, coder.Flush(table, tally)
+}

@@ -1,0 +1,100 @@
+// Package table holds real rows as codes, and applies the reading rules that
+// every input format shares. Each format has a folder of its own.
+//
+// Everything here is private data. Only package count may turn it into answers,
+// and only the owner may see a Tally.
+package table
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// MaxRows lets a row's number fit in 32 bits on every platform.
+const MaxRows = math.MaxInt32
+
+// PageRows is the number of rows in a page. A table grows by pages, so that it
+// is never copied whole.
+const PageRows = 1 << 16
+
+// A Table is real rows, coded.
+type Table struct {
+	Schema  *schema.Schema
+	Columns []Column
+	rows    int
+}
+
+// A Column stores each code in as few bytes as the schema allows.
+type Column struct {
+	width int
+	mask  uint64
+	pages [][]byte
+}
+
+// padding lets the last code of a page be loaded as a whole word.
+const padding = 7
+
+// New returns an empty table.
+func New(s *schema.Schema) *Table {
+	t := &Table{Schema: s}
+	for _, column := range s.Columns {
+		width := max(1, (bits.Len64(column.Last())+7)/8)
+		t.Columns = append(t.Columns, Column{width: width, mask: math.MaxUint64 >> (64 - 8*width)})
+	}
+	return t
+}
+
+// Rows returns the true number of rows.
+func (t *Table) Rows() int { return t.rows }
+
+// Append adds rows, given as one row's codes after another's.
+func (t *Table) Append(codes []uint64) error {
+	stride := len(t.Columns)
+	if len(codes)/stride > MaxRows-t.rows {
+		return advice.With(errors.New("the table has more than "+advice.Count(MaxRows, "row")), "Release a part of it.")
+	}
+	for len(codes) > 0 {
+		start := t.rows % PageRows
+		rows := min(len(codes)/stride, PageRows-start)
+		for j := range t.Columns {
+			c := &t.Columns[j]
+			page, width := c.pageWithRoom(start, rows), c.width
+			for i := range rows {
+				binary.LittleEndian.PutUint64(page[(start+i)*width:], codes[i*stride+j])
+			}
+		}
+		t.rows, codes = t.rows+rows, codes[rows*stride:]
+	}
+	return nil
+}
+
+func (c *Column) pageWithRoom(start, rows int) []byte {
+	if start == 0 {
+		c.pages = append(c.pages, nil)
+	}
+	page, size := &c.pages[len(c.pages)-1], (start+rows)*c.width+padding
+	if len(c.pages) > 1 { // only the first page starts small
+		size = PageRows*c.width + padding
+	}
+	*page = slices.Grow(*page, size-len(*page))[:size]
+	return *page
+}
+
+// At returns one row's code.
+func (c *Column) At(row uint32) uint64 {
+	return binary.LittleEndian.Uint64(c.pages[row/PageRows][int(row%PageRows)*c.width:]) & c.mask
+}
+
+// Read fills codes from the given row on. They must lie within one page.
+func (c *Column) Read(codes []uint64, row int) {
+	page, width, mask := c.pages[row/PageRows][row%PageRows*c.width:], c.width, c.mask
+	for i := range codes {
+		codes[i] = binary.LittleEndian.Uint64(page[i*width:]) & mask
+	}
+}

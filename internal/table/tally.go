@@ -1,0 +1,73 @@
+package table
+
+import (
+	"bytes"
+
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// A Tally counts what reading changed or left out. The counts are exact, so they
+// are for the table's owner alone.
+type Tally struct {
+	schema           *schema.Schema
+	records, leftOut int64
+	ragged           finding
+	malformed        finding
+	multiline        finding
+	cells            [][schema.Readings]finding // by column, then reading
+}
+
+type finding struct {
+	count, firstLine int64
+	example          []byte // to guess the cause from; never shown
+}
+
+// NewTally returns an empty tally.
+func NewTally(s *schema.Schema) *Tally {
+	return &Tally{schema: s, cells: make([][schema.Readings]finding, len(s.Columns))}
+}
+
+func (f *finding) add(line int64, cell []byte) {
+	if f.count == 0 {
+		f.firstLine, f.example = line, bytes.Clone(cell[:min(len(cell), schema.MaxTextBytes)])
+	}
+	f.count++
+}
+
+// absorb moves in a finding from later lines.
+func (f *finding) absorb(later *finding) {
+	if f.count == 0 {
+		*f = *later
+	} else {
+		f.count += later.count
+	}
+	*later = finding{}
+}
+
+func (t *Tally) absorb(later *Tally) {
+	t.records, t.leftOut = t.records+later.records, t.leftOut+later.leftOut
+	later.records, later.leftOut = 0, 0
+	t.ragged.absorb(&later.ragged)
+	t.malformed.absorb(&later.malformed)
+	t.multiline.absorb(&later.multiline)
+	for j := range t.cells {
+		for reading := range t.cells[j] {
+			t.cells[j][reading].absorb(&later.cells[j][reading])
+		}
+	}
+}
+
+func (t *Tally) leaveOut(why *finding, line int64) {
+	t.records++
+	t.leftOut++
+	why.add(line, nil)
+}
+
+// Malformed counts a line that is no record.
+func (t *Tally) Malformed(line int64) { t.leaveOut(&t.malformed, line) }
+
+// Multiline notes a record that runs on past its first line.
+func (t *Tally) Multiline(line int64) { t.multiline.add(line, nil) }
+
+// Records returns the number of records read, those left out included.
+func (t *Tally) Records() int64 { return t.records }
