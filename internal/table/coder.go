@@ -1,8 +1,6 @@
 package table
 
 import (
-	"slices"
-
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/spelling"
 )
@@ -22,8 +20,7 @@ func NewCoder(binding *schema.Binding) *Coder {
 
 // Add codes a record that starts on the given line.
 func (c *Coder) Add(fields [][]byte, line int64) {
-	// In a one-column table, an empty record is how a missing value is written.
-	if (c.binding.Width > 1 || len(fields) > 1) && !slices.ContainsFunc(fields, isFilled) {
+	if IsSpacer(fields, c.binding.Width) {
 		return
 	}
 	if len(fields) != c.binding.Width {
@@ -46,7 +43,16 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 	}
 }
 
-func isFilled(cell []byte) bool { return !spelling.IsBlank(cell) }
+// IsSpacer reports whether a record is an empty row, to be skipped. Under a header
+// of one field, an empty record is instead how a missing value is written.
+func IsSpacer(fields [][]byte, headerWidth int) bool {
+	for _, cell := range fields {
+		if !spelling.IsBlank(cell) {
+			return false
+		}
+	}
+	return headerWidth > 1 || len(fields) > 1
+}
 
 // Flush moves the rows and the tally so far into a table and its tally.
 func (c *Coder) Flush(table *Table, tally *Tally) error {

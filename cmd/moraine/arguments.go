@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine"
+)
+
+// standardStream is the argument that stands for standard input or output.
+const standardStream = "-"
+
+func source(argument string) moraine.Source {
+	if argument == standardStream {
+		return moraine.FromReader("standard input", os.Stdin)
+	}
+	return moraine.FromFile(argument)
+}
+
+func destination(argument string) moraine.Destination {
+	if argument == standardStream {
+		return moraine.ToWriter(os.Stdout)
+	}
+	return moraine.ToFile(argument)
+}
+
+func loadRelease(argument string) (*moraine.Release, error) {
+	if argument == standardStream {
+		return moraine.ReadRelease(os.Stdin)
+	}
+	return moraine.LoadRelease(argument)
+}
+
+// oneArgument requires a single argument, and names it if it is missing.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("name %s", what)
+		}
+		if len(args) > 1 {
+			return fmt.Errorf("unexpected argument %q", args[1])
+		}
+		return nil
+	}
+}
+
+func completeFiles(extensions ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+// rowsFlag is a number of rows. Unlike a plain integer flag, it refuses zero,
+// which the library takes for "not set", and does not read 010 as octal.
+type rowsFlag int64
+
+func (r *rowsFlag) String() string { return strconv.FormatInt(int64(*r), 10) }
+func (r *rowsFlag) Type() string   { return "N" }
+
+func (r *rowsFlag) Set(text string) error {
+	rows, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || rows < 1 {
+		return errors.New("it must be a whole number, 1 or more")
+	}
+	*r = rowsFlag(rows)
+	return nil
+}

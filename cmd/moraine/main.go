@@ -1,0 +1,80 @@
+// Moraine turns a sensitive table into a synthetic one that can be published under
+// differential privacy. Run `moraine --help`, or see the README.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+	os.Exit(run(ctx))
+}
+
+func run(ctx context.Context) int {
+	root := rootCommand()
+	// Whatever fails before a command starts is the command line's fault.
+	started := false
+	for _, command := range root.Commands() {
+		work := command.RunE
+		command.RunE = func(command *cobra.Command, args []string) error {
+			started = true
+			return work(command, args)
+		}
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "moraine:", strings.Replace(strings.TrimSpace(err.Error()), context.Canceled.Error(), "interrupted", 1))
+	if !started {
+		fmt.Fprintf(os.Stderr, "  See `%s --help`.\n", command.CommandPath())
+	}
+	if !started || errors.Is(err, moraine.ErrOption) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use: "moraine",
+		Long: `Moraine turns a sensitive table into a synthetic one that can be published
+under differential privacy.`,
+		Example: `  moraine demo                                  see it work on a simulated table
+  moraine schema trips.csv -o trips.yaml        draft a schema, then review it
+  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
+  moraine inspect synthetic.moraine             see the guarantee`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("moraine {{.Version}}\n")
+	root.AddCommand(demoCommand(), schemaCommand(), synthCommand(), sampleCommand(), inspectCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"github.com/moraine/moraine"
+)
+
+// barDelay keeps quick work from flashing a bar.
+const barDelay = 400 * time.Millisecond
+
+// A progressBar shows the current stage of long work, on a terminal only.
+type progressBar struct {
+	enabled   bool
+	showFrom  time.Time
+	stage     moraine.Stage
+	container *mpb.Progress
+	bar       *mpb.Bar
+}
+
+// newProgressBar returns a bar for work that writes to the given output. Rows that
+// go to standard output may be bound for the same terminal, so they get none.
+func newProgressBar(output string) *progressBar {
+	enabled := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" &&
+		(output != standardStream || isRegular(os.Stdout))
+	return &progressBar{enabled: enabled, showFrom: time.Now().Add(barDelay)}
+}
+
+func isRegular(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (p *progressBar) update(progress moraine.Progress) {
+	if !p.enabled || time.Now().Before(p.showFrom) {
+		return
+	}
+	if p.bar == nil || progress.Stage != p.stage {
+		p.clear()
+		p.start(progress)
+	}
+	p.bar.SetCurrent(progress.Done)
+}
+
+func (p *progressBar) start(progress moraine.Progress) {
+	p.stage, p.container = progress.Stage, mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(50))
+	style, figure := mpb.BarFillerBuilder(mpb.BarStyle()), decor.Percentage()
+	if progress.Total == 0 { // a stream of unknown length
+		style, figure = mpb.SpinnerStyle().PositionLeft(), decor.Current(decor.SizeB1000(0), "% d")
+	}
+	p.bar = p.container.New(progress.Total, style, mpb.BarRemoveOnComplete(),
+		mpb.PrependDecorators(decor.Name(string(progress.Stage))), mpb.AppendDecorators(figure))
+}
+
+// clear takes the bar off the screen, until the next update.
+func (p *progressBar) clear() {
+	if p.bar != nil {
+		p.bar.Abort(true)
+		p.container.Wait()
+		p.bar = nil
+	}
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine"
+)
+
+func sampleCommand() *cobra.Command {
+	var (
+		options    moraine.SampleOptions
+		seed       uint64
+		outputPath string
+		weights    bool
+	)
+	command := &cobra.Command{
+		Use:   "sample RELEASE -o OUT",
+		Short: "Draw more rows from a release, at no cost in privacy",
+		Long: `Sample draws synthetic rows from a release. It never reads the real table, so it
+spends no budget, however many rows are drawn. Each run is a new draw unless
+--seed is given; the seed that "moraine inspect" shows repeats synth's own rows.
+
+With --weights it writes the fitted distribution itself: a row for each cell, with
+a point in it, its share of the whole, and its first and last value in each column.`,
+		Example: `  moraine sample synthetic.moraine --rows 1000000 -o large.csv
+  moraine sample synthetic.moraine --rows 10 --seed 7 -o -
+  moraine sample synthetic.moraine --weights -o cells.csv`,
+		Args:              oneArgument("the release to draw from"),
+		ValidArgsFunction: completeFiles("moraine"),
+		RunE: func(command *cobra.Command, args []string) error {
+			release, err := loadRelease(args[0])
+			if err != nil {
+				return err
+			}
+			if command.Flags().Changed("seed") {
+				options.Seed = &seed
+			}
+			if weights {
+				return release.Weights(command.Context(), destination(outputPath), options)
+			}
+			bar := newProgressBar(outputPath)
+			defer bar.clear()
+			options.Progress = bar.update
+			return release.Sample(command.Context(), destination(outputPath), options)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&outputPath, "output", "o", "", "write to `OUT`, or - for standard output")
+	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows (default: as many as synth wrote)")
+	flags.Uint64Var(&seed, "seed", 0, "draw the same rows whenever the seed is `N`")
+	flags.BoolVar(&weights, "weights", false, "write the weighted cells instead of rows")
+	command.MarkFlagRequired("output")
+	return command
+}

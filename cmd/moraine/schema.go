@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/safefile"
+)
+
+func schemaCommand() *cobra.Command {
+	var outputPath string
+	command := &cobra.Command{
+		Use:   "schema INPUT",
+		Short: "Draft a schema for the table's owner to review",
+		Long: `Schema guesses each column's type, rounded bounds and common values from the real
+rows. The draft is not private. Synth refuses it until you have checked that all
+it says may be published, and changed "reviewed: false" to "reviewed: true".`,
+		Example: `  moraine schema trips.csv -o trips.yaml
+  moraine schema trips.csv | less`,
+		Args:              oneArgument("the table to read"),
+		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
+		RunE: func(command *cobra.Command, args []string) error {
+			if outputPath != standardStream {
+				if err := refuseExisting(outputPath); err != nil {
+					return err
+				}
+			}
+			bar := newProgressBar("") // the draft is printed after the bar is gone
+			yaml, err := moraine.DraftSchema(command.Context(), source(args[0]), moraine.DraftOptions{Progress: bar.update})
+			bar.clear()
+			if err != nil {
+				return err
+			}
+			if outputPath == standardStream {
+				_, err = os.Stdout.Write(yaml)
+			} else {
+				err = safefile.Write(outputPath, yaml)
+			}
+			if err == nil {
+				fmt.Fprintln(os.Stderr, "The draft comes from the real rows and is not for publication. Review it as its comments say.")
+			}
+			return err
+		},
+	}
+	command.Flags().StringVarP(&outputPath, "output", "o", standardStream, "write the draft to a new `FILE`")
+	return command
+}
+
+// refuseExisting keeps a generated file from replacing someone's work.
+func refuseExisting(path string) error {
+	if _, err := os.Stat(path); err == nil && !safefile.IsStream(path) || path == "" {
+		return advice.With(fmt.Errorf("%q exists already, and would be lost", path), "Choose another name, or remove it first.")
+	}
+	return nil
+}

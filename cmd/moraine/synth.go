@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+func synthCommand() *cobra.Command {
+	var (
+		options                             moraine.Options
+		schemaPath, outputPath, releasePath string
+	)
+	command := &cobra.Command{
+		Use:   "synth INPUT --schema FILE --epsilon E -o OUT",
+		Short: "Make a private synthetic table from a real one",
+		Long: `Synth reads a real table, spends a privacy budget, and writes a synthetic table
+that may be published. It also saves a release file, from which "moraine sample"
+draws more rows for free. INPUT and OUT may be - for standard input and output.
+
+Every run spends its budget anew: publishing two runs at --epsilon 1 is as
+revealing as one at --epsilon 2. The guarantee protects one row, so it protects a
+person only if that person has one row.`,
+		Example: `  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
+  zcat trips.csv.gz | moraine synth - --schema trips.yaml --epsilon 0.5 --sealed \
+      --release trips.moraine -o - > synthetic.csv`,
+		Args:              oneArgument("the table to read"),
+		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if err := options.Check(); err != nil {
+				return err
+			}
+			if options.Schema, err = loadSchema(schemaPath, args[0]); err != nil {
+				return err
+			}
+			bar := newProgressBar(outputPath)
+			options.Progress, options.Notes = bar.update, notePrinter(bar)
+			outputs := moraine.Outputs{Rows: destination(outputPath), Release: destination(releasePath)}
+			result, err := moraine.Synthesize(command.Context(), source(args[0]), outputs, options)
+			bar.clear()
+			if result != nil && result.Replaced {
+				defer fmt.Fprintf(os.Stderr, "Reminder: this replaced an earlier release, %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", result.ReleasePath)
+			}
+			if err == nil {
+				reportRun(os.Stderr, result, outputPath)
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns and their public bounds")
+	flags.StringVar((*string)(&options.Epsilon), "epsilon", "", "the privacy budget `E`, from 0.0001 to 1000; smaller is more private")
+	flags.StringVarP(&outputPath, "output", "o", "", "write the synthetic table to `OUT`")
+	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
+	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, at most 1e-4; the tree methods need none")
+	flags.StringVar((*string)(&options.Method), "method", string(moraine.Tree), "the method `M`: tree or privtree")
+	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
+	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
+	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts about the rows out of messages and the exit status")
+	for _, name := range []string{"schema", "epsilon", "output"} {
+		command.MarkFlagRequired(name)
+	}
+	command.MarkFlagFilename("schema", "yaml", "yml", "json")
+	var methods []string
+	for _, method := range moraine.Methods() {
+		methods = append(methods, string(method))
+	}
+	command.RegisterFlagCompletionFunc("method", cobra.FixedCompletions(methods, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func loadSchema(argument, input string) (*moraine.Schema, error) {
+	if argument != standardStream {
+		return moraine.LoadSchema(argument)
+	}
+	if input == standardStream {
+		return nil, advice.Mark(fmt.Errorf("the table and the schema cannot both come from standard input"), moraine.ErrOption)
+	}
+	text, err := io.ReadAll(io.LimitReader(os.Stdin, schema.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return moraine.ParseSchema(text)
+}
+
+func notePrinter(bar *progressBar) func(moraine.Note) {
+	first := true
+	return func(note moraine.Note) {
+		if first {
+			bar.clear()
+			fmt.Fprintln(os.Stderr, "Notes for the table's owner, not for publication:")
+			first = false
+		}
+		fmt.Fprintf(os.Stderr, "  %s.\n", note.Message)
+		if note.Remedy != "" {
+			fmt.Fprintf(os.Stderr, "    %s\n", note.Remedy)
+		}
+	}
+}
+
+func reportRun(w io.Writer, result *moraine.Result, outputPath string) {
+	name := func(path string) string {
+		if path == standardStream || path == "" {
+			return "standard output"
+		}
+		return path
+	}
+	summary := result.Release.Summary()
+	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", advice.Count(summary.Rows, "synthetic row"), name(outputPath), name(result.ReleasePath))
+	printGuarantee(w, summary)
+	printBudget(w, summary)
+	printWarnings(w, summary)
+}

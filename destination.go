@@ -1,0 +1,124 @@
+package moraine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/safefile"
+)
+
+// A Destination is where rows or a release are written.
+type Destination struct {
+	path   string
+	writer io.Writer
+}
+
+// ToFile is a file. It is written beside its place and renamed into it, so a
+// failure leaves no partial file, and any earlier file as it was.
+func ToFile(path string) Destination { return Destination{path: path} }
+
+// ToWriter is a stream.
+func ToWriter(w io.Writer) Destination { return Destination{writer: w} }
+
+func (d Destination) isZero() bool { return d.path == "" && d.writer == nil }
+
+func (d Destination) name() string {
+	if d.path == "" {
+		return "the output stream"
+	}
+	return d.path
+}
+
+// file identifies the regular file that the destination would change, if any.
+func (d Destination) file() fs.FileInfo { return fileAtOr(d.path, d.writer) }
+
+// holdsRelease reports whether there is a release at the destination now.
+func (d Destination) holdsRelease() bool {
+	if d.path == "" || safefile.IsStream(d.path) {
+		return false
+	}
+	file, err := os.Open(d.path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len(release.Magic))
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == release.Magic
+}
+
+// otherFormats are refused, so that no file's name belies its contents.
+var otherFormats = []string{".parquet", ".pq", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".tsv", ".gz", ".zst", ".xz", ".zip"}
+
+// reserveForRows is reserve, for a destination of synthetic rows.
+func (d Destination) reserveForRows(inputs ...fs.FileInfo) (*output, error) {
+	if extension := strings.ToLower(filepath.Ext(d.path)); slices.Contains(otherFormats, extension) && !d.isOneOf(inputs) {
+		return nil, errOption(fmt.Errorf("cannot write %s: Moraine writes CSV, not %s", d.path, extension), "Give the file a name that ends in .csv.")
+	}
+	if d.holdsRelease() {
+		return nil, errOption(fmt.Errorf("%s is a release, and rows would replace it", d.path), "Choose another name for the rows.")
+	}
+	return d.reserve(inputs...)
+}
+
+func (d Destination) isOneOf(files []fs.FileInfo) bool {
+	existing := d.file()
+	return slices.ContainsFunc(files, func(file fs.FileInfo) bool { return os.SameFile(file, existing) })
+}
+
+// reserve checks that the destination can be written, and is none of the inputs.
+func (d Destination) reserve(inputs ...fs.FileInfo) (*output, error) {
+	switch {
+	case d.isZero():
+		return nil, errOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
+	case d.isOneOf(inputs):
+		return nil, errOption(fmt.Errorf("%s is an input, and would be overwritten", d.name()), "Choose another name for the output.")
+	case d.writer != nil:
+		return &output{Destination: d}, nil
+	}
+	file, err := safefile.Create(d.path)
+	if err != nil {
+		return nil, err
+	}
+	if safefile.IsStream(d.path) { // closing a pipe would tell its reader that we are done
+		return &output{d, file}, nil
+	}
+	file.Discard() // so that being killed meanwhile leaves nothing behind
+	return &output{Destination: d}, nil
+}
+
+// An output is a destination that was found fit to write.
+type output struct {
+	Destination
+	opened *safefile.File
+}
+
+func (o *output) write(content func(io.Writer) error) (err error) {
+	if o.writer != nil {
+		return content(o.writer)
+	}
+	if o.opened == nil {
+		if o.opened, err = safefile.Create(o.path); err != nil {
+			return err
+		}
+	}
+	defer o.abandon()
+	if err := content(o.opened); err != nil {
+		return err
+	}
+	return o.opened.Commit()
+}
+
+// abandon cleans up after an output that was not finished.
+func (o *output) abandon() {
+	if o.opened != nil {
+		o.opened.Discard()
+	}
+}

@@ -1,0 +1,100 @@
+package moraine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/count"
+	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/tree"
+)
+
+// Fit reads a table, spends the budget, and returns the release. Save it before
+// anything else: fitting again spends the budget again.
+func Fit(ctx context.Context, source Source, options Options) (*Release, error) {
+	p, err := options.plan()
+	if err != nil {
+		return nil, err
+	}
+	return p.fit(ctx, source, freshChance())
+}
+
+// chance is all the randomness of a release. It is a value so that the privacy
+// tests can record and replay it.
+type chance struct {
+	noise curator.Noise
+	seed  uint64
+}
+
+func freshChance() chance { return chance{curator.ExactNoise(), freshSeed()} }
+
+// A mechanism returns a measure and a noisy number of rows.
+type mechanism func(context.Context, *curator.Curator, *schema.Schema, privacy.Epsilon) (measure.Measure, float64, error)
+
+var mechanisms = map[Method]mechanism{Tree: tree.Profiled, PrivTree: tree.PrivTree}
+
+func (p plan) fit(ctx context.Context, source Source, luck chance) (*Release, error) {
+	rows, err := p.read(ctx, source)
+	if err != nil {
+		return nil, unspent(err)
+	}
+	fitted, err := p.spend(ctx, curator.New(count.NewMemory(rows), luck.noise, p.epsilon), rows.Schema, luck.seed)
+	if err != nil {
+		return nil, advice.With(err, "Nothing was released.")
+	}
+	return &Release{release: fitted}, nil
+}
+
+func unspent(err error) error { return advice.With(err, "No budget was spent.") }
+
+// read is the only step that sees exact facts about the table. It passes them to
+// the owner alone, and under Sealed to nobody.
+func (p plan) read(ctx context.Context, source Source) (*table.Table, error) {
+	if p.Sealed {
+		rows, _, err := source.read(ctx, p.Schema.schema, true, nil)
+		return rows, err
+	}
+	rows, tally, err := source.read(ctx, p.Schema.schema, false, p.Progress)
+	if err != nil {
+		return nil, err
+	}
+	if p.Notes != nil {
+		for _, note := range tally.Notes() {
+			p.Notes(Note{note.Kind, note.Column, note.Count, note.FirstLine, note.Problem + ": " + note.Outcome, note.Remedy})
+		}
+		if p.Rows > 0 && (p.Rows == int64(rows.Rows()) || p.Rows == tally.Records()) {
+			p.Notes(Note{Kind: "true_row_count", Count: p.Rows,
+				Message: fmt.Sprintf("--rows %d is the true number of rows, and the output publishes it", p.Rows),
+				Remedy:  "The guarantee does not cover that. Unless the number is public already, leave --rows out."})
+		}
+	}
+	if p.AllowDropped {
+		return rows, nil
+	}
+	return rows, source.blame(tally.Screen())
+}
+
+// spend builds the release. It has the curator and public values, and no rows.
+func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, seed uint64) (*release.Release, error) {
+	if p.Progress != nil {
+		const total = 1000
+		c.OnCharge = func(spentBefore float64) { p.Progress(Progress{Fitting, int64(spentBefore * total), total}) }
+	}
+	fitted, estimate, err := mechanisms[p.Method](ctx, c, s, p.epsilon)
+	if err != nil {
+		return nil, err
+	}
+	estimatedRows := int64(max(1, min(math.Round(estimate), release.MaxRows)))
+	return &release.Release{Format: release.Format, Schema: s, Measure: fitted, Facts: release.Facts{
+		Method: string(p.Method), Epsilon: p.epsilon, Unit: release.UnitRow, Spending: c.Spending(),
+		EstimatedRows: estimatedRows, Rows: cmp.Or(p.Rows, estimatedRows), Seed: seed,
+	}}, nil
+}

@@ -1,0 +1,44 @@
+// Package count answers exact questions about the real rows. Its answers are
+// private, and go to the curator alone.
+package count
+
+import (
+	"context"
+
+	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// A Counter counts one fixed set of rows: every answer sees the same ones.
+//
+// Questions come in batches, and name cells by public rules that SQL can express,
+// so that an engine can answer a batch in one pass. A Counter may fetch more than
+// it was asked for and keep it. The caller owns the slices that it returns.
+type Counter interface {
+	// Nodes returns the number of rows in each of the given cells of a tree. The
+	// same tree may come back later, grown.
+	Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error)
+}
+
+// Memory is a Counter of a table in memory.
+type Memory struct {
+	table *table.Table
+	index index // of the tree last asked about
+}
+
+// NewMemory returns a Counter of the table.
+func NewMemory(t *table.Table) *Memory { return &Memory{table: t} }
+
+// Nodes implements Counter.
+func (m *Memory) Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error) {
+	if m.index.tree != tree {
+		m.index.reset(m.table, tree)
+	}
+	m.index.catchUp()
+	counts := make([]int64, len(nodes))
+	for i, node := range nodes {
+		span := m.index.spans[node]
+		counts[i] = int64(span.end - span.start)
+	}
+	return counts, ctx.Err()
+}

@@ -1,0 +1,92 @@
+package count
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+)
+
+var columnKinds = []string{
+	"type: integer, min: 0, max: 0", "type: integer, min: 0, max: 0, nullable: true", "type: integer, min: 0, max: 110, nullable: true",
+	"type: category, values: [a, b, c]", "type: category, values: [a, b, c, d], nullable: true", "type: number, min: -90, max: 90",
+	"type: integer, min: -9223372036854775808, max: 9223372036854775807",
+	"type: integer, min: -9223372036854775808, max: 9223372036854775807, nullable: true",
+}
+
+// randomTable has many ties and extremes, so that trees can go deep.
+func randomTable(t *testing.T, random *rand.Rand, columns, rows int) (*table.Table, [][]uint64) {
+	var specs []string
+	for j := range columns {
+		specs = append(specs, fmt.Sprintf("{name: c%d, %s}", j, columnKinds[random.IntN(len(columnKinds))]))
+	}
+	s, err := schema.Parse([]byte("columns: [" + strings.Join(specs, ",") + "]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := make([][]uint64, rows)
+	for i := range all {
+		for j, column := range s.Columns {
+			choices := []uint64{0, column.Top, column.Last(), random.Uint64N(max(1, column.Top))}
+			if i > 0 {
+				earlier := all[random.IntN(i)][j]
+				choices = append(choices, all[0][j], all[0][j], earlier, min(earlier+1, column.Last()))
+			}
+			all[i] = append(all[i], choices[random.IntN(len(choices))])
+		}
+	}
+	real := table.New(s)
+	if err := real.Append(slices.Concat(all...)); err != nil {
+		t.Fatal(err)
+	}
+	return real, all
+}
+
+// The oracle compares every row with every leaf's bounds.
+func TestNodesMatchAPlainCount(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for trial := range 120 {
+		rows, rounds := random.IntN(40), 300
+		if trial == 0 {
+			rows, rounds = table.PageRows+700, 6
+		}
+		real, all := randomTable(t, random, 1+random.IntN(6), rows)
+		counter, domains := NewMemory(real), real.Schema.Domains()
+		last := len(domains) - 1
+		for _, p := range []*partition.Partition{partition.New(domains), partition.OfColumn(last, domains[last])} {
+			tree := partition.NewTree(p)
+			for range rounds {
+				leaves := tree.Leaves()
+				counts, _ := counter.Nodes(t.Context(), tree, leaves)
+				var chosen []partition.Node
+				for i, leaf := range leaves {
+					if counts[i] > 1 || counts[i] == 1 && random.IntN(50) == 0 && tree.Len() < 2000 {
+						chosen = append(chosen, leaf)
+					}
+				}
+				tree.SplitEach(chosen)
+			}
+			tree.SplitEach(tree.Leaves()) // two levels at once, and empty cells too
+			tree.VisitLeaves(func(at *partition.Cursor) {
+				var want int64
+			rows:
+				for _, row := range all {
+					for axis := range p.NumAxes() {
+						if code, bounds := row[p.Axis(axis).Column], at.Range(axis); code < bounds.Low || code > bounds.High {
+							continue rows
+						}
+					}
+					want++
+				}
+				if got, _ := counter.Nodes(t.Context(), tree, []partition.Node{at.Node()}); got[0] != want {
+					t.Fatalf("trial %d: node %d holds %d rows, want %d", trial, at.Node(), got[0], want)
+				}
+			})
+		}
+	}
+}

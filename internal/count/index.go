@@ -1,0 +1,106 @@
+package count
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// An index keeps the rows of each cell of a tree side by side. As the tree grows
+// it divides them further, in place, like a quicksort that stops at the leaves.
+//
+// A row's key has one bit for each step of the partition, saying which side of
+// that cut the row is on. Keys can be thousands of bits long, so only the 64-bit
+// word that a cell is cut in is held, and the next is fetched when needed.
+type index struct {
+	tree  *partition.Tree
+	words []func() keyWord
+	keys  []uint64
+	rows  []uint32 // the row of each key; empty if keys are one word long
+	spans []span   // by node
+}
+
+type span struct {
+	start, end uint32
+}
+
+func (x *index) reset(t *table.Table, tree *partition.Tree) {
+	x.tree, x.words = tree, nil
+	for first := 0; first < tree.NumSteps(); first += 64 {
+		x.words = append(x.words, sync.OnceValue(func() keyWord { return newKeyWord(t, tree.Partition, first) }))
+	}
+	x.spans = append(x.spans[:0], span{0, uint32(t.Rows())})
+	x.keys, x.rows = slices.Grow(x.keys[:0], t.Rows())[:t.Rows()], x.rows[:0]
+	if len(x.words) == 0 {
+		return
+	}
+	parallel.Each((t.Rows()+table.PageRows-1)/table.PageRows, func(page int) {
+		first := page * table.PageRows
+		x.words[0]().ofRun(x.keys[first:min(first+table.PageRows, t.Rows())], first)
+	})
+	if len(x.words) > 1 {
+		x.rows = slices.Grow(x.rows, t.Rows())
+		for row := range uint32(t.Rows()) {
+			x.rows = append(x.rows, row)
+		}
+	}
+}
+
+// catchUp finds the spans of the nodes added since it last ran.
+func (x *index) catchUp() {
+	known := partition.Node(len(x.spans))
+	x.spans = slices.Grow(x.spans, x.tree.Len()-len(x.spans))[:x.tree.Len()]
+	var grown []partition.Node
+	for node := range known {
+		if left, _ := x.tree.Children(node); !x.tree.IsLeaf(node) && left >= known {
+			grown = append(grown, node)
+		}
+	}
+	parallel.Each(len(grown), func(i int) { x.divide(grown[i]) })
+}
+
+func (x *index) divide(node partition.Node) {
+	whole, step := x.spans[node], x.tree.StepOf(node)
+	keys, shift := x.keys[whole.start:whole.end], uint(step%64)
+	middle := whole.start
+	if len(x.rows) == 0 {
+		middle += zerosFirst(keys, shift)
+	} else {
+		middle += zerosFirstWithRows(keys, x.rows[whole.start:whole.end], shift)
+	}
+	left, right := x.tree.Children(node)
+	x.spans[left], x.spans[right] = span{whole.start, middle}, span{middle, whole.end}
+	for child := left; child <= right; child++ {
+		if x.tree.IsAtom(child) {
+			continue
+		}
+		if part, word := x.spans[child], x.tree.StepOf(child)/64; word != step/64 {
+			x.words[word]().ofRows(x.keys[part.start:part.end], x.rows[part.start:part.end])
+		}
+		if !x.tree.IsLeaf(child) {
+			x.divide(child)
+		}
+	}
+}
+
+// zerosFirst moves the keys whose given bit is zero to the front, and counts
+// them. It always swaps, because a branch on the bit could not be predicted.
+func zerosFirst(keys []uint64, shift uint) (zeros uint32) {
+	for i, key := range keys {
+		keys[i], keys[zeros] = keys[zeros], key
+		zeros += uint32(^key >> (shift % 64) & 1)
+	}
+	return zeros
+}
+
+func zerosFirstWithRows(keys []uint64, rows []uint32, shift uint) (zeros uint32) {
+	for i, key := range keys {
+		keys[i], keys[zeros] = keys[zeros], key
+		rows[i], rows[zeros] = rows[zeros], rows[i]
+		zeros += uint32(^key >> (shift % 64) & 1)
+	}
+	return zeros
+}

@@ -1,0 +1,78 @@
+// Package curator is the only door from the real rows to a mechanism. Each call
+// charges the budget first, and returns nothing that has not been through noise.
+//
+// A mechanism that holds only a Curator cannot spend more than the budget, or
+// learn more than it paid for, whatever it asks.
+package curator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/moraine/moraine/internal/count"
+	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/privacy"
+)
+
+// A Curator answers questions about one table, within one budget. It is not safe
+// for concurrent use.
+type Curator struct {
+	// OnCharge, if set, is told at each charge what share of the budget was spent
+	// before it.
+	OnCharge func(spentBefore float64)
+
+	counter       count.Counter
+	noise         Noise
+	budget, spent privacy.Epsilon
+	charges       []privacy.Charge
+}
+
+// New returns a Curator that will spend at most the budget.
+func New(counter count.Counter, noise Noise, budget privacy.Epsilon) *Curator {
+	return &Curator{counter: counter, noise: noise, budget: budget}
+}
+
+// Spending lists the charges so far, in order.
+func (c *Curator) Spending() []privacy.Charge { return slices.Clone(c.charges) }
+
+func (c *Curator) pay(charge privacy.Charge) error {
+	spent := c.spent.Plus(charge.Epsilon)
+	if spent.Cmp(c.budget) > 0 {
+		return fmt.Errorf("the step %q would bring the spending to %v, over the budget of %v", charge.Step, spent, c.budget)
+	}
+	if c.OnCharge != nil {
+		c.OnCharge(c.spent.Float64() / c.budget.Float64())
+	}
+	c.spent, c.charges = spent, append(c.charges, charge)
+	return nil
+}
+
+// LeafCounts are noisy numbers of rows, neither clipped nor smoothed.
+type LeafCounts struct {
+	Leaves   []partition.Node
+	Counts   []int64
+	Variance float64 // of each count's noise
+}
+
+// Counts releases the number of rows in every leaf of a tree, empty ones too,
+// with discrete Laplace noise.
+//
+// Privacy: the leaves are disjoint, so one row changes one count by one, and the
+// call is ε-DP. See docs/privacy.md#counts.
+func (c *Curator) Counts(ctx context.Context, tree *partition.Tree, charge privacy.Charge) (LeafCounts, error) {
+	rate, err := privacy.LaplaceRate(charge.Epsilon, 1)
+	if err != nil {
+		return LeafCounts{}, err
+	}
+	if err := c.pay(charge); err != nil {
+		return LeafCounts{}, err
+	}
+	leaves := tree.Leaves()
+	counts, err := c.counter.Nodes(ctx, tree, leaves)
+	if err != nil {
+		return LeafCounts{}, err
+	}
+	c.noise.Laplace(Query{Kind: Counts, Charge: len(c.charges) - 1, Rate: rate}, counts)
+	return LeafCounts{leaves, counts, rate.Variance()}, nil
+}

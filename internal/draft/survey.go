@@ -1,0 +1,134 @@
+package draft
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+// A survey gathers, in one pass and bounded memory, what one column holds.
+type survey struct {
+	name            string
+	missing, filled int
+	values          map[string]*int // how many rows hold each, for the first maxTracked
+	numbers         []*numberGuess
+	times           []*timeGuess
+	scratch         []byte
+}
+
+// maxTracked bounds the distinct values counted over all columns, and
+// maxValueBytes the length of one that could be a category.
+const (
+	maxTracked    = schema.MaxTotalValues
+	maxValueBytes = 200
+)
+
+func newSurvey(name string, decimalComma bool) *survey {
+	s := &survey{name: name, values: map[string]*int{}, times: []*timeGuess{{}}}
+	for _, marks := range spelling.CommonMarks {
+		s.numbers = append(s.numbers, &numberGuess{marks: marks, low: math.Inf(1), high: math.Inf(-1)})
+	}
+	if decimalComma { // the first of equally good guesses wins
+		s.numbers[0], s.numbers[1] = s.numbers[1], s.numbers[0]
+	}
+	for _, form := range spelling.CommonForms() {
+		s.times = append(s.times, &timeGuess{form: &form})
+	}
+	return s
+}
+
+func (s *survey) add(cell []byte, trackedValues int) {
+	cell = spelling.Clean(cell)
+	if spelling.IsMissing(cell) {
+		s.missing++
+		return
+	}
+	s.filled++
+	if count := s.values[string(cell)]; count != nil {
+		*count++
+	} else if len(s.values) < trackedValues && len(cell) <= maxValueBytes {
+		s.values[string(cell)] = new(1)
+	}
+	for _, guess := range s.numbers {
+		s.scratch = guess.add(cell, s.scratch[:0])
+	}
+	for _, guess := range s.times {
+		guess.add(cell)
+	}
+	// Dropping guesses that are far behind keeps a long table quick. The bar is
+	// low, because in a sorted table the first rows can favour a wrong guess.
+	if s.filled%1000 == 0 {
+		s.numbers = slices.DeleteFunc(s.numbers, func(g *numberGuess) bool { return g.matches < s.filled/10 })
+		s.times = slices.DeleteFunc(s.times, func(g *timeGuess) bool { return g.matches < s.filled/10 })
+	}
+}
+
+// A numberGuess tries to read a column as numbers with certain marks.
+type numberGuess struct {
+	marks        spelling.Marks
+	matches      int
+	low, high    float64
+	decimals     int  // the most that a cell writes
+	fractional   bool // some value is not whole
+	leadingZeros bool // as in a postal code, which is text
+}
+
+func (g *numberGuess) add(cell, scratch []byte) []byte {
+	number, ok := spelling.ParseDecimal(cell, g.marks, scratch)
+	if !ok {
+		return scratch
+	}
+	value := 0.0
+	for i, digit := range number.Digits {
+		value = value*10 + float64(digit-'0')
+		g.fractional = g.fractional || digit != '0' && i >= len(number.Digits)+number.Exponent
+	}
+	if value *= math.Pow10(number.Exponent); number.Negative {
+		value = -value
+	}
+	if math.Abs(value) < 1e300 {
+		g.matches++
+		g.low, g.high, g.decimals = min(g.low, value), max(g.high, value), max(g.decimals, -number.Exponent)
+		g.leadingZeros = g.leadingZeros || len(cell) > 1 && cell[0] == '0' && '0' <= cell[1] && cell[1] <= '9'
+	}
+	return slices.Grow(scratch, len(cell))
+}
+
+// A timeGuess tries to read a column as dates or times in a certain form.
+type timeGuess struct {
+	form        *spelling.Form // nil for ISO 8601
+	matches     int
+	first, last spelling.Moment
+	hasClock    bool
+	hasT, hasZ  bool
+	decimals    int // of a second
+}
+
+func (g *timeGuess) add(cell []byte) {
+	var moment spelling.Moment
+	var ok bool
+	if g.form == nil {
+		moment, ok = spelling.ParseISO(cell)
+	} else {
+		moment, ok = g.form.Layout.Parse(cell)
+	}
+	if !ok {
+		return
+	}
+	if g.matches++; g.matches == 1 {
+		g.first, g.last = moment, moment
+	} else if moment.Compare(g.first) < 0 {
+		g.first = moment
+	} else if moment.Compare(g.last) > 0 {
+		g.last = moment
+	}
+	if dateLength := len(time.DateOnly); g.form == nil && len(cell) > dateLength {
+		g.hasClock, g.hasT, g.hasZ = true, g.hasT || cell[dateLength] == 'T', g.hasZ || cell[len(cell)-1] == 'Z'
+		for g.decimals < 6 && moment.Nanos%int32(math.Pow10(9-g.decimals)) != 0 {
+			g.decimals += 3
+		}
+	}
+}

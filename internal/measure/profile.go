@@ -1,0 +1,143 @@
+package measure
+
+import (
+	"errors"
+	"math"
+
+	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// Pieces describe a distribution over one column's codes. Piece i starts at the
+// code Starts[i], and spreads a share in proportion to Weights[i] evenly.
+type Pieces struct {
+	Starts  []uint64  `json:"starts"`
+	Weights []float64 `json:"weights"`
+}
+
+// A Profile is Pieces, checked and ready for use.
+type Profile struct {
+	Pieces
+	pieces []piece // and one more, that marks the end
+	// guide[g] is the piece that holds the g/len(guide) quantile. It saves
+	// searching all the pieces for every value that is drawn.
+	guide []int32
+}
+
+type piece struct {
+	partition.Range
+	below    float64 // the share of all earlier pieces
+	perShare float64 // codes for each unit of share
+}
+
+// NewProfile checks pieces against the column that they describe.
+func NewProfile(pieces Pieces, domain schema.Domain) (*Profile, error) {
+	starts, total := pieces.Starts, 0.0
+	valid := len(starts) > 0 && len(starts) == len(pieces.Weights) && starts[0] == 0
+	for i := 0; valid && i < len(starts); i++ {
+		total += pieces.Weights[i]
+		valid = pieces.Weights[i] > 0 && starts[i] <= domain.Last() && (i == 0 || starts[i] > starts[i-1])
+	}
+	if !valid || math.IsInf(total, 0) {
+		return nil, errors.New("a column's profile does not fit its codes")
+	}
+	p := &Profile{Pieces: pieces}
+	below := 0.0
+	for i, start := range starts {
+		codes := partition.Range{Low: start, High: domain.Last()}
+		if i+1 < len(starts) {
+			codes.High = starts[i+1] - 1
+		}
+		p.pieces = append(p.pieces, piece{codes, below / total, min(width(codes)*(total/pieces.Weights[i]), math.MaxFloat64)})
+		below += pieces.Weights[i]
+	}
+	p.pieces = append(p.pieces, piece{below: 1})
+	p.guide = make([]int32, 4*len(starts))
+	for g, i := 0, 0; g < len(p.guide); g++ {
+		for p.pieces[i+1].below <= float64(g)/float64(len(p.guide)) {
+			i++
+		}
+		p.guide[g] = int32(i)
+	}
+	return p, nil
+}
+
+// Uniform returns the profile that gives every code the same share.
+func Uniform(domain schema.Domain) *Profile {
+	p, _ := NewProfile(Pieces{[]uint64{0}, []float64{1}}, domain) // fits any domain
+	return p
+}
+
+func width(codes partition.Range) float64 { return float64(codes.High-codes.Low) + 1 }
+
+// A Span is a range of codes, with its place in a profile.
+type Span struct {
+	partition.Range
+	first, last    int32   // pieces
+	below, through float64 // the shares of the codes before it, and up to its end
+}
+
+// Whole returns the span of all the column's codes.
+func (p *Profile) Whole() Span {
+	last := len(p.Starts) - 1
+	return Span{partition.Range{High: p.pieces[last].High}, 0, int32(last), 0, 1}
+}
+
+// even reports whether a span's codes are treated as equally likely: they lie in
+// one piece, or hold too small a share for floats to divide.
+func (s *Span) even() bool { return s.first == s.last || s.through-s.below < 1e-13 }
+
+// Cut divides a span before the given code.
+func (p *Profile) Cut(s *Span, code uint64) (halves [2]Span) {
+	i := s.first
+	for last := s.last; i < last; {
+		if middle := (i + last + 1) / 2; p.Starts[middle] <= code {
+			i = middle
+		} else {
+			last = middle - 1
+		}
+	}
+	holder := &p.pieces[i]
+	below := holder.below + float64(code-holder.Low)/holder.perShare
+	halves[0] = Span{partition.Range{Low: s.Low, High: code - 1}, s.first, i, s.below, below}
+	halves[1] = Span{partition.Range{Low: code, High: s.High}, i, s.last, below, s.through}
+	if code == holder.Low {
+		halves[0].last--
+	}
+	return halves
+}
+
+// ShareOf returns how much of a span's probability lies in a part of it.
+func (s *Span) ShareOf(part *Span) float64 {
+	if s.even() {
+		return width(part.Range) / width(s.Range)
+	}
+	return max(0, min((part.through-part.below)/(s.through-s.below), 1))
+}
+
+// quantile returns the code below which a fraction of the span's probability lies.
+func (p *Profile) quantile(s *Span, fraction float64) uint64 {
+	if s.even() {
+		return step(s.Range, fraction*width(s.Range))
+	}
+	share := s.below + fraction*(s.through-s.below)
+	i := max(s.first, min(p.guide[min(int(share*float64(len(p.guide))), len(p.guide)-1)], s.last))
+	for i < s.last && p.pieces[i+1].below <= share {
+		i++
+	}
+	holder := &p.pieces[i]
+	return max(s.Low, min(step(holder.Range, (share-holder.below)*holder.perShare), s.High))
+}
+
+// step returns the code that many past the range's start, staying inside it.
+func step(codes partition.Range, offset float64) uint64 {
+	switch {
+	case offset < 1:
+		return codes.Low
+	case offset < 1<<62: // a signed conversion is much the faster
+		return codes.Low + min(uint64(int64(offset)), codes.High-codes.Low)
+	case offset < 1<<64:
+		return codes.Low + min(uint64(offset), codes.High-codes.Low)
+	}
+	return codes.High
+}

@@ -1,0 +1,114 @@
+package measure
+
+import (
+	"math"
+
+	"github.com/moraine/moraine/internal/partition"
+)
+
+// A Tree gives each leaf of a partition tree a weight. Inside a leaf the columns
+// are independent, and each follows its profile.
+type Tree struct {
+	shape    *partition.Tree
+	weights  []uint64 // by node; whole numbers, so that storing them loses nothing
+	profiles []*Profile
+}
+
+// weightsPerRow is fine enough that rounding is far below any noise.
+const weightsPerRow = 256
+
+// NewTree returns the measure with the given masses, in rows, by node. Only the
+// leaves' masses are read, and they must add up to one row or more.
+func NewTree(shape *partition.Tree, masses []float64, profiles []*Profile) *Tree {
+	t := &Tree{shape, make([]uint64, shape.Len()), profiles}
+	// Rounding the running total keeps many light leaves from all vanishing.
+	var total float64
+	var given uint64
+	for node := range partition.Node(shape.Len()) {
+		if shape.IsLeaf(node) {
+			total += masses[node]
+			t.weights[node] = uint64(math.Round(total*weightsPerRow)) - given
+			given += t.weights[node]
+		}
+	}
+	t.sumWeights()
+	return t
+}
+
+func (t *Tree) sumWeights() {
+	for node := partition.Node(t.shape.Len() - 1); node >= partition.Root; node-- {
+		if !t.shape.IsLeaf(node) {
+			left, right := t.shape.Children(node)
+			t.weights[node] = t.weights[left] + t.weights[right]
+		}
+	}
+}
+
+// NumCells returns the number of leaves that have weight.
+func (t *Tree) NumCells() (cells int) {
+	for node, weight := range t.weights {
+		if weight > 0 && t.shape.IsLeaf(partition.Node(node)) {
+			cells++
+		}
+	}
+	return cells
+}
+
+// A Walker is a cursor that also follows its cell through the columns' profiles.
+type Walker struct {
+	*partition.Cursor
+	profiles []*Profile
+	spans    []Span
+}
+
+// NewWalker returns a Walker at the root of a tree, with a profile for each axis.
+func NewWalker(shape *partition.Tree, profiles []*Profile) *Walker {
+	w := &Walker{Cursor: shape.Cursor(), profiles: profiles}
+	for _, profile := range profiles {
+		w.spans = append(w.spans, profile.Whole())
+	}
+	return w
+}
+
+// Halves calls visit with the walker in each child of its cell, and the share of
+// the cell that the profiles give that child.
+func (w *Walker) Halves(visit func(side partition.Side, share float64)) {
+	cut := w.Cut()
+	span := &w.spans[cut.Axis()]
+	whole, halves := *span, w.profiles[cut.Axis()].Cut(span, cut.First())
+	for _, side := range partition.Sides {
+		back := w.Enter(cut, side)
+		*span = halves[side]
+		visit(side, whole.ShareOf(span))
+		w.Leave(back)
+	}
+	*span = whole
+}
+
+// A Cell is a leaf that has weight.
+type Cell struct {
+	Share  float64           // of the whole measure
+	Ranges []partition.Range // by column
+	Point  []uint64          // a row drawn from the cell
+}
+
+// Cells yields the cells from left to right. Each is valid until the next.
+func (t *Tree) Cells(seed uint64, yield func(*Cell) bool) {
+	walker, random, going := NewWalker(t.shape, t.profiles), newRandom(seed, 0, 0), true
+	cell := &Cell{Ranges: make([]partition.Range, len(t.profiles)), Point: make([]uint64, len(t.profiles))}
+	var visit func(partition.Side, float64)
+	visit = func(partition.Side, float64) {
+		switch node := walker.Node(); {
+		case t.weights[node] == 0 || !going:
+		case !t.shape.IsLeaf(node):
+			walker.Halves(visit)
+		default:
+			cell.Share = float64(t.weights[node]) / float64(t.weights[partition.Root])
+			for j, profile := range t.profiles {
+				cell.Ranges[j], cell.Point[j] = walker.Range(j), profile.quantile(&walker.spans[j], random.fraction())
+			}
+			going = yield(cell)
+		}
+	}
+	visit(0, 0)
+}

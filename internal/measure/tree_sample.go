@@ -1,0 +1,101 @@
+package measure
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/partition"
+)
+
+// partRows is the share of a block that one core draws at a time.
+const partRows = 1 << 14
+
+// Sample implements Measure, by systematic sampling: the leaves' weights are laid
+// end to end, and rows fall on them at equal steps from one random start. So each
+// leaf gets its share of the rows to within one, where independent draws would
+// add an error larger than the privacy noise. The blocks interleave, so each is
+// a systematic sample of the whole measure too.
+func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
+	columns, total := len(t.profiles), t.weights[partition.Root]
+	blocks, start := blocksFor(rows, columns), newRandom(seed, -1, 0).below(total)
+	var order []uint32
+	var codes []uint64
+	for block := range blocks {
+		size := int((rows - block + blocks - 1) / blocks)
+		order, codes = slices.Grow(order[:0], size)[:size], slices.Grow(codes[:0], size*columns)[:size*columns]
+		newRandom(seed, block, -1).permute(order)
+		parallel.Each((size+partRows-1)/partRows, func(part int) {
+			first := part * partRows
+			places := order[first:min(first+partRows, size)]
+			points := make([]uint64, len(places))
+			for i := range points {
+				high, low := bits.Mul64(uint64(block+int64(first+i)*blocks), total)
+				low, carry := bits.Add64(low, start, 0)
+				points[i], _ = bits.Div64(high+carry, low, uint64(rows))
+			}
+			s := treeSampler{t, NewWalker(t.shape, t.profiles), newRandom(seed, block, part), codes, make([]uint32, len(places))}
+			s.draw(0, points, places)
+		})
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := emit(codes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type treeSampler struct {
+	*Tree
+	walker *Walker
+	random random
+	codes  []uint64
+	strata []uint32
+}
+
+// draw turns ascending points of the walker's cell, whose weight begins at start,
+// into the rows at the given places of the block.
+func (s *treeSampler) draw(start uint64, points []uint64, places []uint32) {
+	w := s.walker
+	if s.shape.IsLeaf(w.Node()) {
+		s.fill(places)
+		return
+	}
+	left, _ := s.shape.Children(w.Node())
+	middle := start + s.weights[left]
+	lefts, _ := slices.BinarySearch(points, middle)
+
+	// This is Walker.Halves without the shares, and without the empty sides.
+	cut := w.Cut()
+	span := &w.spans[cut.Axis()]
+	whole, halves := *span, s.profiles[cut.Axis()].Cut(span, cut.First())
+	if lefts > 0 {
+		back := w.Enter(cut, partition.Left)
+		*span = halves[partition.Left]
+		s.draw(start, points[:lefts], places[:lefts])
+		w.Leave(back)
+	}
+	if lefts < len(points) {
+		back := w.Enter(cut, partition.Right)
+		*span = halves[partition.Right]
+		s.draw(middle, points[lefts:], places[lefts:])
+		w.Leave(back)
+	}
+	*span = whole
+}
+
+// fill draws a leaf's rows as a Latin hypercube: in each column, one row falls in
+// each of as many equally likely strata as there are rows.
+func (s *treeSampler) fill(places []uint32) {
+	strata, perStratum, columns := s.strata[:len(places)], 1/float64(len(places)), len(s.profiles)
+	for j, profile := range s.profiles {
+		span := &s.walker.spans[j]
+		s.random.permute(strata)
+		for i, place := range places {
+			s.codes[int(place)*columns+j] = profile.quantile(span, (float64(strata[i])+s.random.fraction())*perStratum)
+		}
+	}
+}

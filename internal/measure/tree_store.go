@@ -1,0 +1,88 @@
+package measure
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// A StoredTree is a Tree as a release file holds it. See docs/release-format.md.
+type StoredTree struct {
+	// Cells lists the nodes depth first, as varints: zero for a node that is
+	// split, and one more than its weight for a leaf.
+	Cells    []byte   `json:"cells"`
+	Profiles []Pieces `json:"profiles"`
+}
+
+// Store returns the tree's stored form, in which a subtree without weight is one
+// leaf.
+func (t *Tree) Store() *StoredTree {
+	stored := new(StoredTree)
+	var put func(partition.Node)
+	put = func(node partition.Node) {
+		if t.shape.IsLeaf(node) || t.weights[node] == 0 {
+			stored.Cells = binary.AppendUvarint(stored.Cells, t.weights[node]+1)
+			return
+		}
+		stored.Cells = append(stored.Cells, 0)
+		left, right := t.shape.Children(node)
+		put(left)
+		put(right)
+	}
+	put(partition.Root)
+	for _, profile := range t.profiles {
+		stored.Profiles = append(stored.Profiles, profile.Pieces)
+	}
+	return stored
+}
+
+// Load checks a stored tree against the columns' domains.
+func (stored *StoredTree) Load(domains []schema.Domain) (*Tree, error) {
+	if len(stored.Profiles) != len(domains) {
+		return nil, errors.New("the number of profiles is not the number of columns")
+	}
+	t := &Tree{shape: partition.NewTree(partition.New(domains)), weights: []uint64{0}}
+	for j, pieces := range stored.Profiles {
+		profile, err := NewProfile(pieces, domains[j])
+		if err != nil {
+			return nil, err
+		}
+		t.profiles = append(t.profiles, profile)
+	}
+	rest, cursor := stored.Cells, t.shape.Cursor()
+	room := uint64(1 << 62) // so that the weights' sum cannot wrap
+	var take func() bool
+	take = func() bool {
+		value, size := binary.Uvarint(rest)
+		if size <= 0 || value > room {
+			return false
+		}
+		if rest = rest[size:]; value > 0 {
+			t.weights[cursor.Node()] = value - 1
+			room -= value - 1
+			return true
+		}
+		if !cursor.Split() {
+			return false
+		}
+		t.weights = append(t.weights, 0, 0)
+		cut := cursor.Cut()
+		for _, side := range partition.Sides {
+			back := cursor.Enter(cut, side)
+			if !take() {
+				return false
+			}
+			cursor.Leave(back)
+		}
+		return true
+	}
+	if !take() || len(rest) > 0 {
+		return nil, errors.New("the cells do not form a tree over the schema")
+	}
+	if t.sumWeights(); t.weights[partition.Root] == 0 {
+		return nil, errors.New("the cells have no weight")
+	}
+	return t, nil
+}

@@ -1,0 +1,129 @@
+package partition
+
+import "slices"
+
+// A Range is the codes from Low to High, both included.
+type Range struct {
+	Low, High uint64
+}
+
+// A Cursor walks a tree and knows the bounds of the cell that it is in. Nodes do
+// not store their bounds: that would cost memory for every column.
+type Cursor struct {
+	tree *Tree
+	node Node
+	box  []side
+}
+
+// side is a cell's extent along one axis.
+type side struct {
+	Range
+	position uint64 // of its lower edge
+}
+
+// A Side is one of the two halves of a cell.
+type Side uint8
+
+// Left holds the lower codes.
+const (
+	Left Side = iota
+	Right
+)
+
+// Sides lists both, in order.
+var Sides = [...]Side{Left, Right}
+
+// A Cut is where a cell is halved.
+type Cut struct {
+	axis     int
+	first    uint64
+	position uint64
+}
+
+// Axis returns the axis that is cut.
+func (c Cut) Axis() int { return c.axis }
+
+// First returns the first code of the right half.
+func (c Cut) First() uint64 { return c.first }
+
+// Cursor returns a cursor at the root.
+func (t *Tree) Cursor() *Cursor {
+	c := &Cursor{tree: t, box: make([]side, len(t.axes))}
+	for i, axis := range t.axes {
+		c.box[i].High = axis.Last()
+	}
+	return c
+}
+
+// Node returns the cell that the cursor is in.
+func (c *Cursor) Node() Node { return c.node }
+
+// Range returns the cell's codes along an axis.
+func (c *Cursor) Range(axis int) Range { return c.box[axis].Range }
+
+// Cut returns where the cell is or would be halved. It must not be an atom.
+func (c *Cursor) Cut() Cut {
+	step := c.tree.steps[c.tree.nodes[c.node].step]
+	axis := &c.tree.axes[step.Axis]
+	if step.Bit == Presence {
+		return Cut{axis: int(step.Axis), first: axis.Missing()}
+	}
+	middle := c.box[step.Axis].position | 1<<(63-step.Bit)
+	return Cut{int(step.Axis), axis.firstAt(middle), middle}
+}
+
+// A Return is the way back from a child to its parent.
+type Return struct {
+	node Node
+	axis int
+	side side
+}
+
+// Enter moves to a child of the cell, whose Cut is given.
+func (c *Cursor) Enter(cut Cut, half Side) Return {
+	extent := &c.box[cut.axis]
+	back := Return{c.node, cut.axis, *extent}
+	if half == Left {
+		extent.High = cut.first - 1
+	} else {
+		extent.Low, extent.position = cut.first, cut.position
+	}
+	c.node = c.tree.nodes[c.node].left + Node(half)
+	return back
+}
+
+// Leave undoes an Enter.
+func (c *Cursor) Leave(back Return) { c.node, c.box[back.axis] = back.node, back.side }
+
+// Split halves the cell, unless it is an atom, is split already, or the tree is
+// full. It reports whether it did.
+func (c *Cursor) Split() bool {
+	t := c.tree
+	if t.IsAtom(c.node) || !t.IsLeaf(c.node) || t.NumLeaves() >= MaxLeaves {
+		return false
+	}
+	if len(t.nodes)+2 > cap(t.nodes) {
+		t.nodes = slices.Grow(t.nodes, len(t.nodes)) // append would grow in smaller steps
+	}
+	cut, step := c.Cut(), t.nodes[c.node].step
+	t.nodes[c.node].left = Node(len(t.nodes))
+	for _, half := range Sides {
+		back := c.Enter(cut, half)
+		t.nodes = append(t.nodes, node{step: c.nextStep(step + 1)})
+		c.Leave(back)
+	}
+	return true
+}
+
+// nextStep returns the first step, from the given one on, that can cut the cell.
+// Any step on an axis with two codes left leaves codes on both sides: before an
+// axis's last bit each half is wider than the gap between codes, and at the last
+// bit it is no wider.
+func (c *Cursor) nextStep(from int32) int32 {
+	for i, step := range c.tree.steps[from:] {
+		if extent := &c.box[step.Axis]; extent.Low < extent.High {
+			return from + int32(i)
+		}
+	}
+	return atom
+}

@@ -1,0 +1,109 @@
+// Package partition divides the space of rows into cells, by a rule that depends
+// on the schema alone.
+//
+// Each column's codes are spread over [0, 1). Cells are halved along one column
+// after another, so a cell is a bit prefix of each column's position, which a
+// database can compute too. A cut that would leave one side without codes is
+// skipped. Stored releases rely on this rule: it must never change.
+package partition
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// A Partition is the order in which cells are cut.
+type Partition struct {
+	axes  []Axis
+	steps []Step
+}
+
+// An Axis is one of the columns that a partition cuts.
+type Axis struct {
+	Column int // in the table
+	schema.Domain
+}
+
+// A Step cuts one axis at one bit of its position, bit 0 being the highest.
+type Step struct {
+	Axis, Bit int32
+}
+
+// Presence is the Bit of the step that parts missing values from present ones in
+// an ordered column. In a category, missing is just the last value.
+const Presence = -1
+
+// New returns the partition of all the columns.
+func New(domains []schema.Domain) *Partition {
+	axes := make([]Axis, len(domains))
+	for column, domain := range domains {
+		axes[column] = Axis{column, domain}
+	}
+	return over(axes)
+}
+
+// OfColumn returns the partition of one column alone.
+func OfColumn(column int, domain schema.Domain) *Partition {
+	return over([]Axis{{column, domain}})
+}
+
+func over(axes []Axis) *Partition {
+	p := &Partition{axes: axes}
+	for bit := range 64 {
+		for i, axis := range axes {
+			if bit == 0 && axis.Ordered && axis.Nullable {
+				p.steps = append(p.steps, Step{int32(i), Presence})
+			}
+			if bit < bits.Len64(axis.lastPositioned()) {
+				p.steps = append(p.steps, Step{int32(i), int32(bit)})
+			}
+		}
+	}
+	return p
+}
+
+// NumAxes returns the number of columns that are cut.
+func (p *Partition) NumAxes() int { return len(p.axes) }
+
+// Axis returns one of the columns that are cut.
+func (p *Partition) Axis(i int) Axis { return p.axes[i] }
+
+// NumSteps returns the length of the order of cuts.
+func (p *Partition) NumSteps() int { return len(p.steps) }
+
+// Step returns one place in the order of cuts.
+func (p *Partition) Step(i int) Step { return p.steps[i] }
+
+// lastPositioned returns the last code that has a position.
+func (a Axis) lastPositioned() uint64 {
+	if a.Ordered {
+		return a.Top
+	}
+	return a.Last()
+}
+
+// Position returns code/K in units of 2^-64, for an axis of K codes, or false
+// for the missing value of an ordered column.
+func (a Axis) Position(code uint64) (position uint64, present bool) {
+	switch last := a.lastPositioned(); {
+	case code > last:
+		return 0, false
+	case last == math.MaxUint64:
+		return code, true
+	default:
+		position, _ = bits.Div64(code, 0, last+1)
+		return position, true
+	}
+}
+
+// firstAt returns the first code at or past a position: ⌈position·K⌉.
+func (a *Axis) firstAt(position uint64) uint64 {
+	code, fraction := bits.Mul64(position, a.lastPositioned())
+	fraction, carry := bits.Add64(fraction, position, 0)
+	if code += carry; fraction != 0 {
+		code++
+	}
+	return code
+}

@@ -1,0 +1,96 @@
+package partition
+
+import "slices"
+
+// MaxLeaves bounds a tree's size, and so a release's. It is public, so stopping
+// at it is post-processing.
+const MaxLeaves = 1 << 23
+
+// A Node is a cell of a tree. Children come after their parent, the right one
+// just after the left.
+type Node int32
+
+// Root is the whole space.
+const Root Node = 0
+
+// A Tree is a set of nested cells. It can only grow, by splitting a leaf in two,
+// so whatever a mechanism does with it, every row lies in exactly one leaf.
+type Tree struct {
+	*Partition
+	nodes []node
+}
+
+type node struct {
+	left Node  // zero in a leaf
+	step int32 // that cuts this cell or would; atom if none can
+}
+
+const atom = -1
+
+// NewTree returns a tree that is only its root.
+func NewTree(p *Partition) *Tree {
+	t := &Tree{Partition: p, nodes: []node{{}}}
+	t.nodes[Root].step = t.Cursor().nextStep(0)
+	return t
+}
+
+// Len returns the number of nodes.
+func (t *Tree) Len() int { return len(t.nodes) }
+
+// NumLeaves returns the number of leaves.
+func (t *Tree) NumLeaves() int { return (len(t.nodes) + 1) / 2 }
+
+// IsLeaf reports whether a node has no children.
+func (t *Tree) IsLeaf(n Node) bool { return t.nodes[n].left == 0 }
+
+// IsAtom reports whether a cell holds one code of each column, and cannot split.
+func (t *Tree) IsAtom(n Node) bool { return t.nodes[n].step == atom }
+
+// Children returns the halves of a node that is not a leaf.
+func (t *Tree) Children(n Node) (left, right Node) { return t.nodes[n].left, t.nodes[n].left + 1 }
+
+// StepOf returns the index of the step that cuts a node that is not an atom.
+func (t *Tree) StepOf(n Node) int { return int(t.nodes[n].step) }
+
+// Leaves lists the leaves in the order of their numbers.
+func (t *Tree) Leaves() []Node {
+	leaves := make([]Node, 0, t.NumLeaves())
+	for n := range Node(len(t.nodes)) {
+		if t.IsLeaf(n) {
+			leaves = append(leaves, n)
+		}
+	}
+	return leaves
+}
+
+// VisitLeaves stops a cursor at each leaf, from left to right. If visit splits
+// the leaf, its children are not visited.
+func (t *Tree) VisitLeaves(visit func(*Cursor)) {
+	cursor := t.Cursor()
+	var walk func()
+	walk = func() {
+		if t.IsLeaf(cursor.node) {
+			visit(cursor)
+			return
+		}
+		cut := cursor.Cut()
+		for _, side := range Sides {
+			back := cursor.Enter(cut, side)
+			walk()
+			cursor.Leave(back)
+		}
+	}
+	walk()
+}
+
+// SplitEach splits the given leaves, which are in ascending order.
+func (t *Tree) SplitEach(leaves []Node) {
+	if len(leaves) == 0 {
+		return
+	}
+	t.VisitLeaves(func(at *Cursor) {
+		if _, listed := slices.BinarySearch(leaves, at.node); listed {
+			at.Split()
+		}
+	})
+}

@@ -1,0 +1,118 @@
+// Package release reads and writes the release file: a fitted measure with its
+// guarantee, and nothing that was not public or noisy. See docs/release-format.md.
+package release
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// MaxRows bounds the size of a sample.
+const MaxRows = 1_000_000_000_000
+
+// UnitRow is the unit of a guarantee that covers adding or removing one row.
+const UnitRow = "row"
+
+// A Release is everything that one spending of budget produced.
+type Release struct {
+	Facts
+	Format  int // of the file that it was read from, or will be written to
+	Schema  *schema.Schema
+	Measure measure.Measure
+}
+
+// Facts are the parts of a release that are stored as they are.
+type Facts struct {
+	Method   string           `json:"method"`
+	Epsilon  privacy.Epsilon  `json:"epsilon"`
+	Delta    privacy.Delta    `json:"delta"`
+	Unit     string           `json:"unit"`
+	Spending []privacy.Charge `json:"spending"`
+	// EstimatedRows is the noisy number of real rows, at least one.
+	EstimatedRows int64 `json:"estimated_rows"`
+	// Rows and Seed fix the release's own sample. The seed is independent of the
+	// privacy noise.
+	Rows int64  `json:"rows"`
+	Seed uint64 `json:"seed"`
+}
+
+// body is the JSON of a release file.
+type body struct {
+	Facts
+	Schema  schema.Spec   `json:"schema"`
+	Measure storedMeasure `json:"measure"`
+}
+
+// storedMeasure has a kind, and the one field that the kind names.
+type storedMeasure struct {
+	Kind string              `json:"kind"`
+	Tree *measure.StoredTree `json:"tree,omitempty"`
+}
+
+func (r *Release) body() (body, error) {
+	b := body{Facts: r.Facts, Schema: r.Schema.Spec}
+	switch m := r.Measure.(type) {
+	case *measure.Tree:
+		b.Measure = storedMeasure{Kind: "tree", Tree: m.Store()}
+	default:
+		return b, fmt.Errorf("a measure of type %T cannot be stored", m)
+	}
+	return b, nil
+}
+
+// release checks a body as if a stranger had written it: the checksum only
+// catches accidents.
+func (b body) release(format int) (*Release, error) {
+	if err := b.Facts.check(); err != nil {
+		return nil, err
+	}
+	s, err := schema.New(b.Schema)
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n") // its remedy is for a schema's author
+		return nil, errors.New(cause)
+	}
+	r := &Release{Facts: b.Facts, Format: format, Schema: s}
+	switch m := b.Measure; {
+	case m.Kind == "tree" && m.Tree != nil:
+		r.Measure, err = m.Tree.Load(s.Domains())
+	default:
+		err = fmt.Errorf("it holds no measure of the kind %.40q", m.Kind)
+	}
+	return r, err
+}
+
+func (f Facts) check() error {
+	if _, err := privacy.ParseEpsilon(f.Epsilon.String()); err != nil {
+		return errors.New("its epsilon is out of range")
+	}
+	if _, err := privacy.ParseDelta(f.Delta.String()); err != nil {
+		return errors.New("its delta is out of range")
+	}
+	if f.Rows < 1 || f.Rows > MaxRows || f.EstimatedRows < 1 || f.EstimatedRows > MaxRows {
+		return errors.New("its number of rows is out of range")
+	}
+	if f.Unit != UnitRow || !isLabel(f.Method) {
+		return errors.New("its unit or method is not valid")
+	}
+	var spent privacy.Epsilon
+	for _, charge := range f.Spending {
+		if spent = spent.Plus(charge.Epsilon); !isLabel(charge.Step) {
+			return errors.New("a step of its spending has no valid name")
+		}
+	}
+	if spent.Cmp(f.Epsilon) != 0 {
+		return errors.New("its spending does not add up to its epsilon")
+	}
+	return nil
+}
+
+// isLabel reports whether text is safe to print on a terminal.
+func isLabel(text string) bool {
+	return text != "" && len(text) <= 100 && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+}

@@ -1,0 +1,180 @@
+// Package safefile writes files whole or not at all.
+package safefile
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/moraine/moraine/internal/advice"
+)
+
+// A File is written beside its target, and renamed into place by Commit. A device
+// or a pipe cannot be replaced like that, and is written directly.
+type File struct {
+	name   string // as the user gave it
+	target string // empty if written directly
+	file   *os.File
+}
+
+// IsStream reports whether a path names a device or a pipe, or a descriptor that
+// the process already has, whatever that leads to.
+func IsStream(path string) bool {
+	if path == "/dev/stdout" || path == "/dev/stderr" || filepath.Dir(path) == "/dev/fd" {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// Create starts a file. It fails now if the target could not be written later.
+func Create(path string) (*File, error) {
+	f := &File{name: path}
+	var err error
+	if IsStream(path) {
+		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	} else {
+		err = f.createBeside()
+	}
+	if err != nil {
+		return nil, f.explain(err)
+	}
+	return f, nil
+}
+
+func (f *File) createBeside() (err error) {
+	if f.target, err = resolve(f.name); err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	existing, err := os.Stat(f.target)
+	switch {
+	case err == nil && existing.IsDir() || os.IsPathSeparator(f.name[len(f.name)-1]):
+		return errors.New("it is a folder")
+	case err == nil && existing.Mode().Perm()&0o222 == 0:
+		return errors.New("it is read-only")
+	case err == nil:
+		mode = existing.Mode().Perm()
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	temporary := filepath.Join(filepath.Dir(f.target), ".moraine-"+rand.Text()[:10]+".tmp")
+	if f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
+		return err
+	}
+	// Writing one byte finds a disk that is full already.
+	if _, err = f.file.WriteAt([]byte{0}, 0); err == nil {
+		err = f.file.Truncate(0)
+	}
+	if err != nil {
+		f.Discard()
+	}
+	return err
+}
+
+// resolve follows links, also one to a file that does not exist yet, so that the
+// link is kept and the file behind it replaced.
+func resolve(path string) (string, error) {
+	const maxLinks = 40
+	for range maxLinks {
+		// Split does not clean the path: ".." must apply after the links before it.
+		folder, name := filepath.Split(path)
+		folder, err := filepath.EvalSymlinks(folder + ".")
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(folder, name)
+		link, err := os.Readlink(path)
+		if err != nil {
+			return path, nil
+		}
+		if path = link; !filepath.IsAbs(link) {
+			path = folder + string(filepath.Separator) + link
+		}
+	}
+	return "", errors.New("too many links")
+}
+
+// Same reports whether two paths lead to one file, which need not exist yet.
+func Same(a, b string) bool {
+	sameFile := func(a, b string) bool {
+		first, errA := os.Stat(a)
+		second, errB := os.Stat(b)
+		return errA == nil && errB == nil && os.SameFile(first, second)
+	}
+	if sameFile(a, b) {
+		return true
+	}
+	a, errA := resolve(a)
+	b, errB := resolve(b)
+	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
+}
+
+func (f *File) Write(data []byte) (int, error) {
+	n, err := f.file.Write(data)
+	return n, f.explain(err)
+}
+
+// Commit puts the finished file in place.
+func (f *File) Commit() error {
+	if f.target == "" {
+		return f.explain(f.file.Close())
+	}
+	err := errors.Join(f.file.Sync(), f.file.Close())
+	if err == nil {
+		err = os.Rename(f.file.Name(), f.target)
+	}
+	if err != nil {
+		f.Discard()
+	}
+	return f.explain(err)
+}
+
+// Discard removes what was written, and leaves the target as it was. After Commit
+// it does nothing.
+func (f *File) Discard() {
+	f.file.Close()
+	if f.target != "" {
+		os.Remove(f.file.Name())
+	}
+}
+
+// Put writes the last of a file, and commits it.
+func (f *File) Put(data []byte) error {
+	if _, err := f.Write(data); err != nil {
+		f.Discard()
+		return err
+	}
+	return f.Commit()
+}
+
+// Write writes a whole file.
+func Write(path string, data []byte) error {
+	f, err := Create(path)
+	if err != nil {
+		return err
+	}
+	return f.Put(data)
+}
+
+// explain names the target instead of the temporary file.
+func (f *File) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	remedy := "Choose another path."
+	switch {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		remedy = "Free some space, or choose another disk."
+	case errors.Is(err, fs.ErrNotExist):
+		remedy = "Create its folder first."
+	}
+	return advice.With(fmt.Errorf("cannot write %s: %w", f.name, err), "%s", remedy)
+}

@@ -1,0 +1,146 @@
+package moraine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/release"
+)
+
+// Options say what to release, and at what cost in privacy.
+type Options struct {
+	// Schema lists the columns to release. It is required.
+	Schema *Schema
+	// Epsilon is the privacy budget. It has no default.
+	Epsilon Epsilon
+	// Delta is the δ that a method may use. A method that needs none spends none,
+	// and its release says so.
+	Delta Delta
+	// Method is how the table is modelled. If it is empty, Moraine chooses, and a
+	// later version may choose differently.
+	Method Method
+	// Rows is the number of synthetic rows. It is published, so it must not come
+	// from the data. Zero means about as many as the table has, by a noisy count.
+	Rows int64
+
+	// AllowDropped goes on even if most of a column is unreadable, or over 5% of
+	// the rows would be left out. Without it, that is [ErrDropped]: an error that
+	// depends on exact counts, and is for the table's owner alone.
+	AllowDropped bool
+	// Sealed is for jobs whose logs or outcome others can see. Errors and progress
+	// then depend on public and noisy values only, and there are no notes. A CSV
+	// record must be one line; a malformed line is left out.
+	Sealed bool
+
+	// Notes, if set, is told what reading changed or left out, before any budget
+	// is spent. Notes are not private: show them to the table's owner alone.
+	Notes func(Note)
+	// Progress, if set, is told how far the work has come, one call at a time.
+	Progress func(Progress)
+}
+
+// A Method is a way to model a table. See docs/methods.md.
+type Method string
+
+const (
+	// Tree learns a partition that is fine where rows are many, counts it twice,
+	// and shapes the inside of its cells by each column's own distribution.
+	Tree Method = "tree"
+	// PrivTree is the published PrivTree measure, in exact integer form. It is
+	// less accurate than Tree, and has a published rate in Wasserstein distance.
+	PrivTree Method = "privtree"
+)
+
+// Methods lists the methods of this version.
+func Methods() []Method { return []Method{Tree, PrivTree} }
+
+// A Note tells a table's owner of something that reading changed or left out. It
+// holds exact counts, and is not for publication.
+type Note struct {
+	// Kind is "ragged", "multiline", "missing", "unreadable", "clamped",
+	// "rounded", "pooled" or "true_row_count". Later versions may add more.
+	Kind string
+	// Column is empty if the note is not about one column.
+	Column string
+	// Count is the number of rows concerned, and FirstLine the line of the first.
+	Count, FirstLine int64
+	// Message says what happened, and Remedy, if not empty, what to do about it.
+	Message, Remedy string
+}
+
+// Progress is how far one stage of the work has come.
+type Progress struct {
+	Stage Stage
+	// Done counts up to Total, in a unit of the stage's own. Total is zero if it
+	// is not known.
+	Done, Total int64
+}
+
+// A Stage is a part of the work.
+type Stage string
+
+// The stages, in order.
+const (
+	Reading Stage = "reading"
+	Fitting Stage = "fitting"
+	Writing Stage = "writing"
+)
+
+// A plan is Options, checked.
+type plan struct {
+	Options
+	epsilon privacy.Epsilon
+	delta   privacy.Delta
+}
+
+func errOption(cause error, remedy string, args ...any) error {
+	return advice.Mark(advice.With(cause, remedy, args...), ErrOption)
+}
+
+// Check reports the first option, other than the schema, that [Fit] would refuse.
+func (o Options) Check() error {
+	_, err := o.budget()
+	return err
+}
+
+func (o Options) budget() (p plan, err error) {
+	p.Options = o
+	if o.Epsilon == "" {
+		return p, errOption(errors.New("no privacy budget was given"), "Set --epsilon. Smaller is more private and less accurate; 1 is a common choice.")
+	}
+	if p.epsilon, err = privacy.ParseEpsilon(string(o.Epsilon)); err != nil {
+		return p, advice.Mark(err, ErrOption)
+	}
+	if p.delta, err = privacy.ParseDelta(string(o.Delta)); err != nil {
+		return p, advice.Mark(err, ErrOption)
+	}
+	if p.Method = cmp.Or(o.Method, Tree); !slices.Contains(Methods(), p.Method) {
+		return p, errOption(fmt.Errorf("%.40q is not a method", o.Method), "Use one of %q.", Methods())
+	}
+	return p, checkRows(o.Rows)
+}
+
+func (o Options) plan() (plan, error) {
+	p, err := o.budget()
+	switch {
+	case err != nil:
+	case o.Schema == nil || o.Schema.schema == nil:
+		err = errOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
+	case o.Schema.schema.IsDraft():
+		err = advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", o.Schema.name),
+			"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
+	}
+	return p, err
+}
+
+func checkRows(rows int64) error {
+	if rows < 0 || rows > release.MaxRows {
+		return errOption(fmt.Errorf("%d is not a number of rows from 1 to %s", rows, advice.Number(int64(release.MaxRows))),
+			"Leave it out for about as many rows as the table has.")
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package moraine
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/moraine/moraine/internal/release"
+)
+
+// A Release is what one spending of budget bought: a distribution over rows, its
+// schema and its guarantee. It holds only public and noisy values, so it may be
+// published. It is safe for concurrent use.
+type Release struct {
+	release *release.Release
+	file    fs.FileInfo // that it was read from, so that no output replaces it
+}
+
+// LoadRelease reads a release file of this or any earlier version.
+func LoadRelease(path string) (*Release, error) {
+	file, err := openFile(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r, err := ReadRelease(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return r, nil
+}
+
+// ReadRelease is like [LoadRelease], for a stream.
+func ReadRelease(input io.Reader) (*Release, error) {
+	r, err := release.Read(input)
+	if err != nil {
+		return nil, err
+	}
+	return &Release{r, regularFile(input)}, nil
+}
+
+// Save writes the release file.
+func (r *Release) Save(to Destination) error {
+	out, err := to.reserve()
+	if err != nil {
+		return err
+	}
+	return r.save(out)
+}
+
+func (r *Release) save(out *output) error {
+	return out.write(func(w io.Writer) error {
+		data, err := r.release.Encode()
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	})
+}
+
+// Schema returns the schema of the synthetic rows, which has the order and the
+// spelling of the real table's header.
+func (r *Release) Schema() *Schema {
+	return &Schema{schema: r.release.Schema, name: "the release's schema"}
+}

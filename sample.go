@@ -1,0 +1,107 @@
+package moraine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/moraine/moraine/internal/table/csv"
+)
+
+// SampleOptions say which rows to draw from a release. Drawing costs no privacy.
+type SampleOptions struct {
+	// Rows is the number of rows. Zero means the release's own number.
+	Rows int64
+	// Seed, if set, makes the draw repeatable with the same build of Moraine. It
+	// has no bearing on privacy.
+	Seed *uint64
+	// Progress, if set, is told how far the work has come.
+	Progress func(Progress)
+}
+
+// freshSeed has 53 bits, so that programs that read JSON numbers as floats keep it.
+func freshSeed() uint64 {
+	var bytes [8]byte
+	rand.Read(bytes[:])
+	return binary.LittleEndian.Uint64(bytes[:]) >> 11
+}
+
+func (o SampleOptions) seed() uint64 {
+	if o.Seed == nil {
+		return freshSeed()
+	}
+	return *o.Seed
+}
+
+// Sample writes synthetic rows as CSV. Its memory does not grow with their number.
+func (r *Release) Sample(ctx context.Context, to Destination, options SampleOptions) error {
+	if err := checkRows(options.Rows); err != nil {
+		return err
+	}
+	out, err := to.reserveForRows(r.file)
+	if err != nil {
+		return err
+	}
+	return r.writeRows(ctx, out, options)
+}
+
+func (r *Release) writeRows(ctx context.Context, out *output, options SampleOptions) error {
+	return out.write(func(w io.Writer) error {
+		if _, err := w.Write(csv.AppendRecord(nil, r.release.Schema.Names())); err != nil {
+			return err
+		}
+		writer := csv.NewWriter(w, r.release.Schema, r.rowsFor(options))
+		return r.draw(ctx, options, func(codes []uint64) error { return writer.Write(ctx, codes) })
+	})
+}
+
+func (r *Release) rowsFor(options SampleOptions) int64 { return cmp.Or(options.Rows, r.release.Rows) }
+
+func (r *Release) draw(ctx context.Context, options SampleOptions, emit func(codes []uint64) error) error {
+	progress := Progress{Stage: Writing, Total: r.rowsFor(options)}
+	report := func(rows int) {
+		if progress.Done += int64(rows); options.Progress != nil {
+			options.Progress(progress)
+		}
+	}
+	report(0)
+	return r.release.Measure.Sample(ctx, progress.Total, options.seed(), func(codes []uint64) error {
+		defer report(len(codes) / len(r.release.Schema.Columns))
+		return emit(codes)
+	})
+}
+
+// Rows yields the rows that [Release.Sample] would write, without the header. The
+// cells are in the order of the release's schema, and a missing value is empty.
+// An error is the last thing yielded.
+func (r *Release) Rows(ctx context.Context, options SampleOptions) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		errStopped := errors.New("the loop ended early")
+		columns := r.release.Schema.Columns
+		var cell []byte
+		err := checkRows(options.Rows)
+		if err == nil {
+			err = r.draw(ctx, options, func(block []uint64) error {
+				for codes := range slices.Chunk(block, len(columns)) {
+					row := make([]string, len(columns))
+					for j, column := range columns {
+						cell = column.Append(cell[:0], codes[j])
+						row[j] = string(cell)
+					}
+					if !yield(row, nil) {
+						return errStopped
+					}
+				}
+				return nil
+			})
+		}
+		if err != nil && err != errStopped {
+			yield(nil, err)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package moraine
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/moraine/moraine/internal/advice"
+)
+
+// A Summary describes a release. All of it may be published. Its JSON is what
+// `moraine inspect --json` prints.
+type Summary struct {
+	// Format is the version of the release file.
+	Format int    `json:"format"`
+	Method Method `json:"method"`
+	// Epsilon and Delta are the guarantee, and Unit is what it protects: "row".
+	Epsilon Epsilon `json:"epsilon"`
+	Delta   Delta   `json:"delta"`
+	Unit    string  `json:"unit"`
+	// Guarantee says the same in plain words.
+	Guarantee string `json:"guarantee"`
+	// Spending lists where the budget went, in order.
+	Spending []Charge `json:"spending"`
+	Columns  []string `json:"columns"`
+	// EstimatedRows is the noisy number of real rows.
+	EstimatedRows int64 `json:"estimated_rows"`
+	// Rows and Seed, as [SampleOptions], give the rows that [Synthesize] wrote.
+	Rows     int64     `json:"rows"`
+	Seed     uint64    `json:"seed"`
+	Warnings []Warning `json:"warnings"`
+}
+
+// A Charge is what one step of a release spent.
+type Charge struct {
+	Step string `json:"step"`
+	// Column is set if the step read that column alone.
+	Column  string  `json:"column,omitempty"`
+	Epsilon Epsilon `json:"epsilon,omitempty"`
+	// Share is the step's part of the whole budget, from 0 to 1.
+	Share float64 `json:"share"`
+}
+
+// A Warning is a reason to think twice before using a release.
+type Warning struct {
+	// Kind is "mostly_noise" or "large_epsilon". Later versions may add more.
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+}
+
+// Summary describes the release.
+func (r *Release) Summary() Summary {
+	facts := r.release.Facts
+	s := Summary{
+		Format: r.release.Format, Method: Method(facts.Method),
+		Epsilon: Epsilon(facts.Epsilon.String()), Delta: Delta(facts.Delta.String()), Unit: facts.Unit,
+		Columns: r.release.Schema.Names(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
+	}
+	epsilon := facts.Epsilon.Float64()
+	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely.", facts.Unit, likelihoodFactor(epsilon))
+	for _, charge := range facts.Spending {
+		s.Spending = append(s.Spending, Charge{charge.Step, charge.Column, Epsilon(charge.Epsilon.String()), charge.Epsilon.Float64() / epsilon})
+	}
+	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns))
+	return s
+}
+
+// likelihoodFactor spells e^ε, rounded up.
+func likelihoodFactor(epsilon float64) string {
+	if epsilon > 13 {
+		return fmt.Sprintf("10^%.0f", math.Ceil(epsilon/math.Ln10))
+	}
+	places := max(0, 2-int(math.Floor(math.Log10(math.Expm1(epsilon)))))
+	scale := math.Pow10(places)
+	return strconv.FormatFloat(math.Ceil(math.Exp(epsilon)*scale)/scale, 'f', places, 64)
+}
+
+const (
+	// Below this many rows × ε for each column, even single columns come out
+	// badly wrong. See docs/measurements.md.
+	leastSignalPerColumn = 50
+	// Above this ε, e^ε is too large to promise much.
+	largeEpsilon = 10
+)
+
+func warnings(epsilon float64, estimatedRows int64, columns int) []Warning {
+	list := []Warning{}
+	signal, needed := epsilon*float64(estimatedRows), float64(leastSignalPerColumn*columns)
+	if signal < needed {
+		remedy := fmt.Sprintf("It would help to have more rows (%s at the least), a larger ε", advice.Number(int64(math.Ceil(needed/epsilon))))
+		if columns > 1 {
+			remedy += ", fewer columns"
+		}
+		list = append(list, Warning{"mostly_noise",
+			fmt.Sprintf("the output is mostly noise: the noisy count, %s, is too few for %s at this ε",
+				advice.Count(estimatedRows, "row"), advice.Count(columns, "column")),
+			remedy + ", or tighter bounds and fewer categories."})
+	}
+	if epsilon > largeEpsilon {
+		list = append(list, Warning{"large_epsilon", "an ε above 10 gives little protection: real rows may show in the output",
+			"Use a smaller ε for anything that will be published."})
+	}
+	return list
+}

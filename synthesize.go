@@ -1,0 +1,108 @@
+package moraine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/safefile"
+)
+
+// Outputs say where [Synthesize] writes.
+type Outputs struct {
+	// Rows receives the synthetic table, as CSV. It is required.
+	Rows Destination
+	// Release receives the release file. By default it goes beside the rows, as
+	// out.moraine for out.csv. If the rows go to a stream, it is synthetic.moraine
+	// in the working folder.
+	Release Destination
+}
+
+// A Result is what [Synthesize] did.
+type Result struct {
+	Release *Release
+	// ReleasePath is where the release was saved, if that is a file.
+	ReleasePath string
+	// Replaced is set if an earlier release was there. Replacing it does not take
+	// its ε back: if both were shown to anyone, their budgets add up.
+	Replaced bool
+}
+
+// Synthesize is the whole job: it fits a release, saves it, and writes its rows.
+//
+// It checks that it can write both outputs before it spends, and never overwrites
+// the table or the schema. If it fails after spending, it returns the result too,
+// so that the budget is not lost.
+func Synthesize(ctx context.Context, source Source, outputs Outputs, options Options) (*Result, error) {
+	p, err := options.plan()
+	if err != nil {
+		return nil, err
+	}
+	if outputs.Release.isZero() {
+		outputs.Release = ToFile(releasePathBeside(outputs.Rows.path))
+	}
+	if outputs.overlap() {
+		return nil, errOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
+	}
+	rowsOut, err := outputs.Rows.reserveForRows(source.file(), p.Schema.file)
+	if err != nil {
+		return nil, unspent(err)
+	}
+	defer rowsOut.abandon()
+	releaseOut, err := outputs.Release.reserve(source.file(), p.Schema.file)
+	if err != nil {
+		return nil, unspent(err)
+	}
+	defer releaseOut.abandon()
+
+	fitted, err := p.fit(ctx, source, freshChance())
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Release: fitted, ReleasePath: outputs.Release.path, Replaced: outputs.Release.holdsRelease()}
+	if err := fitted.save(releaseOut); err != nil {
+		return result, result.rescue(err)
+	}
+	if err := fitted.writeRows(ctx, rowsOut, SampleOptions{Seed: &fitted.release.Seed, Progress: p.Progress}); err != nil {
+		return result, result.howToResume(err)
+	}
+	return result, nil
+}
+
+func releasePathBeside(rows string) string {
+	if rows == "" || safefile.IsStream(rows) {
+		return "synthetic.moraine"
+	}
+	return strings.TrimSuffix(rows, filepath.Ext(rows)) + ".moraine"
+}
+
+func (o Outputs) overlap() bool {
+	if o.Rows.path != "" && o.Release.path != "" {
+		return safefile.Same(o.Rows.path, o.Release.path)
+	}
+	rows, _ := o.Rows.writer.(*os.File)
+	release, _ := o.Release.writer.(*os.File)
+	return rows != nil && rows == release || os.SameFile(o.Rows.file(), o.Release.file())
+}
+
+// rescue saves a release that could not go to its place in the temporary folder.
+func (r *Result) rescue(cause error) error {
+	r.ReleasePath, r.Replaced = filepath.Join(os.TempDir(), "rescued-"+rand.Text()[:10]+".moraine"), false
+	if r.Release.Save(ToFile(r.ReleasePath)) != nil {
+		r.ReleasePath = ""
+		return advice.With(cause, "The release could not be saved in the temporary folder either, and no rows were written.")
+	}
+	return r.howToResume(cause)
+}
+
+func (r *Result) howToResume(cause error) error {
+	if r.ReleasePath == "" {
+		return advice.With(cause, "The release was written: `moraine sample` draws rows from it without spending again.")
+	}
+	return advice.With(cause, "The release is saved: `moraine sample %s --seed %d -o FILE` writes the rows without spending again.",
+		r.ReleasePath, r.Release.release.Seed)
+}
