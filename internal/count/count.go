@@ -22,15 +22,19 @@ type Counter interface {
 
 // Memory is a Counter of a table in memory.
 type Memory struct {
-	table *table.Table
-	index index // of the tree last asked about
+	table      *table.Table
+	index      index // of the tree last asked about
+	histograms map[int]histogram
 }
 
 // NewMemory returns a Counter of the table.
-func NewMemory(t *table.Table) *Memory { return &Memory{table: t} }
+func NewMemory(t *table.Table) *Memory { return &Memory{table: t, histograms: map[int]histogram{}} }
 
 // Nodes implements Counter.
 func (m *Memory) Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error) {
+	if axis := tree.Axis(0); tree.NumAxes() == 1 && axis.Last() < maxHistogramCodes {
+		return m.histogram(axis.Column).nodes(tree, nodes), ctx.Err()
+	}
 	if m.index.tree != tree {
 		m.index.reset(m.table, tree)
 	}

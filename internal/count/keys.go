@@ -78,7 +78,7 @@ func (a *axisBits) of(code uint64) (bits uint64) {
 
 // ofRun fills in the keys of consecutive rows within one page of the table.
 func (w keyWord) ofRun(keys []uint64, firstRow int) {
-	var buffer [512]uint64
+	var buffer [table.BatchRows]uint64
 	for done := 0; done < len(keys); done += len(buffer) {
 		batch := keys[done:min(done+len(buffer), len(keys))]
 		codes := buffer[:len(batch)]

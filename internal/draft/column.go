@@ -179,7 +179,7 @@ func (g *timeGuess) propose(p *proposal, rivals []*timeGuess) {
 
 // isoFormat returns the kind of ISO 8601 that the column was written in.
 func (g *timeGuess) isoFormat() string {
-	format := "YYYY-MM-DD HH:mm:ss"
+	format := spelling.PlainISO
 	if g.hasT {
 		format = "YYYY-MM-DDTHH:mm:ss"
 	}

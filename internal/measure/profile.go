@@ -3,6 +3,7 @@ package measure
 import (
 	"errors"
 	"math"
+	"math/bits"
 
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/schema"
@@ -52,7 +53,7 @@ func NewProfile(pieces Pieces, domain schema.Domain) (*Profile, error) {
 		below += pieces.Weights[i]
 	}
 	p.pieces = append(p.pieces, piece{below: 1})
-	p.guide = make([]int32, 4*len(starts))
+	p.guide = make([]int32, min(16*len(starts), max(2*len(starts), 1<<12)))
 	for g, i := 0, 0; g < len(p.guide); g++ {
 		for p.pieces[i+1].below <= float64(g)/float64(len(p.guide)) {
 			i++
@@ -90,12 +91,9 @@ func (s *Span) even() bool { return s.first == s.last || s.through-s.below < 1e-
 // Cut divides a span before the given code.
 func (p *Profile) Cut(s *Span, code uint64) (halves [2]Span) {
 	i := s.first
-	for last := s.last; i < last; {
-		if middle := (i + last + 1) / 2; p.Starts[middle] <= code {
-			i = middle
-		} else {
-			last = middle - 1
-		}
+	for n := s.last - s.first + 1; n > 1; n -= n / 2 {
+		_, before := bits.Sub64(code, p.Starts[i+n/2], 0) // a branch here could not be predicted
+		i += n / 2 & (int32(before) - 1)
 	}
 	holder := &p.pieces[i]
 	below := holder.below + float64(code-holder.Low)/holder.perShare
@@ -115,29 +113,33 @@ func (s *Span) ShareOf(part *Span) float64 {
 	return max(0, min((part.through-part.below)/(s.through-s.below), 1))
 }
 
-// quantile returns the code below which a fraction of the span's probability lies.
-func (p *Profile) quantile(s *Span, fraction float64) uint64 {
+// quantiles finds, for each fraction, the code below which that much of the span's
+// probability lies.
+func (p *Profile) quantiles(s *Span, fractions []float64, codes []uint64) {
+	codes = codes[:len(fractions)]
 	if s.even() {
-		return step(s.Range, fraction*width(s.Range))
+		all := width(s.Range)
+		for k, fraction := range fractions {
+			codes[k] = step(s.Range, fraction*all)
+		}
+		return
 	}
-	share := s.below + fraction*(s.through-s.below)
-	i := max(s.first, min(p.guide[min(int(share*float64(len(p.guide))), len(p.guide)-1)], s.last))
-	for i < s.last && p.pieces[i+1].below <= share {
-		i++
+	span, pieces, guide, guides := *s, p.pieces, p.guide, float64(len(p.guide))
+	for k, fraction := range fractions {
+		share := span.below + fraction*(span.through-span.below)
+		i := guide[min(int(share*guides), len(guide)-1)]
+		for pieces[i+1].below <= share && i < span.last {
+			i++
+		}
+		holder := &pieces[i]
+		codes[k] = max(span.Low, min(step(holder.Range, (share-holder.below)*holder.perShare), span.High))
 	}
-	holder := &p.pieces[i]
-	return max(s.Low, min(step(holder.Range, (share-holder.below)*holder.perShare), s.High))
 }
 
 // step returns the code that many past the range's start, staying inside it.
 func step(codes partition.Range, offset float64) uint64 {
-	switch {
-	case offset < 1:
-		return codes.Low
-	case offset < 1<<62: // a signed conversion is much the faster
-		return codes.Low + min(uint64(int64(offset)), codes.High-codes.Low)
-	case offset < 1<<64:
-		return codes.Low + min(uint64(offset), codes.High-codes.Low)
+	if offset < 1<<62 { // a signed conversion is much the faster
+		return codes.Low + min(uint64(max(0, int64(offset))), codes.High-codes.Low)
 	}
-	return codes.High
+	return codes.Low + min(uint64(min(offset, 1<<64-1<<11)), codes.High-codes.Low)
 }

@@ -31,27 +31,8 @@ func NewTree(shape *partition.Tree, masses []float64, profiles []*Profile) *Tree
 			given += t.weights[node]
 		}
 	}
-	t.sumWeights()
+	partition.SumUp(shape, t.weights)
 	return t
-}
-
-func (t *Tree) sumWeights() {
-	for node := partition.Node(t.shape.Len() - 1); node >= partition.Root; node-- {
-		if !t.shape.IsLeaf(node) {
-			left, right := t.shape.Children(node)
-			t.weights[node] = t.weights[left] + t.weights[right]
-		}
-	}
-}
-
-// NumCells returns the number of leaves that have weight.
-func (t *Tree) NumCells() (cells int) {
-	for node, weight := range t.weights {
-		if weight > 0 && t.shape.IsLeaf(partition.Node(node)) {
-			cells++
-		}
-	}
-	return cells
 }
 
 // A Walker is a cursor that also follows its cell through the columns' profiles.
@@ -105,7 +86,8 @@ func (t *Tree) Cells(seed uint64, yield func(*Cell) bool) {
 		default:
 			cell.Share = float64(t.weights[node]) / float64(t.weights[partition.Root])
 			for j, profile := range t.profiles {
-				cell.Ranges[j], cell.Point[j] = walker.Range(j), profile.quantile(&walker.spans[j], random.fraction())
+				cell.Ranges[j] = walker.Range(j)
+				profile.quantiles(&walker.spans[j], []float64{random.fraction()}, cell.Point[j:])
 			}
 			going = yield(cell)
 		}

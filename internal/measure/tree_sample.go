@@ -35,7 +35,7 @@ func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(co
 				low, carry := bits.Add64(low, start, 0)
 				points[i], _ = bits.Div64(high+carry, low, uint64(rows))
 			}
-			s := treeSampler{t, NewWalker(t.shape, t.profiles), newRandom(seed, block, part), codes, make([]uint32, len(places))}
+			s := treeSampler{t, NewWalker(t.shape, t.profiles), newRandom(seed, block, part), codes, make([]float64, len(places)), make([]uint64, len(places))}
 			s.draw(0, points, places)
 		})
 		if err := ctx.Err(); err != nil {
@@ -51,9 +51,11 @@ func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(co
 type treeSampler struct {
 	*Tree
 	walker *Walker
-	random random
+	random *random
 	codes  []uint64
-	strata []uint32
+	// Room for one column of one leaf.
+	fractions []float64
+	column    []uint64
 }
 
 // draw turns ascending points of the walker's cell, whose weight begins at start,
@@ -90,12 +92,19 @@ func (s *treeSampler) draw(start uint64, points []uint64, places []uint32) {
 // fill draws a leaf's rows as a Latin hypercube: in each column, one row falls in
 // each of as many equally likely strata as there are rows.
 func (s *treeSampler) fill(places []uint32) {
-	strata, perStratum, columns := s.strata[:len(places)], 1/float64(len(places)), len(s.profiles)
+	fractions, perStratum := s.fractions[:len(places)], 1/float64(len(places))
+	random, codes, columns := *s.random, s.codes, len(s.profiles)
 	for j, profile := range s.profiles {
-		span := &s.walker.spans[j]
-		s.random.permute(strata)
+		for i := range fractions {
+			// One number gives both the place in the shuffle and that in the stratum.
+			other, rest := bits.Mul64(random.next(), uint64(i+1))
+			fractions[i] = fractions[other]
+			fractions[other] = (float64(i) + float64(int64(rest>>11))/(1<<53)) * perStratum
+		}
+		profile.quantiles(&s.walker.spans[j], fractions, s.column)
 		for i, place := range places {
-			s.codes[int(place)*columns+j] = profile.quantile(span, (float64(strata[i])+s.random.fraction())*perStratum)
+			codes[int(place)*columns+j] = s.column[i]
 		}
 	}
+	*s.random = random
 }

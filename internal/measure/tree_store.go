@@ -81,7 +81,7 @@ func (stored *StoredTree) Load(domains []schema.Domain) (*Tree, error) {
 	if !take() || len(rest) > 0 {
 		return nil, errors.New("the cells do not form a tree over the schema")
 	}
-	if t.sumWeights(); t.weights[partition.Root] == 0 {
+	if partition.SumUp(t.shape, t.weights); t.weights[partition.Root] == 0 {
 		return nil, errors.New("the cells have no weight")
 	}
 	return t, nil

@@ -94,3 +94,12 @@ func (t *Tree) SplitEach(leaves []Node) {
 		}
 	})
 }
+
+// SumUp sets the value of every node that is not a leaf to its children's sum.
+func SumUp[Value int64 | uint64](t *Tree, byNode []Value) {
+	for n := Node(t.Len() - 1); n >= Root; n-- {
+		if left, right := t.Children(n); !t.IsLeaf(n) {
+			byNode[n] = byNode[left] + byNode[right]
+		}
+	}
+}

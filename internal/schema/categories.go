@@ -1,8 +1,10 @@
 package schema
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 type categories struct {
 	values   []string
 	codes    map[string]uint64 // by each value as listed, and as cleaned
+	likely   []uint32          // by quickHash, the code to try before the map
 	other    uint64
 	pools    bool // unlisted values count as other
 	nullable bool
@@ -47,13 +50,36 @@ func newCategories(spec ColumnSpec) (codec, uint64, error) {
 		}
 	}
 	c.other = c.codes[spec.Other]
+	c.likely = make([]uint32, 1<<min(bits.Len(uint(len(c.values)))+4, 18))
+	for code, value := range c.values {
+		c.likely[c.quickHash([]byte(value))] = uint32(code)
+	}
 	return c, uint64(len(c.values) - 1), nil
 }
 
 var errBlankValue = advice.With(errors.New("a value is empty or null"),
 	"For missing values use `nullable: true`. For the word null, put it in quotes.")
 
+// quickHash looks at a cell's length and ends only. A collision just sends the
+// cell on to the map, which is three times as slow.
+func (c *categories) quickHash(cell []byte) uint64 {
+	var hash uint64
+	switch n := len(cell); {
+	case n >= 8:
+		hash = binary.LittleEndian.Uint64(cell) ^ bits.RotateLeft64(binary.LittleEndian.Uint64(cell[n-8:]), 29)
+	case n >= 4:
+		hash = uint64(binary.LittleEndian.Uint32(cell)) | uint64(binary.LittleEndian.Uint32(cell[n-4:]))<<32
+	case n > 0:
+		hash = uint64(cell[0])<<8 | uint64(cell[n/2])<<16 | uint64(cell[n-1])<<24
+	}
+	slot, _ := bits.Mul64((hash+uint64(len(cell)))*0x9e3779b97f4a7c15, uint64(len(c.likely)))
+	return slot
+}
+
 func (c *categories) encode(cell []byte) (uint64, Reading) {
+	if code := c.likely[c.quickHash(cell)]; c.values[code] == string(cell) {
+		return uint64(code), Kept
+	}
 	if code, listed := c.codes[string(cell)]; listed {
 		return code, Kept
 	}

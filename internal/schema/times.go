@@ -11,7 +11,7 @@ import (
 	"github.com/moraine/moraine/internal/spelling"
 )
 
-var defaultFormats = map[Type]string{Date: "YYYY-MM-DD", Datetime: "YYYY-MM-DD HH:mm:ss"}
+var defaultFormats = map[Type]string{Date: "YYYY-MM-DD", Datetime: spelling.PlainISO}
 
 // times codes a date or datetime column, in the finest unit of its format.
 type times struct {

@@ -13,7 +13,8 @@ import (
 type Layout struct {
 	parts []part
 	// firstYear starts the hundred years that a two-digit year stands for.
-	firstYear int
+	firstYear  int
+	isPlainISO bool
 }
 
 type part struct {
@@ -46,7 +47,7 @@ var widths = [fieldCount]string{
 // ParseLayout reads a format. Letters may be of either case, and their place
 // settles the rest: MM is minutes after an hour, and SS a fraction after seconds.
 func ParseLayout(format string) (Layout, error) {
-	var layout Layout
+	layout := Layout{isPlainISO: format == PlainISO}
 	for rest := format; rest != ""; {
 		letter, size := utf8.DecodeRuneInString(rest)
 		next := part{literal: rest[:size]}
@@ -157,7 +158,10 @@ func (l Layout) ContradictsISO() bool {
 }
 
 // Append spells a moment, in UTC.
-func (l Layout) Append(dst []byte, at Moment) []byte {
+func (l *Layout) Append(dst []byte, at Moment) []byte {
+	if l.isPlainISO {
+		return appendPlainISO(dst, at)
+	}
 	c := civilOf(at)
 	hours := c[hour]
 	if l.width(meridiem) > 0 {

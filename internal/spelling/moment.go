@@ -149,6 +149,9 @@ func (r *reader) finish(c *civil) (Moment, bool) {
 
 // ParseISO reads an ISO 8601 date, with or without a time and an offset.
 func ParseISO(cell []byte) (Moment, bool) {
+	if moment, ok := parsePlainISO(cell); ok {
+		return moment, true
+	}
 	var c civil
 	r := reader{rest: cell}
 	c[year] = r.digits(4, 4)

@@ -128,6 +128,30 @@ func TestParseISO(t *testing.T) {
 	}
 }
 
+func TestPlainISOMatchesPackageTime(t *testing.T) {
+	first, last := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC).Unix(), time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC).Unix()
+	for seconds := first; seconds <= last; seconds += 7*secondsInDay + 3599 {
+		want := time.Unix(seconds, 0).UTC().Format(time.DateTime)
+		if got := appendPlainISO(nil, Moment{Seconds: seconds}); string(got) != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+		if got, ok := ParseISO([]byte(want)); !ok || got.Seconds != seconds {
+			t.Fatalf("%s was read as %v, %v", want, got, ok)
+		}
+	}
+	for at := range len(PlainISO) {
+		for c := range 256 {
+			cell := []byte("2023-02-28 19:50:50")
+			cell[at] = byte(c)
+			if _, ok := parsePlainISO(cell); ok && c != 'T' {
+				if _, err := time.Parse(time.DateTime, string(cell)); err != nil {
+					t.Errorf("%q was accepted", cell)
+				}
+			}
+		}
+	}
+}
+
 func TestLayouts(t *testing.T) {
 	at := Moment{Seconds: time.Date(2009, 3, 7, 0, 5, 9, 0, time.UTC).Unix(), Nanos: 42_000_000}
 	for format, want := range map[string]string{

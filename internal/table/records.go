@@ -48,10 +48,9 @@ func (t *Text) Code(ctx context.Context, s *schema.Schema) (*Table, *Tally, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	const batchRows = 1024
 	table, tally, coder, line := New(binding.Schema), NewTally(binding.Schema), NewCoder(binding), int64(1)
 	for fields, err := range t.Records {
-		if line++; err == nil && line%batchRows == 0 {
+		if line++; err == nil && line%BatchRows == 0 {
 			if err = ctx.Err(); err == nil {
 				err = coder.Flush(table, tally)
 			}

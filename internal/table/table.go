@@ -23,6 +23,9 @@ const MaxRows = math.MaxInt32
 // is never copied whole.
 const PageRows = 1 << 16
 
+// BatchRows is a good number of rows to Read at once. It divides PageRows.
+const BatchRows = 1 << 9
+
 // A Table is real rows, coded.
 type Table struct {
 	Schema  *schema.Schema

@@ -20,6 +20,8 @@ type speller struct {
 	column *schema.Column
 	// cells holds every code's text, for a column with few enough codes.
 	cells [][]byte
+	// bare is set if no cell needs quotes.
+	bare bool
 }
 
 // maxListedCodes keeps a column's table of cells quick to build and in cache.
@@ -30,7 +32,9 @@ const maxListedCodes = 1 << 13
 func NewWriter(output io.Writer, s *schema.Schema, rows int64) *Writer {
 	w := &Writer{output: output}
 	for _, column := range s.Columns {
-		cells := speller{column: column}
+		// The values of an ordered column all have the same punctuation.
+		first := column.Append(nil, 0)
+		cells := speller{column: column, bare: column.Ordered && len(first) == len(quoteFrom(first, 0))}
 		if column.Last() < uint64(min(rows, maxListedCodes)) {
 			listed := make([][]byte, column.Last()+1)
 			for code := range listed {
@@ -48,7 +52,7 @@ func (s *speller) append(dst []byte, code uint64) []byte {
 		return append(dst, s.cells[code]...)
 	}
 	start := len(dst)
-	if dst = s.column.Append(dst, code); s.column.Type == schema.Number || s.column.Type == schema.Integer {
+	if dst = s.column.Append(dst, code); s.bare {
 		return dst
 	}
 	return quoteFrom(dst, start)
