@@ -24,29 +24,32 @@ func Fit(ctx context.Context, source Source, options Options) (*Release, error) 
 	if err != nil {
 		return nil, err
 	}
-	return p.fit(ctx, source, freshChance())
+	return p.fit(ctx, source, freshApparatus())
 }
 
-// chance is all the randomness of a release. It is a value so that the privacy
-// tests can record and replay it.
-type chance struct {
-	noise curator.Noise
-	seed  uint64
+// An apparatus is how a release is counted, and all of its randomness. It is a
+// value so that the privacy tests can record and replay what passes through it.
+type apparatus struct {
+	counter func(*table.Table) count.Counter
+	noise   curator.Noise
+	seed    uint64
 }
 
-func freshChance() chance { return chance{curator.ExactNoise(), freshSeed()} }
+func freshApparatus() apparatus {
+	return apparatus{func(t *table.Table) count.Counter { return count.NewMemory(t) }, curator.ExactNoise(), freshSeed()}
+}
 
 // A mechanism returns a measure and a noisy number of rows.
 type mechanism func(context.Context, *curator.Curator, *schema.Schema, privacy.Epsilon) (measure.Measure, float64, error)
 
 var mechanisms = map[Method]mechanism{Tree: tree.Profiled, PrivTree: tree.PrivTree}
 
-func (p plan) fit(ctx context.Context, source Source, luck chance) (*Release, error) {
+func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release, error) {
 	rows, err := p.read(ctx, source)
 	if err != nil {
 		return nil, unspent(err)
 	}
-	fitted, err := p.spend(ctx, curator.New(count.NewMemory(rows), luck.noise, p.epsilon), rows.Schema, luck.seed)
+	fitted, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, p.epsilon), rows.Schema, with.seed)
 	if err != nil {
 		return nil, advice.With(err, "Nothing was released.")
 	}

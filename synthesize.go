@@ -59,7 +59,7 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	}
 	defer releaseOut.abandon()
 
-	fitted, err := p.fit(ctx, source, freshChance())
+	fitted, err := p.fit(ctx, source, freshApparatus())
 	if err != nil {
 		return nil, err
 	}

@@ -179,7 +179,7 @@ func TestBelowIsUniform(t *testing.T) {
 }
 
 func TestSourcesDiffer(t *testing.T) {
-	if NewSource().below(math.MaxUint64) == NewSource().below(math.MaxUint64) {
+	if first := NewSource().below(math.MaxUint64); first == NewSource().below(math.MaxUint64) {
 		t.Error("two sources gave the same 64 bits")
 	}
 }

@@ -69,7 +69,7 @@ func (s *Source) expChances(times, num, den uint64) bool {
 // num ≤ den. Each trial is a product of three, so nothing is ever squared.
 func (s *Source) expChanceHalfSquare(num, den uint64) bool {
 	trial := uint64(1)
-	for s.chance(num, den) && s.chance(num, den) && s.chance(1, 2*trial) {
+	for s.chance(num, den) && s.chance(1, 2*trial) && s.chance(num, den) {
 		trial++
 	}
 	return trial%2 == 1

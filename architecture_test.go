@@ -1,0 +1,74 @@
+package moraine
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/moraine/moraine"
+
+// importsByPackage lists what each package of the module imports outside its tests.
+func importsByPackage(t *testing.T) map[string][]string {
+	imports := map[string][]string{}
+	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		name := strings.TrimPrefix(filepath.ToSlash(filepath.Dir(path)), "internal/")
+		for _, spec := range file.Imports {
+			imported, _ := strconv.Unquote(spec.Path.Value)
+			imports[name] = append(imports[name], strings.TrimPrefix(imported, module+"/internal/"))
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return imports
+}
+
+// A privacy reviewer may skip the mechanisms only while these rules hold.
+func TestImportRules(t *testing.T) {
+	imports := importsByPackage(t)
+	// Real rows, exact counts and noise are within reach of these packages alone.
+	for guarded, allowed := range map[string][]string{
+		"table":       {".", "table/csv", "count", "draft"},
+		"table/csv":   {".", "cmd/moraine"},
+		"count":       {".", "curator", "privacytest"},
+		"noise":       {"curator", "privacy", "privacytest"},
+		"draft":       {"."},
+		"privacytest": {},
+		"unsafe":      {},
+	} {
+		for name, list := range imports {
+			if slices.Contains(list, guarded) && !slices.Contains(allowed, name) {
+				t.Errorf("%s imports %s", name, guarded)
+			}
+		}
+	}
+	// These have no way round the curator either, and cannot draw weak noise.
+	for name, forbidden := range map[string][]string{
+		"tree":    {"os", "io", "net", "reflect", "syscall"},
+		"measure": {"os", "io", "net", "reflect", "syscall", "curator"},
+		"curator": {"math/rand", "measure"},
+	} {
+		if len(imports[name]) == 0 {
+			t.Errorf("there is no package %s", name)
+		}
+		for _, imported := range imports[name] {
+			if slices.ContainsFunc(forbidden, func(f string) bool { return imported == f || strings.HasPrefix(imported, f+"/") }) {
+				t.Errorf("%s imports %s", name, imported)
+			}
+		}
+	}
+}

@@ -1,0 +1,61 @@
+//go:build unix
+
+package safefile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheTargetChangesOnlyOnCommit(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("a", []byte("old"), 0o600))
+	must(t, os.Symlink("a", "link"))
+	for _, want := range []string{"old", "new"} {
+		f, err := Create("link")
+		must(t, err)
+		f.Write([]byte("new"))
+		if want == "new" {
+			must(t, f.Commit())
+		}
+		f.Discard()
+		got, _ := os.ReadFile("a")
+		info, _ := os.Stat("a")
+		if entries, _ := os.ReadDir("."); string(got) != want || info.Mode() != 0o600 || len(entries) != 2 {
+			t.Errorf("the file holds %q with mode %v, among %v", got, info.Mode(), entries)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("locked", nil, 0o444))
+	must(t, os.Symlink("loop", "loop"))
+	for path, want := range map[string]string{".": "folder", "locked": "read-only", "absent/a": "Create its folder", "loop": "links"} {
+		if _, err := Create(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", path, err)
+		}
+	}
+}
+
+func TestSame(t *testing.T) {
+	folder := t.TempDir()
+	t.Chdir(folder)
+	must(t, os.MkdirAll("x/y", 0o777))
+	must(t, os.Symlink("x/y", "deep"))
+	must(t, os.Symlink("x/new", "dangling"))
+	for other, want := range map[string]bool{filepath.Join(folder, "x/new"): true, "deep/../new": true, "dangling": true, "new": false} {
+		if Same("x/new", other) != want {
+			t.Errorf("%s: want %v", other, want)
+		}
+	}
+}

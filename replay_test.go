@@ -1,0 +1,175 @@
+package moraine
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/moraine/moraine/internal/count"
+	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/privacytest"
+	"github.com/moraine/moraine/internal/table"
+)
+
+func mustSchema(t testing.TB, columns ...string) *Schema {
+	t.Helper()
+	s, err := ParseSchema([]byte("columns: [" + strings.Join(columns, ", ") + "]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// A fault is a mistake planted in the pipeline, to show that a test would see it.
+type fault int
+
+const (
+	noFault fault = iota
+	halfNoise
+	skippedEmptyCell
+	trueRowCount
+)
+
+func (f fault) String() string {
+	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count"}[f]
+}
+
+// fitWith runs the real pipeline on CSV text, through the given noise.
+func fitWith(t testing.TB, text string, options Options, with apparatus, planted fault) *Release {
+	switch planted {
+	case halfNoise:
+		with.noise = privacytest.HalfNoise{Noise: with.noise}
+	case skippedEmptyCell:
+		with.noise = privacytest.SkipEmpty{Noise: with.noise}
+	case trueRowCount:
+		options.Rows = int64(strings.Count(text, "\n"))
+	}
+	options.Sealed, with.seed = true, 1
+	p, err := options.plan()
+	var release *Release
+	if err == nil {
+		release, err = p.fit(t.Context(), FromReader("table", strings.NewReader(text)), with)
+	}
+	if err != nil {
+		panic(err) // this also runs on goroutines that may not call t.Fatal
+	}
+	return release
+}
+
+// published returns every byte that a sealed run lets out.
+func published(t *testing.T, text string, options Options, tape *privacytest.Tape, planted fault) (*Release, []byte) {
+	var out bytes.Buffer
+	options.Notes = func(note Note) { fmt.Fprintln(&out, note) }
+	options.Progress = func(progress Progress) { fmt.Fprintln(&out, progress) }
+	watch := func(rows *table.Table) count.Counter { return tape.Watch(count.NewMemory(rows)) }
+	release := fitWith(t, text, options, apparatus{counter: watch, noise: tape}, planted)
+	summary := release.Summary()
+	err := errors.Join(release.Save(ToWriter(&out)), json.NewEncoder(&out).Encode(summary),
+		release.Sample(t.Context(), ToWriter(&out), SampleOptions{Seed: &summary.Seed}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return release, out.Bytes()
+}
+
+var errOutputsDiffer = errors.New("the published bytes differ")
+
+// replay records a run on one table, and replays its noisy answers on another.
+func replay(t *testing.T, first, second string, options Options, planted fault) error {
+	recorded := privacytest.Record(curator.ExactNoise())
+	release, want := published(t, first, options, recorded, planted)
+	replayed := recorded.Replay()
+	_, got := published(t, second, options, replayed, planted)
+
+	var spent privacy.Epsilon
+	for _, charge := range release.release.Spending {
+		spent = spent.Plus(charge.Epsilon)
+	}
+	if spent.String() != string(options.Epsilon) {
+		return fmt.Errorf("the charges add up to %v, not %s", spent, options.Epsilon)
+	}
+	if err := replayed.Compare(release.release.Spending); err != nil {
+		return err
+	}
+	if !bytes.Equal(got, want) {
+		return errOutputsDiffer
+	}
+	return nil
+}
+
+var replayColumns = []string{
+	"{name: x, type: number, min: -90, max: 90, nullable: true}",
+	"{name: plan, type: category, values: [lo, hi, rare], other: other}",
+	"{name: age, type: integer, min: 0, max: 110}",
+	"{name: day, type: date, min: 2020-01-01, max: 2026-12-31, nullable: true}",
+	"{name: big, type: integer, min: -9223372036854775808, max: 9223372036854775807}",
+	"{name: seen, type: datetime, min: 2026-01-01, max: 2027-01-01}",
+}
+
+const replayHeader = "id,x,plan,age,day,big,seen\n"
+
+// neighbours returns pairs of tables that differ by one line.
+func neighbours() map[string][2]string {
+	random, rows := rand.New(rand.NewPCG(1, 2)), ""
+	for i := range 300 {
+		rows += fmt.Sprintf("u%d,%.3f,lo,%d,2021-03-%02d,7,2026-05-01 10:%02d:00\n", i, 41+random.NormFloat64(), 30+i%9, 1+i%28, i%60)
+	}
+	pairs := map[string][2]string{}
+	for name, line := range map[string]string{
+		"a usual row":     "u,41.5,lo,33,2021-03-04,7,2026-05-01 10:00:00",
+		"an outlier":      "u,-1e30,rare,999,1900-01-01,9223372036854775807,2099-01-01",
+		"NaN":             "u,NaN,lo,33,NaN,7,2026-05-01 10:00:00",
+		"a left-out row":  "u,Inf,,1e999,x,,",
+		"a new category":  "u,41.5,CANARY,33,,7,2026-05-01 10:00:00",
+		"a stray quote":   `u,"41.5,lo,33`,
+		"a hidden return": "u,1,hi,1,,1,2026-05-01\ru,1,hi,1,,1,2026-05-01",
+		"other marks":     "u;41,5;lo;33;04/03/2021;7;2026-05-01",
+		"a second header": strings.TrimSpace(replayHeader),
+	} {
+		pairs[name] = [2]string{replayHeader + rows, replayHeader + line + "\n" + rows}
+	}
+	pairs["the empty table"] = [2]string{replayHeader, replayHeader + rows[:strings.Index(rows, "\n")+1]}
+	return pairs
+}
+
+// Every method joins this test by being listed in Methods.
+func TestReplayOnNeighbours(t *testing.T) {
+	t.Parallel()
+	pairs := neighbours()
+	for _, method := range Methods() {
+		for columns, epsilon := range map[int]Epsilon{1: "0.3", 2: "1000", 3: "1", 6: "7.77"} {
+			options := Options{Schema: mustSchema(t, replayColumns[:columns]...), Epsilon: epsilon, Method: method}
+			for name, pair := range pairs {
+				for first := range pair {
+					if err := replay(t, pair[first], pair[1-first], options, noFault); err != nil {
+						t.Errorf("%s on %d columns, with %s: %v", method, columns, name, err)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestReplayCatchesPlantedFaults(t *testing.T) {
+	t.Parallel()
+	pair := neighbours()["the empty table"]
+	for _, method := range Methods() {
+		options := Options{Schema: mustSchema(t, replayColumns[:3]...), Epsilon: "1", Method: method}
+		for planted, want := range map[fault]error{
+			halfNoise: privacytest.ErrLoss, skippedEmptyCell: privacytest.ErrDiverged, trueRowCount: errOutputsDiffer,
+		} {
+			if err := replay(t, pair[0], pair[1], options, planted); !errors.Is(err, want) {
+				t.Errorf("%s with %v: got %v, want %v", method, planted, err, want)
+			}
+		}
+		twice := pair[1] + strings.TrimPrefix(pair[1], replayHeader)
+		if err := replay(t, pair[0], twice, options, noFault); !errors.Is(err, privacytest.ErrSensitivity) {
+			t.Errorf("%s with a row counted twice: got %v", method, err)
+		}
+	}
+}
