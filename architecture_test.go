@@ -58,9 +58,11 @@ func TestImportRules(t *testing.T) {
 	}
 	// These have no way round the curator either, and cannot draw weak noise.
 	for name, forbidden := range map[string][]string{
-		"tree":    {"os", "io", "net", "reflect", "syscall"},
-		"measure": {"os", "io", "net", "reflect", "syscall", "curator"},
-		"curator": {"math/rand", "measure"},
+		"tree":      {"os", "io", "net", "reflect", "syscall"},
+		"marginals": {"os", "io", "net", "reflect", "syscall"},
+		"junction":  {"os", "io", "net", "reflect", "syscall", "curator", "marginals"},
+		"measure":   {"os", "io", "net", "reflect", "syscall", "curator"},
+		"curator":   {"math/rand", "measure"},
 	} {
 		if len(imports[name]) == 0 {
 			t.Errorf("there is no package %s", name)

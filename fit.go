@@ -9,12 +9,10 @@ import (
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/curator"
-	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
-	"github.com/moraine/moraine/internal/tree"
 )
 
 // Fit reads a table, spends the budget, and returns the release. Save it before
@@ -39,17 +37,13 @@ func freshApparatus() apparatus {
 	return apparatus{func(t *table.Table) count.Counter { return count.NewMemory(t) }, curator.ExactNoise(), freshSeed()}
 }
 
-// A mechanism returns a measure and a noisy number of rows.
-type mechanism func(context.Context, *curator.Curator, *schema.Schema, privacy.Epsilon) (measure.Measure, float64, error)
-
-var mechanisms = map[Method]mechanism{Tree: tree.Profiled, PrivTree: tree.PrivTree}
-
 func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release, error) {
 	rows, err := p.read(ctx, source)
 	if err != nil {
 		return nil, unspent(err)
 	}
-	fitted, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, p.epsilon), rows.Schema, with.seed)
+	budget := privacy.BudgetFor(p.epsilon, p.delta)
+	fitted, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, budget), budget, rows.Schema, with.seed)
 	if err != nil {
 		return nil, advice.With(err, "Nothing was released.")
 	}
@@ -86,18 +80,18 @@ func (p plan) read(ctx context.Context, source Source) (*table.Table, error) {
 }
 
 // spend builds the release. It has the curator and public values, and no rows.
-func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, seed uint64) (*release.Release, error) {
+func (p plan) spend(ctx context.Context, c *curator.Curator, budget privacy.Budget, s *schema.Schema, seed uint64) (*release.Release, error) {
 	if p.Progress != nil {
 		const total = 1000
 		c.OnCharge = func(spentBefore float64) { p.Progress(Progress{Fitting, int64(spentBefore * total), total}) }
 	}
-	fitted, estimate, err := mechanisms[p.Method](ctx, c, s, p.epsilon)
+	fitted, estimate, err := p.runMechanism(ctx, c, s, budget)
 	if err != nil {
 		return nil, err
 	}
 	estimatedRows := int64(max(1, min(math.Round(estimate), release.MaxRows)))
 	return &release.Release{Format: release.Format, Schema: s, Measure: fitted, Facts: release.Facts{
-		Method: string(p.Method), Epsilon: p.epsilon, Unit: release.UnitRow, Spending: c.Spending(),
+		Method: string(p.Method), Epsilon: p.epsilon, Delta: p.delta, Rho: budget.Rho, Unit: release.UnitRow, Spending: c.Spending(),
 		EstimatedRows: estimatedRows, Rows: cmp.Or(p.Rows, estimatedRows), Seed: seed,
 	}}, nil
 }

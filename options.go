@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/marginals"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 )
@@ -20,9 +21,12 @@ type Options struct {
 	// Delta is the δ that a method may use. A method that needs none spends none,
 	// and its release says so.
 	Delta Delta
-	// Method is how the table is modelled. If it is empty, Moraine chooses, and a
-	// later version may choose differently.
+	// Method is how the table is modelled. Empty is Auto.
 	Method Method
+	// MaxCells caps the size of a Marginals model, and so its memory, from 1,000
+	// to 50,000,000. Zero is a cap that suits the table, of 2,000,000 at most.
+	// Other methods ignore it.
+	MaxCells int
 	// Rows is the number of synthetic rows. It is published, so it must not come
 	// from the data. Zero means about as many as the table has, by a noisy count.
 	Rows int64
@@ -42,21 +46,6 @@ type Options struct {
 	// Progress, if set, is told how far the work has come, one call at a time.
 	Progress func(Progress)
 }
-
-// A Method is a way to model a table. See docs/methods.md.
-type Method string
-
-const (
-	// Tree learns a partition that is fine where rows are many, counts it twice,
-	// and shapes the inside of its cells by each column's own distribution.
-	Tree Method = "tree"
-	// PrivTree is the published PrivTree measure, in exact integer form. It is
-	// less accurate than Tree, and has a published rate in Wasserstein distance.
-	PrivTree Method = "privtree"
-)
-
-// Methods lists the methods of this version.
-func Methods() []Method { return []Method{Tree, PrivTree} }
 
 // A Note tells a table's owner of something that reading changed or left out. It
 // holds exact counts, and is not for publication.
@@ -103,11 +92,11 @@ func errOption(cause error, remedy string, args ...any) error {
 
 // Check reports the first option, other than the schema, that [Fit] would refuse.
 func (o Options) Check() error {
-	_, err := o.budget()
+	_, err := o.parse()
 	return err
 }
 
-func (o Options) budget() (p plan, err error) {
+func (o Options) parse() (p plan, err error) {
 	p.Options = o
 	if o.Epsilon == "" {
 		return p, errOption(errors.New("no privacy budget was given"), "Set --epsilon. Smaller is more private and less accurate; 1 is a common choice.")
@@ -118,14 +107,18 @@ func (o Options) budget() (p plan, err error) {
 	if p.delta, err = privacy.ParseDelta(string(o.Delta)); err != nil {
 		return p, advice.Mark(err, ErrOption)
 	}
-	if p.Method = cmp.Or(o.Method, Tree); !slices.Contains(Methods(), p.Method) {
+	if p.Method = cmp.Or(o.Method, Auto); !slices.Contains(Methods(), p.Method) {
 		return p, errOption(fmt.Errorf("%.40q is not a method", o.Method), "Use one of %q.", Methods())
+	}
+	if o.MaxCells != 0 && (o.MaxCells < marginals.LeastMaxCells || o.MaxCells > marginals.MostMaxCells) {
+		return p, errOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
+			advice.Number(marginals.LeastMaxCells), advice.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
 	}
 	return p, checkRows(o.Rows)
 }
 
 func (o Options) plan() (plan, error) {
-	p, err := o.budget()
+	p, err := o.parse()
 	switch {
 	case err != nil:
 	case o.Schema == nil || o.Schema.schema == nil:
@@ -133,6 +126,10 @@ func (o Options) plan() (plan, error) {
 	case o.Schema.schema.IsDraft():
 		err = advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", o.Schema.name),
 			"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
+	default:
+		if p.Method = p.Method.resolve(o.Schema.schema); !p.Method.usesDelta() {
+			p.delta = privacy.Delta{}
+		}
 	}
 	return p, err
 }

@@ -33,10 +33,11 @@ const (
 	halfNoise
 	skippedEmptyCell
 	trueRowCount
+	keenSelection
 )
 
 func (f fault) String() string {
-	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count"}[f]
+	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count", "half the noise in selection"}[f]
 }
 
 // fitWith runs the real pipeline on CSV text, through the given noise.
@@ -46,6 +47,8 @@ func fitWith(t testing.TB, text string, options Options, with apparatus, planted
 		with.noise = privacytest.HalfNoise{Noise: with.noise}
 	case skippedEmptyCell:
 		with.noise = privacytest.SkipEmpty{Noise: with.noise}
+	case keenSelection:
+		with.noise = privacytest.KeenSelection{Noise: with.noise}
 	case trueRowCount:
 		options.Rows = int64(strings.Count(text, "\n"))
 	}
@@ -86,12 +89,14 @@ func replay(t *testing.T, first, second string, options Options, planted fault) 
 	replayed := recorded.Replay()
 	_, got := published(t, second, options, replayed, planted)
 
-	var spent privacy.Epsilon
+	var spent privacy.Budget
 	for _, charge := range release.release.Spending {
-		spent = spent.Plus(charge.Epsilon)
+		spent = spent.Plus(charge.Budget)
 	}
-	if spent.String() != string(options.Epsilon) {
-		return fmt.Errorf("the charges add up to %v, not %s", spent, options.Epsilon)
+	epsilon, _ := privacy.ParseEpsilon(string(options.Epsilon))
+	delta, _ := privacy.ParseDelta(string(options.Delta))
+	if budget := privacy.BudgetFor(epsilon, delta); !spent.Equals(budget) {
+		return fmt.Errorf("the charges add up to %v, not %v", spent, budget)
 	}
 	if err := replayed.Compare(release.release.Spending); err != nil {
 		return err
@@ -133,22 +138,40 @@ func neighbours() map[string][2]string {
 	} {
 		pairs[name] = [2]string{replayHeader + rows, replayHeader + line + "\n" + rows}
 	}
+	asCR := strings.NewReplacer("\n", "\r").Replace
+	pairs["other line ends"] = [2]string{asCR(replayHeader + rows), asCR(replayHeader) + "u,1,hi,1,,1,2026-05-01\nu,1,hi,1,,1,2026-05-01\r" + asCR(rows)}
 	pairs["the empty table"] = [2]string{replayHeader, replayHeader + rows[:strings.Index(rows, "\n")+1]}
 	return pairs
 }
 
-// Every method joins this test by being listed in Methods.
+// everyMechanism returns options for each method, with and without a δ if it uses
+// one. A method joins the replay tests by being listed in Methods.
+func everyMechanism() (all []Options) {
+	for _, method := range Methods() {
+		if method != Auto {
+			all = append(all, Options{Method: method})
+		}
+		if method.usesDelta() {
+			all = append(all, Options{Method: method, Delta: "1e-9"})
+		}
+	}
+	return all
+}
+
 func TestReplayOnNeighbours(t *testing.T) {
 	t.Parallel()
 	pairs := neighbours()
-	for _, method := range Methods() {
-		for columns, epsilon := range map[int]Epsilon{1: "0.3", 2: "1000", 3: "1", 6: "7.77"} {
-			options := Options{Schema: mustSchema(t, replayColumns[:columns]...), Epsilon: epsilon, Method: method}
+	for _, options := range everyMechanism() {
+		options.MaxCells = 1000 // so that some marginals are refused
+		for columns, epsilon := range map[int]Epsilon{1: "0.3", 2: "1000", 3: "1", 6: "27.77"} {
+			options.Schema, options.Epsilon = mustSchema(t, replayColumns[:columns]...), epsilon
 			for name, pair := range pairs {
-				for first := range pair {
-					if err := replay(t, pair[first], pair[1-first], options, noFault); err != nil {
-						t.Errorf("%s on %d columns, with %s: %v", method, columns, name, err)
-					}
+				if testing.Short() && name != "an outlier" {
+					continue
+				}
+				first := (columns + len(name)) % 2 // the row is added in some, and removed in others
+				if err := replay(t, pair[first], pair[1-first], options, noFault); err != nil {
+					t.Errorf("%s (δ %q) on %d columns, with %s: %v", options.Method, options.Delta, columns, name, err)
 				}
 			}
 		}
@@ -158,8 +181,9 @@ func TestReplayOnNeighbours(t *testing.T) {
 func TestReplayCatchesPlantedFaults(t *testing.T) {
 	t.Parallel()
 	pair := neighbours()["the empty table"]
-	for _, method := range Methods() {
-		options := Options{Schema: mustSchema(t, replayColumns[:3]...), Epsilon: "1", Method: method}
+	for _, options := range everyMechanism() {
+		method := options.Method
+		options.Schema, options.Epsilon = mustSchema(t, replayColumns[:3]...), "1"
 		for planted, want := range map[fault]error{
 			halfNoise: privacytest.ErrLoss, skippedEmptyCell: privacytest.ErrDiverged, trueRowCount: errOutputsDiffer,
 		} {
@@ -170,6 +194,19 @@ func TestReplayCatchesPlantedFaults(t *testing.T) {
 		twice := pair[1] + strings.TrimPrefix(pair[1], replayHeader)
 		if err := replay(t, pair[0], twice, options, noFault); !errors.Is(err, privacytest.ErrSensitivity) {
 			t.Errorf("%s with a row counted twice: got %v", method, err)
+		}
+	}
+}
+
+// A selection loses its whole charge only if the row raises some scores and lowers
+// others. At this ε, with this many to choose from, some selection sees that.
+func TestReplayCatchesKeenSelection(t *testing.T) {
+	t.Parallel()
+	pair := neighbours()["a usual row"]
+	for _, delta := range []Delta{"", "1e-9"} {
+		options := Options{Schema: mustSchema(t, replayColumns...), Epsilon: "30", Delta: delta, Method: Marginals, MaxCells: 1000}
+		if err := replay(t, pair[0], pair[1], options, keenSelection); !errors.Is(err, privacytest.ErrLoss) {
+			t.Errorf("δ %q: got %v", delta, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package moraine
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/moraine/moraine/internal/advice"
@@ -20,9 +21,14 @@ type Summary struct {
 	Unit    string  `json:"unit"`
 	// Guarantee says the same in plain words.
 	Guarantee string `json:"guarantee"`
+	// Rho is what the spending adds up to if Delta is not zero. Otherwise it adds
+	// up to Epsilon.
+	Rho Rho `json:"rho,omitempty"`
 	// Spending lists where the budget went, in order.
 	Spending []Charge `json:"spending"`
-	Columns  []string `json:"columns"`
+	// Marginals lists the tables that the method Marginals chose to measure.
+	Marginals []Marginal `json:"marginals,omitempty"`
+	Columns   []string   `json:"columns"`
 	// EstimatedRows is the noisy number of real rows.
 	EstimatedRows int64 `json:"estimated_rows"`
 	// Rows and Seed, as [SampleOptions], give the rows that [Synthesize] wrote.
@@ -34,11 +40,20 @@ type Summary struct {
 // A Charge is what one step of a release spent.
 type Charge struct {
 	Step string `json:"step"`
-	// Column is set if the step read that column alone.
-	Column  string  `json:"column,omitempty"`
+	// Columns are those that the step read, if it did not read them all.
+	Columns []string `json:"columns,omitempty"`
+	// Epsilon or Rho is the cost.
 	Epsilon Epsilon `json:"epsilon,omitempty"`
+	Rho     Rho     `json:"rho,omitempty"`
 	// Share is the step's part of the whole budget, from 0 to 1.
 	Share float64 `json:"share"`
+}
+
+// A Marginal is a table of counts over a few columns.
+type Marginal struct {
+	Columns []string `json:"columns"`
+	// Bins is the number of bins in each column.
+	Bins []int `json:"bins"`
 }
 
 // A Warning is a reason to think twice before using a release.
@@ -58,9 +73,21 @@ func (r *Release) Summary() Summary {
 		Columns: r.release.Schema.Names(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
 	}
 	epsilon := facts.Epsilon.Float64()
-	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely.", facts.Unit, likelihoodFactor(epsilon))
+	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely", facts.Unit, likelihoodFactor(epsilon))
+	if !facts.Delta.IsZero() {
+		s.Rho, s.Guarantee = Rho(facts.Rho.String()), s.Guarantee+fmt.Sprintf(", give or take a probability of %v", facts.Delta)
+	}
+	s.Guarantee += "."
 	for _, charge := range facts.Spending {
-		s.Spending = append(s.Spending, Charge{charge.Step, charge.Column, Epsilon(charge.Epsilon.String()), charge.Epsilon.Float64() / epsilon})
+		shown := Charge{Step: charge.Step, Columns: slices.Clone(charge.Columns), Share: charge.ShareOf(facts.Budget())}
+		if charge.IsPure() {
+			shown.Epsilon = Epsilon(charge.Epsilon.String())
+		} else {
+			shown.Rho = Rho(charge.Rho.String())
+		}
+		if s.Spending = append(s.Spending, shown); len(charge.Bins) > 0 {
+			s.Marginals = append(s.Marginals, Marginal{shown.Columns, slices.Clone(charge.Bins)})
+		}
 	}
 	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns))
 	return s

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"text/tabwriter"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,15 +48,32 @@ func printSummary(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Columns: %s.\n", advice.Names(s.Columns))
 	fmt.Fprintf(w, "Rows: %s, with seed %d. The noisy count of the real table is %s.\n", advice.Number(s.Rows), s.Seed, advice.Number(s.EstimatedRows))
 	printGuarantee(w, s)
-	fmt.Fprintln(w, "Spending:")
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, charge := range s.Spending {
-		step := charge.Step
-		if charge.Column != "" {
-			step += fmt.Sprintf(" of %q", charge.Column)
-		}
-		fmt.Fprintf(table, "  %s\t%5.1f%%\tε = %s\n", step, 100*charge.Share, charge.Epsilon)
+	printSpending(w, s)
+	if len(s.Marginals) > 0 {
+		fmt.Fprintln(w, "Marginals measured, in order, with each column's number of bins:")
 	}
-	table.Flush()
+	for _, marginal := range s.Marginals {
+		var axes []string
+		for i, column := range marginal.Columns {
+			axes = append(axes, fmt.Sprintf("%q (%d)", column, marginal.Bins[i]))
+		}
+		fmt.Fprintf(w, "  %s\n", strings.Join(axes, " × "))
+	}
 	printWarnings(w, s)
+}
+
+func printSpending(w io.Writer, s moraine.Summary) {
+	if s.Rho == "" {
+		fmt.Fprintf(w, "Spending of ε = %s:\n", s.Epsilon)
+	} else {
+		fmt.Fprintf(w, "Spending of ρ = %s, which is that ε and δ in zero-concentrated privacy:\n", s.Rho)
+	}
+	for _, h := range groupSpending(s, func(charge moraine.Charge) string {
+		if readsOneColumn(charge) {
+			return fmt.Sprintf("the column %q", charge.Columns[0])
+		}
+		return charge.Step
+	}) {
+		fmt.Fprintf(w, "  %6.2f%%  %s\n", 100*h.share, h.name)
+	}
 }

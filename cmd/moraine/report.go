@@ -13,24 +13,41 @@ func printGuarantee(w io.Writer, s moraine.Summary) {
 	fmt.Fprintln(w, "  A person with several rows is protected less.")
 }
 
+// A heading is a group of charges.
+type heading struct {
+	name  string
+	share float64
+}
+
+// groupSpending adds up the charges that have the same name, in order.
+func groupSpending(s moraine.Summary, name func(moraine.Charge) string) (headings []heading) {
+	places := map[string]int{}
+	for _, charge := range s.Spending {
+		if _, seen := places[name(charge)]; !seen {
+			places[name(charge)], headings = len(headings), append(headings, heading{name: name(charge)})
+		}
+		headings[places[name(charge)]].share += charge.Share
+	}
+	return headings
+}
+
+// readsOneColumn reports whether a charge went to learning a column on its own.
+func readsOneColumn(charge moraine.Charge) bool {
+	return len(charge.Columns) == 1 && charge.Step != "marginals"
+}
+
 // printBudget sums the spending up in one line.
 func printBudget(w io.Writer, s moraine.Summary) {
-	var steps []string
-	shares := map[string]float64{}
-	for _, charge := range s.Spending {
-		step := charge.Step
-		if charge.Column != "" {
-			step = "single columns"
+	var parts []string
+	for _, h := range groupSpending(s, func(charge moraine.Charge) string {
+		if readsOneColumn(charge) {
+			return "single columns"
 		}
-		if _, seen := shares[step]; !seen {
-			steps = append(steps, step)
-		}
-		shares[step] += charge.Share
+		return charge.Step
+	}) {
+		parts = append(parts, fmt.Sprintf("%.3g%% %s", 100*h.share, h.name))
 	}
-	for i, step := range steps {
-		steps[i] = fmt.Sprintf("%.3g%% %s", 100*shares[step], step)
-	}
-	fmt.Fprintf(w, "Budget (method %s): %s.\n", s.Method, strings.Join(steps, ", "))
+	fmt.Fprintf(w, "Budget: %s.\n", strings.Join(parts, ", "))
 }
 
 func printWarnings(w io.Writer, s moraine.Summary) {

@@ -48,7 +48,7 @@ person only if that person has one row.`,
 				defer fmt.Fprintf(os.Stderr, "Reminder: this replaced an earlier release, %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", result.ReleasePath)
 			}
 			if err == nil {
-				reportRun(os.Stderr, result, outputPath)
+				reportRun(os.Stderr, result, outputPath, options.Method)
 			}
 			return err
 		},
@@ -59,11 +59,12 @@ person only if that person has one row.`,
 	flags.StringVar((*string)(&options.Epsilon), "epsilon", "", "the privacy budget `E`, from 0.0001 to 1000; smaller is more private")
 	flags.StringVarP(&outputPath, "output", "o", "", "write the synthetic table to `OUT`")
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
-	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, at most 1e-4; the tree methods need none")
-	flags.StringVar((*string)(&options.Method), "method", string(moraine.Tree), "the method `M`: tree or privtree")
+	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which makes marginals more accurate")
+	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals or privtree")
+	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
 	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
-	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts about the rows out of messages and the exit status")
+	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
 	for _, name := range []string{"schema", "epsilon", "output"} {
 		command.MarkFlagRequired(name)
 	}
@@ -105,7 +106,7 @@ func notePrinter(bar *progressBar) func(moraine.Note) {
 	}
 }
 
-func reportRun(w io.Writer, result *moraine.Result, outputPath string) {
+func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked moraine.Method) {
 	name := func(path string) string {
 		if path == standardStream || path == "" {
 			return "standard output"
@@ -114,7 +115,13 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string) {
 	}
 	summary := result.Release.Summary()
 	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", advice.Count(summary.Rows, "synthetic row"), name(outputPath), name(result.ReleasePath))
+	if asked == moraine.Auto {
+		fmt.Fprintf(w, "Method: %s, picked for a schema of %s.\n", summary.Method, advice.Count(len(summary.Columns), "column"))
+	}
 	printGuarantee(w, summary)
 	printBudget(w, summary)
+	if summary.Method == moraine.Marginals && summary.Rho == "" {
+		fmt.Fprintln(w, "  This method is more accurate with --delta, such as 1e-9.")
+	}
 	printWarnings(w, summary)
 }

@@ -4,7 +4,9 @@ package count
 
 import (
 	"context"
+	"errors"
 
+	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -18,7 +20,12 @@ type Counter interface {
 	// Nodes returns the number of rows in each of the given cells of a tree. The
 	// same tree may come back later, grown.
 	Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error)
+	// Tables returns the number of rows in every cell of each grid.
+	Tables(ctx context.Context, grids []grid.Grid) ([][]int32, error)
 }
+
+// errCells refuses a question on which some rows would fail and others not.
+var errCells = errors.New("the cells to count do not cover the table's codes")
 
 // Memory is a Counter of a table in memory.
 type Memory struct {
@@ -32,6 +39,11 @@ func NewMemory(t *table.Table) *Memory { return &Memory{table: t, histograms: ma
 
 // Nodes implements Counter.
 func (m *Memory) Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error) {
+	for i := range tree.NumAxes() {
+		if axis := tree.Axis(i); axis.Domain != m.table.Schema.Columns[axis.Column].Domain {
+			return nil, errCells
+		}
+	}
 	if axis := tree.Axis(0); tree.NumAxes() == 1 && axis.Last() < maxHistogramCodes {
 		return m.histogram(axis.Column).nodes(tree, nodes), ctx.Err()
 	}

@@ -1,8 +1,8 @@
 // Package curator is the only door from the real rows to a mechanism. Each call
 // charges the budget first, and returns nothing that has not been through noise.
 //
-// A mechanism that holds only a Curator cannot spend more than the budget, or
-// learn more than it paid for, whatever it asks.
+// A mechanism that holds only a Curator cannot spend more than the budget, and is
+// handed no value that it did not pay for.
 package curator
 
 import (
@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/count"
+	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
 )
@@ -24,12 +25,14 @@ type Curator struct {
 
 	counter       count.Counter
 	noise         Noise
-	budget, spent privacy.Epsilon
+	budget, spent privacy.Budget
 	charges       []privacy.Charge
+	// tables holds the exact counts of the families last ranked.
+	tables map[*grid.Family][]int32
 }
 
 // New returns a Curator that will spend at most the budget.
-func New(counter count.Counter, noise Noise, budget privacy.Epsilon) *Curator {
+func New(counter count.Counter, noise Noise, budget privacy.Budget) *Curator {
 	return &Curator{counter: counter, noise: noise, budget: budget}
 }
 
@@ -37,12 +40,12 @@ func New(counter count.Counter, noise Noise, budget privacy.Epsilon) *Curator {
 func (c *Curator) Spending() []privacy.Charge { return slices.Clone(c.charges) }
 
 func (c *Curator) pay(charge privacy.Charge) error {
-	spent := c.spent.Plus(charge.Epsilon)
-	if spent.Cmp(c.budget) > 0 {
+	spent := c.spent.Plus(charge.Budget)
+	if !spent.Within(c.budget) {
 		return fmt.Errorf("the step %q would bring the spending to %v, over the budget of %v", charge.Step, spent, c.budget)
 	}
 	if c.OnCharge != nil {
-		c.OnCharge(c.spent.Float64() / c.budget.Float64())
+		c.OnCharge(c.spent.ShareOf(c.budget))
 	}
 	c.spent, c.charges = spent, append(c.charges, charge)
 	return nil
@@ -73,6 +76,6 @@ func (c *Curator) Counts(ctx context.Context, tree *partition.Tree, charge priva
 	if err != nil {
 		return LeafCounts{}, err
 	}
-	c.noise.Laplace(Query{Kind: Counts, Charge: len(c.charges) - 1, Rate: rate}, counts)
+	c.noise.Add(Query{Kind: Counts, Charge: len(c.charges) - 1, Sensitivity: 1, Rate: rate}, counts)
 	return LeafCounts{leaves, counts, rate.Variance()}, nil
 }

@@ -36,20 +36,20 @@ func (h *heap) Nodes(_ context.Context, tree *partition.Tree, nodes []partition.
 	return counts, nil
 }
 
-func epsilon(t *testing.T, text string) privacy.Epsilon {
+func epsilon(t *testing.T, text string) privacy.Budget {
 	t.Helper()
 	e, err := privacy.ParseEpsilon(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return e
+	return privacy.Budget{Epsilon: e}
 }
 
 var line = partition.OfColumn(0, schema.Domain{Top: math.MaxUint64, Ordered: true})
 
 func TestOverspendingIsRefusedBeforeCounting(t *testing.T) {
 	counter := &heap{rows: 5}
-	c, tenth := curator.New(counter, curator.ExactNoise(), epsilon(t, "1")), privacy.Charge{Epsilon: epsilon(t, "0.1")}
+	c, tenth := curator.New(counter, curator.ExactNoise(), epsilon(t, "1")), privacy.Charge{Budget: epsilon(t, "0.1")}
 	if _, err := c.Counts(t.Context(), partition.NewTree(line), privacy.Charge{}); err == nil {
 		t.Error("counted for free")
 	}
@@ -79,7 +79,7 @@ func TestGrowSplitsWithTheStatedProbabilities(t *testing.T) {
 	for name, noise := range map[string]curator.Noise{"exact": curator.ExactNoise(), "halved": privacytest.HalfNoise{Noise: curator.ExactNoise()}} {
 		depths := make([]int, deepest+1)
 		for range 20_000 {
-			tree, _ := curator.New(&heap{rows: rows}, noise, budget).Grow(t.Context(), line, privacy.Charge{Epsilon: budget})
+			tree, _ := curator.New(&heap{rows: rows}, noise, budget).Grow(t.Context(), line, privacy.Charge{Budget: budget})
 			depth := 0
 			for node := partition.Root; !tree.IsLeaf(node); depth++ {
 				node, _ = tree.Children(node)
@@ -94,8 +94,8 @@ func TestGrowSplitsWithTheStatedProbabilities(t *testing.T) {
 
 // worstSplitLoss maximises what one added row can do to the splits on a path of
 // any length, over all the counts that the path could have.
-func worstSplitLoss(t *testing.T, budget privacy.Epsilon) float64 {
-	rate, err := privacy.LaplaceRate(budget, 3)
+func worstSplitLoss(t *testing.T, budget privacy.Budget) float64 {
+	rate, err := privacy.LaplaceRate(budget.Epsilon, 3)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,7 +110,7 @@ func worstSplitLoss(t *testing.T, budget privacy.Epsilon) float64 {
 		}
 		worst[i] = max(worst[i], worst[max(0, i-1)])
 	}
-	return worst[len(worst)-1] / budget.Float64()
+	return worst[len(worst)-1] / budget.Epsilon.Float64()
 }
 
 func TestSplitsNeverLoseMoreThanTheirCharge(t *testing.T) {

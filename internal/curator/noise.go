@@ -1,30 +1,43 @@
 package curator
 
-import "github.com/moraine/moraine/internal/noise"
+import (
+	"github.com/moraine/moraine/internal/noise"
+	"github.com/moraine/moraine/internal/privacy"
+)
 
 // Noise is where exact answers become noisy ones. A release always uses
 // ExactNoise. The interface lets the privacy tests stand at that point, to record
 // what passes, replay it, and plant faults.
 type Noise interface {
-	// Laplace adds independent discrete Laplace noise to each value, in place.
-	Laplace(query Query, values []int64)
+	// Add adds independent noise to each value, in place.
+	Add(query Query, values []int64)
+	// Select picks among candidates, as noise.Source.Select does.
+	Select(query Query, candidates []noise.Candidate, feasible func(id int32) bool) (noise.Candidate, bool)
 }
 
 // A Query describes one batch of values on their way to the noise.
 type Query struct {
 	Kind   Kind
 	Charge int // the index in Spending of the charge that pays for it
-	Rate   noise.Rate
+	// Sensitivity is how far one row moves one value. Except in a selection, it
+	// moves no other.
+	Sensitivity privacy.Sensitivity
+	Rate        noise.Rate  // of Laplace noise, or of a selection
+	Sigma       noise.Sigma // of Gaussian noise
 }
 
 // A Kind says what a mechanism gets to see of the noisy values.
 type Kind uint8
 
 const (
-	// Counts are released as they are.
+	// Counts get Laplace noise, and are released as they are.
 	Counts Kind = iota
-	// Splits are released only as above zero or not.
+	// GaussianCounts get Gaussian noise, and are released as they are.
+	GaussianCounts
+	// Splits get Laplace noise, and are released only as above zero or not.
 	Splits
+	// Scores are released only as the one candidate selected.
+	Scores
 )
 
 type exactNoise struct {
@@ -34,8 +47,16 @@ type exactNoise struct {
 // ExactNoise returns the real noise, freshly keyed by the operating system.
 func ExactNoise() Noise { return exactNoise{noise.NewSource()} }
 
-func (n exactNoise) Laplace(query Query, values []int64) {
+func (n exactNoise) Add(query Query, values []int64) {
 	for i, value := range values {
-		values[i] = n.source.AddLaplace(value, query.Rate)
+		if query.Kind == GaussianCounts {
+			values[i] = n.source.AddGaussian(value, query.Sigma)
+		} else {
+			values[i] = n.source.AddLaplace(value, query.Rate)
+		}
 	}
+}
+
+func (n exactNoise) Select(query Query, candidates []noise.Candidate, feasible func(int32) bool) (noise.Candidate, bool) {
+	return n.source.Select(candidates, query.Rate, feasible)
 }

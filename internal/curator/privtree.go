@@ -41,7 +41,7 @@ func (c *Curator) Grow(ctx context.Context, p *partition.Partition, charge priva
 		for i, count := range scores {
 			scores[i] = max(-bias, count-depth*bias)
 		}
-		c.noise.Laplace(Query{Kind: Splits, Charge: len(c.charges) - 1, Rate: rate}, scores)
+		c.noise.Add(Query{Kind: Splits, Charge: len(c.charges) - 1, Sensitivity: 1, Rate: rate}, scores)
 		for i, score := range scores {
 			if score > 0 {
 				splitting = append(splitting, level[i])

@@ -3,8 +3,8 @@ package measure
 import (
 	"errors"
 	"math"
-	"math/bits"
 
+	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -90,11 +90,7 @@ func (s *Span) even() bool { return s.first == s.last || s.through-s.below < 1e-
 
 // Cut divides a span before the given code.
 func (p *Profile) Cut(s *Span, code uint64) (halves [2]Span) {
-	i := s.first
-	for n := s.last - s.first + 1; n > 1; n -= n / 2 {
-		_, before := bits.Sub64(code, p.Starts[i+n/2], 0) // a branch here could not be predicted
-		i += n / 2 & (int32(before) - 1)
-	}
+	i := s.first + int32(grid.Piece(p.Starts[s.first:s.last+1], code))
 	holder := &p.pieces[i]
 	below := holder.below + float64(code-holder.Low)/holder.perShare
 	halves[0] = Span{partition.Range{Low: s.Low, High: code - 1}, s.first, i, s.below, below}
@@ -120,7 +116,7 @@ func (p *Profile) quantiles(s *Span, fractions []float64, codes []uint64) {
 	if s.even() {
 		all := width(s.Range)
 		for k, fraction := range fractions {
-			codes[k] = step(s.Range, fraction*all)
+			codes[k] = advance(s.Range, fraction*all)
 		}
 		return
 	}
@@ -132,12 +128,12 @@ func (p *Profile) quantiles(s *Span, fractions []float64, codes []uint64) {
 			i++
 		}
 		holder := &pieces[i]
-		codes[k] = max(span.Low, min(step(holder.Range, (share-holder.below)*holder.perShare), span.High))
+		codes[k] = max(span.Low, min(advance(holder.Range, (share-holder.below)*holder.perShare), span.High))
 	}
 }
 
-// step returns the code that many past the range's start, staying inside it.
-func step(codes partition.Range, offset float64) uint64 {
+// advance returns the code that many past the range's start, staying inside it.
+func advance(codes partition.Range, offset float64) uint64 {
 	if offset < 1<<62 { // a signed conversion is much the faster
 		return codes.Low + min(uint64(max(0, int64(offset))), codes.High-codes.Low)
 	}

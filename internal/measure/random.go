@@ -44,3 +44,14 @@ func (r *random) permute(order []uint32) {
 		order[i], order[j] = order[j], uint32(i)
 	}
 }
+
+// stratify draws one fraction from each of as many equal parts of [0, 1), shuffled.
+func (r *random) stratify(fractions []float64) {
+	perStratum := 1 / float64(len(fractions))
+	for i := range fractions {
+		// One number gives both the place in the shuffle and that in the stratum.
+		other, rest := bits.Mul64(r.next(), uint64(i+1))
+		fractions[i] = fractions[other]
+		fractions[other] = (float64(i) + float64(int64(rest>>11))/(1<<53)) * perStratum
+	}
+}

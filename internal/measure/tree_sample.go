@@ -24,7 +24,7 @@ func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(co
 	var codes []uint64
 	for block := range blocks {
 		size := int((rows - block + blocks - 1) / blocks)
-		order, codes = slices.Grow(order[:0], size)[:size], slices.Grow(codes[:0], size*columns)[:size*columns]
+		order, codes = resize(order, size), resize(codes, size*columns)
 		newRandom(seed, block, -1).permute(order)
 		parallel.Each((size+partRows-1)/partRows, func(part int) {
 			first := part * partRows
@@ -92,19 +92,12 @@ func (s *treeSampler) draw(start uint64, points []uint64, places []uint32) {
 // fill draws a leaf's rows as a Latin hypercube: in each column, one row falls in
 // each of as many equally likely strata as there are rows.
 func (s *treeSampler) fill(places []uint32) {
-	fractions, perStratum := s.fractions[:len(places)], 1/float64(len(places))
-	random, codes, columns := *s.random, s.codes, len(s.profiles)
+	fractions, codes, columns := s.fractions[:len(places)], s.codes, len(s.profiles)
 	for j, profile := range s.profiles {
-		for i := range fractions {
-			// One number gives both the place in the shuffle and that in the stratum.
-			other, rest := bits.Mul64(random.next(), uint64(i+1))
-			fractions[i] = fractions[other]
-			fractions[other] = (float64(i) + float64(int64(rest>>11))/(1<<53)) * perStratum
-		}
+		s.random.stratify(fractions)
 		profile.quantiles(&s.walker.spans[j], fractions, s.column)
 		for i, place := range places {
 			codes[int(place)*columns+j] = s.column[i]
 		}
 	}
-	*s.random = random
 }

@@ -119,15 +119,17 @@ func TestGaussian(t *testing.T) {
 
 func TestSelect(t *testing.T) {
 	t.Parallel()
-	// The two best candidates are infeasible, and far ahead of the rest.
-	scores := []int64{0, 300, 500, math.MaxInt64, -200, 100_000, math.MinInt64}
-	prior := []uint32{5, 2, 1, 1, 9, 3, 1}
-	feasible := func(i int) bool { return i != 3 && i != 5 }
+	// Infeasible candidates lead by far, and one lies among the rest. The priors
+	// make up for the scores, so that every size of exponent is seen.
+	candidates := []Candidate{
+		{math.MaxInt64, 1, 0}, {100_000, 3, 1}, {500, 1, 2}, {400, 7, 3}, {300, 2, 4}, {0, 5, 5}, {-200, 9, 6}, {-2000, 20_000, 7}, {math.MinInt64, math.MaxUint32, 8},
+	}
+	feasible := func(id int32) bool { return id == 2 || id > 3 }
 	const a = 0.004
-	probabilities, total := make([]float64, len(scores)), 0.0
-	for i, score := range scores {
-		if feasible(i) {
-			probabilities[i] = float64(prior[i]) * math.Exp(a*float64(score))
+	probabilities, total := make([]float64, len(candidates)), 0.0
+	for i, c := range candidates {
+		if feasible(c.ID) {
+			probabilities[i] = float64(c.Prior) * math.Exp(a*float64(c.Score))
 			total += probabilities[i]
 		}
 	}
@@ -136,16 +138,16 @@ func TestSelect(t *testing.T) {
 	}
 	source := NewSource()
 	for factor, want := range map[float64]bool{1: true, 1.1: false, 2: false} {
-		counts, rate := make([]int, len(scores)), rateOf(t, a*factor)
+		counts, rate := make([]int, len(candidates)), rateOf(t, a*factor)
 		for range draws / 2 {
-			pick, _ := source.Select(scores, prior, rate, feasible)
-			counts[pick]++
+			pick, _ := source.Select(candidates, rate, feasible)
+			counts[pick.ID]++
 		}
 		if got := stattest.Fits(counts, probabilities, falseFailure); got != want {
 			t.Errorf("at %v times the rate, fits = %v", factor, got)
 		}
 	}
-	if _, ok := source.Select(scores, prior, rateOf(t, a), func(int) bool { return false }); ok {
+	if _, ok := source.Select(candidates, rateOf(t, a), func(int32) bool { return false }); ok {
 		t.Error("picked among no feasible candidates")
 	}
 }

@@ -58,7 +58,9 @@ func parse[Kind any](text string) (amount[Kind], bool) {
 }
 
 func parseWithin[Kind any](text, least, most string) (amount[Kind], bool) {
+	const maxLength = 50 // so that all its parts can be stored and read back
 	value, ok := parse[Kind](strings.TrimSpace(text))
+	ok = ok && len(text) <= maxLength
 	low, _ := parse[Kind](least)
 	high, _ := parse[Kind](most)
 	return value, ok && value.Cmp(low) >= 0 && value.Cmp(high) <= 0
@@ -170,11 +172,4 @@ func (a *amount[Kind]) UnmarshalJSON(data []byte) error {
 // the given sensitivity ε-DP.
 func LaplaceRate(epsilon Epsilon, sensitivity Sensitivity) (noise.Rate, error) {
 	return noise.NewRate(new(big.Rat).Quo(epsilon.Rat(), big.NewRat(int64(sensitivity), 1)))
-}
-
-// A Charge is what one step of a release spent.
-type Charge struct {
-	Step    string  `json:"step"`
-	Column  string  `json:"column,omitempty"` // set if the step read one column alone
-	Epsilon Epsilon `json:"epsilon"`
 }

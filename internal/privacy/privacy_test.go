@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
@@ -35,7 +36,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("epsilon %q: got %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "0", "-1", "NaN", "Inf", "1e999", "1e999999999", "1000.01", "0.00009", "1/2", "0x1", "1,5", "1_0"} {
+	for _, text := range []string{"", "0", "-1", "NaN", "Inf", "1e999", "1e999999999", "1000.01", "0.00009", "1/2", "0x1", "1,5", "1_0", "1." + strings.Repeat("1", 200) + "e-3"} {
 		if got, err := ParseEpsilon(text); err == nil {
 			t.Errorf("epsilon %q was accepted as %v", text, got)
 		}
@@ -121,5 +122,25 @@ func TestNoiseScalesRoundTowardsMoreNoise(t *testing.T) {
 	rate, err := LaplaceRate(exactly[epsilonKind](t, "1"), 3)
 	if gap, _ := new(big.Rat).Sub(big.NewRat(1, 3), rate.Rat()).Float64(); err != nil || gap < 0 || gap > 1e-12 {
 		t.Errorf("rate %v, %v", rate.Rat(), err)
+	}
+}
+
+func TestBudgetsKeepTheirCurrency(t *testing.T) {
+	one := exactly[epsilonKind](t, "1")
+	pure, concentrated := BudgetFor(one, Delta{}), BudgetFor(one, exactly[deltaKind](t, "1e-9"))
+	if !pure.IsPure() || concentrated.IsPure() || concentrated.Within(pure) || pure.Within(concentrated) {
+		t.Errorf("%v and %v pass for each other", pure, concentrated)
+	}
+	for _, whole := range []Budget{pure, concentrated} {
+		if parts := whole.Split(1, 6); !parts[0].Plus(parts[1]).Equals(whole) || parts[0].IsPure() != whole.IsPure() {
+			t.Errorf("%v was split into %v", whole, parts)
+		}
+	}
+	for _, text := range []string{"0.125", "0.0149", "3e-19", "700"} {
+		rho, eta := exactly[rhoKind](t, text).Rat(), SelectionEpsilon(Budget{Rho: exactly[rhoKind](t, text)}).Rat()
+		cost := eta.Mul(eta, eta).Quo(eta, big.NewRat(8, 1))
+		if share, _ := new(big.Rat).Quo(cost, rho).Float64(); cost.Cmp(rho) > 0 || share < 0.999999 {
+			t.Errorf("selecting with ρ=%s costs %v of it", text, share)
+		}
 	}
 }

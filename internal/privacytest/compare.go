@@ -19,8 +19,8 @@ var (
 )
 
 // Compare checks a replay on a neighbouring table against its original. It works
-// each step's privacy loss out from the exact answers and the noise that was
-// really asked for, and takes no word of the curator's for it.
+// each step's privacy loss out from the exact answers and the noise that was asked
+// for. That the noise asked for is the noise drawn is for the curator's own tests.
 func (t *Tape) Compare(spending []privacy.Charge) error {
 	if !slices.Equal(t.questions, t.original.questions) || len(t.calls) != len(t.original.calls) {
 		return ErrDiverged
@@ -28,38 +28,57 @@ func (t *Tape) Compare(spending []privacy.Charge) error {
 	losses := make([]big.Rat, len(spending))
 	for i, here := range t.calls {
 		there := t.original.calls[i]
-		if here.query != there.query || len(here.exact) != len(there.exact) {
+		if here.query != there.query || len(here.exact) != len(there.exact) ||
+			!slices.Equal(here.priors, there.priors) || !slices.Equal(here.feasible, there.feasible) {
 			return fmt.Errorf("call %d: %w", i, ErrDiverged)
 		}
-		var moved int64
+		var total, rise, fall int64
 		for k := range here.exact {
-			moved += max(here.exact[k]-there.exact[k], there.exact[k]-here.exact[k])
+			change := here.exact[k] - there.exact[k]
+			total, rise, fall = total+max(change, -change), max(rise, change), max(fall, -change)
 		}
-		if moved > 1 {
+		moved := total
+		if here.query.Kind == curator.Scores {
+			moved = max(rise, fall)
+		}
+		if moved > int64(here.query.Sensitivity) {
 			return fmt.Errorf("call %d: %w: by %d", i, ErrSensitivity, moved)
 		}
-		loss := &losses[here.query.Charge]
-		loss.Add(loss, lossOf(here, there, moved))
+
+		loss, pure := here.query.Rate.Rat(), spending[here.query.Charge].IsPure()
+		switch here.query.Kind {
+		case curator.Counts:
+			loss.Mul(loss, big.NewRat(moved, 1))
+		case curator.Scores:
+			loss.Mul(loss, big.NewRat(rise+fall, 1))
+		case curator.Splits:
+			loss = splitLoss(here, there)
+		case curator.GaussianCounts:
+			loss.SetFrac64(moved, int64(here.query.Sigma.Scale()))
+			loss.Mul(loss, loss).Quo(loss, big.NewRat(2, 1))
+		}
+		if here.query.Kind == curator.Scores && !pure {
+			loss.Mul(loss, loss).Quo(loss, big.NewRat(8, 1))
+		} else if pure == (here.query.Kind == curator.GaussianCounts) {
+			return fmt.Errorf("call %d: %w: it was paid in the wrong currency", i, ErrLoss)
+		}
+		losses[here.query.Charge].Add(&losses[here.query.Charge], loss)
 	}
 	for i, charge := range spending {
-		if losses[i].Abs(&losses[i]).Cmp(charge.Epsilon.Rat()) > 0 {
-			return fmt.Errorf("%q: %w: %s, not %v", charge.Step, ErrLoss, losses[i].FloatString(6), charge.Epsilon)
+		if paid := new(big.Rat).Add(charge.Epsilon.Rat(), charge.Rho.Rat()); losses[i].Abs(&losses[i]).Cmp(paid) > 0 {
+			return fmt.Errorf("%q: %w: %s, not %v", charge.Step, ErrLoss, losses[i].FloatString(9), charge.Budget)
 		}
 	}
 	return nil
 }
 
-// lossOf bounds the log of the ratio of a call's outcome's probabilities.
-func lossOf(here, there call, moved int64) *big.Rat {
-	rate := here.query.Rate.Rat()
-	if here.query.Kind == curator.Counts {
-		return rate.Mul(rate, big.NewRat(moved, 1))
-	}
-	a, _ := rate.Float64()
+// splitLoss returns the log of the ratio of the probabilities of a level's splits.
+func splitLoss(here, there call) *big.Rat {
+	rate, _ := here.query.Rate.Rat().Float64()
 	var loss float64
 	for k, noisy := range here.noisy {
 		if here.exact[k] != there.exact[k] {
-			loss += LogChanceOfSplit(a, here.exact[k], noisy > 0) - LogChanceOfSplit(a, there.exact[k], noisy > 0)
+			loss += LogChanceOfSplit(rate, here.exact[k], noisy > 0) - LogChanceOfSplit(rate, there.exact[k], noisy > 0)
 		}
 	}
 	return new(big.Rat).SetFloat64(loss)

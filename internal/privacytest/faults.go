@@ -2,6 +2,7 @@ package privacytest
 
 import (
 	"math/big"
+	"slices"
 
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/noise"
@@ -10,29 +11,34 @@ import (
 // HalfNoise is a planted fault: noise of half the scale that was paid for.
 type HalfNoise struct{ curator.Noise }
 
-// Laplace implements curator.Noise.
-func (f HalfNoise) Laplace(query curator.Query, values []int64) {
-	query.Rate, _ = noise.NewRate(new(big.Rat).Mul(query.Rate.Rat(), big.NewRat(2, 1)))
-	f.Noise.Laplace(query, values)
+// Add implements curator.Noise.
+func (f HalfNoise) Add(query curator.Query, values []int64) { f.Noise.Add(halve(query), values) }
+
+func halve(query curator.Query) curator.Query {
+	if query.Kind == curator.GaussianCounts {
+		query.Sigma, _ = noise.NewSigma(query.Sigma.Scale() / 2)
+	} else {
+		query.Rate, _ = noise.NewRate(new(big.Rat).Mul(query.Rate.Rat(), big.NewRat(2, 1)))
+	}
+	return query
+}
+
+// KeenSelection is a planted fault: selections, and only they, with half the noise.
+type KeenSelection struct{ curator.Noise }
+
+// Select implements curator.Noise.
+func (f KeenSelection) Select(query curator.Query, candidates []noise.Candidate, feasible func(int32) bool) (noise.Candidate, bool) {
+	return f.Noise.Select(halve(query), candidates, feasible)
 }
 
 // SkipEmpty is a planted fault: cells without rows get no noise, as when a GROUP BY
 // returns only the groups that exist.
 type SkipEmpty struct{ curator.Noise }
 
-// Laplace implements curator.Noise.
-func (f SkipEmpty) Laplace(query curator.Query, values []int64) {
-	skipEmpty(values, func(present []int64) { f.Noise.Laplace(query, present) })
-}
-
-func skipEmpty(values []int64, addNoise func([]int64)) {
-	var present []int64
-	for _, value := range values {
-		if value != 0 {
-			present = append(present, value)
-		}
-	}
-	addNoise(present)
+// Add implements curator.Noise.
+func (f SkipEmpty) Add(query curator.Query, values []int64) {
+	present := slices.DeleteFunc(slices.Clone(values), func(value int64) bool { return value == 0 })
+	f.Noise.Add(query, present)
 	for i, value := range values {
 		if value != 0 {
 			values[i], present = present[0], present[1:]

@@ -12,6 +12,8 @@ import (
 
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/noise"
 	"github.com/moraine/moraine/internal/partition"
 )
 
@@ -27,6 +29,9 @@ type Tape struct {
 type call struct {
 	query        curator.Query
 	exact, noisy []int64
+	// A selection's exact values are its scores by ID, and its noisy value is the pick.
+	priors   []uint32
+	feasible []bool
 }
 
 // Record returns a tape that draws from the given noise.
@@ -36,15 +41,35 @@ func Record(noise curator.Noise) *Tape { return &Tape{noise: noise} }
 // exact ones are. A private pipeline cannot tell the difference.
 func (t *Tape) Replay() *Tape { return &Tape{noise: t.noise, original: t} }
 
-// Laplace implements curator.Noise.
-func (t *Tape) Laplace(query curator.Query, values []int64) {
+// Add implements curator.Noise.
+func (t *Tape) Add(query curator.Query, values []int64) {
 	exact := slices.Clone(values)
 	if recorded, ok := t.recorded(query, len(values)); ok {
 		copy(values, recorded.noisy)
 	} else {
-		t.noise.Laplace(query, values) // Compare will report the divergence
+		t.noise.Add(query, values) // Compare will report the divergence
 	}
-	t.calls = append(t.calls, call{query, exact, slices.Clone(values)})
+	t.calls = append(t.calls, call{query: query, exact: exact, noisy: slices.Clone(values)})
+}
+
+// Select implements curator.Noise. It notes which candidates are feasible by asking
+// about all, in order of score, so that an answer that depends on the order shows.
+func (t *Tape) Select(query curator.Query, candidates []noise.Candidate, feasible func(int32) bool) (picked noise.Candidate, ok bool) {
+	size := 0
+	for _, c := range candidates {
+		size = max(size, int(c.ID)+1)
+	}
+	if recorded, same := t.recorded(query, size); same {
+		picked, ok = noise.Candidate{ID: int32(recorded.noisy[0])}, true
+	} else {
+		picked, ok = t.noise.Select(query, candidates, feasible)
+	}
+	entry := call{query, make([]int64, size), []int64{int64(picked.ID)}, make([]uint32, size), make([]bool, size)}
+	for _, c := range candidates {
+		entry.exact[c.ID], entry.priors[c.ID], entry.feasible[c.ID] = c.Score, c.Prior, feasible(c.ID)
+	}
+	t.calls = append(t.calls, entry)
+	return picked, ok
 }
 
 // recorded returns the original's answer to the next call, if it is the same call.
@@ -75,4 +100,18 @@ func (w watched) Nodes(ctx context.Context, tree *partition.Tree, nodes []partit
 	}
 	w.tape.questions = append(w.tape.questions, fmt.Sprintf("nodes %x of %d columns from %d", sha256.Sum256(shape), tree.NumAxes(), tree.Axis(0).Column))
 	return w.counter.Nodes(ctx, tree, nodes)
+}
+
+func (w watched) Tables(ctx context.Context, grids []grid.Grid) ([][]int32, error) {
+	var cells []byte
+	for _, g := range grids {
+		for _, binning := range g {
+			cells = fmt.Appendf(cells, "column %d in %d bins", binning.Column, binning.Size)
+			cells, _ = binary.Append(cells, binary.LittleEndian, binning.Starts)
+			cells, _ = binary.Append(cells, binary.LittleEndian, binning.Bins)
+		}
+		cells = append(cells, ';')
+	}
+	w.tape.questions = append(w.tape.questions, fmt.Sprintf("tables %x", sha256.Sum256(cells)))
+	return w.counter.Tables(ctx, grids)
 }

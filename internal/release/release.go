@@ -29,9 +29,11 @@ type Release struct {
 
 // Facts are the parts of a release that are stored as they are.
 type Facts struct {
-	Method   string           `json:"method"`
-	Epsilon  privacy.Epsilon  `json:"epsilon"`
-	Delta    privacy.Delta    `json:"delta"`
+	Method  string          `json:"method"`
+	Epsilon privacy.Epsilon `json:"epsilon"`
+	Delta   privacy.Delta   `json:"delta"`
+	// Rho is the budget that Epsilon and Delta allow, if Delta is not zero.
+	Rho      privacy.Rho      `json:"rho,omitzero"`
 	Unit     string           `json:"unit"`
 	Spending []privacy.Charge `json:"spending"`
 	// EstimatedRows is the noisy number of real rows, at least one.
@@ -40,6 +42,14 @@ type Facts struct {
 	// privacy noise.
 	Rows int64  `json:"rows"`
 	Seed uint64 `json:"seed"`
+}
+
+// Budget returns what the spending adds up to.
+func (f Facts) Budget() privacy.Budget {
+	if f.Delta.IsZero() {
+		return privacy.Budget{Epsilon: f.Epsilon}
+	}
+	return privacy.Budget{Rho: f.Rho}
 }
 
 // body is the JSON of a release file.
@@ -51,8 +61,9 @@ type body struct {
 
 // storedMeasure has a kind, and the one field that the kind names.
 type storedMeasure struct {
-	Kind string              `json:"kind"`
-	Tree *measure.StoredTree `json:"tree,omitempty"`
+	Kind    string                 `json:"kind"`
+	Tree    *measure.StoredTree    `json:"tree,omitempty"`
+	Network *measure.StoredNetwork `json:"network,omitempty"`
 }
 
 func (r *Release) body() (body, error) {
@@ -60,6 +71,8 @@ func (r *Release) body() (body, error) {
 	switch m := r.Measure.(type) {
 	case *measure.Tree:
 		b.Measure = storedMeasure{Kind: "tree", Tree: m.Store()}
+	case *measure.Network:
+		b.Measure = storedMeasure{Kind: "network", Network: m.Store()}
 	default:
 		return b, fmt.Errorf("a measure of type %T cannot be stored", m)
 	}
@@ -81,6 +94,8 @@ func (b body) release(format int) (*Release, error) {
 	switch m := b.Measure; {
 	case m.Kind == "tree" && m.Tree != nil:
 		r.Measure, err = m.Tree.Load(s.Domains())
+	case m.Kind == "network" && m.Network != nil:
+		r.Measure, err = m.Network.Load(s.Domains())
 	default:
 		err = fmt.Errorf("it holds no measure of the kind %.40q", m.Kind)
 	}
@@ -100,14 +115,14 @@ func (f Facts) check() error {
 	if f.Unit != UnitRow || !isLabel(f.Method) {
 		return errors.New("its unit or method is not valid")
 	}
-	var spent privacy.Epsilon
+	var spent privacy.Budget
 	for _, charge := range f.Spending {
-		if spent = spent.Plus(charge.Epsilon); !isLabel(charge.Step) {
-			return errors.New("a step of its spending has no valid name")
+		if spent = spent.Plus(charge.Budget); !isLabel(charge.Step) || len(charge.Bins) > 0 && len(charge.Bins) != len(charge.Columns) {
+			return errors.New("a step of its spending is not valid")
 		}
 	}
-	if spent.Cmp(f.Epsilon) != 0 {
-		return errors.New("its spending does not add up to its epsilon")
+	if !spent.Equals(f.Budget()) || f.Rho.IsZero() != f.Delta.IsZero() {
+		return errors.New("its spending does not add up to its budget")
 	}
 	return nil
 }

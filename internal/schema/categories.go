@@ -106,5 +106,8 @@ func (c *categories) explain(cell []byte) string {
 	if slices.ContainsFunc(c.values, func(value string) bool { return strings.EqualFold(value, text) }) {
 		return "They seem to differ from the listed values in upper and lower case. List the values as the file spells them."
 	}
+	if c.pools {
+		return ""
+	}
 	return "Add them to `values`, or pool them with `other: other`."
 }

@@ -78,7 +78,7 @@ func (c *Column) Append(dst []byte, code uint64) []byte {
 	return c.codec.appendValue(dst, code)
 }
 
-// Explain returns the likely cause of an unreadable cell, and its remedy.
+// Explain returns the likely cause of an unreadable or pooled cell, and its remedy.
 func (c *Column) Explain(cell []byte) string { return c.codec.explain(spelling.Clean(cell)) }
 
 // withoutValue classes a cleaned cell that is no value of an ordered column.

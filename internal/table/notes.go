@@ -41,7 +41,7 @@ func (t *Tally) Notes() (notes []Note) {
 	add(t.ragged, t.records, "row", "longer or shorter than the header", Note{Kind: "ragged", Outcome: "left out", dropsRows: true,
 		Remedy: "Look there for a missing field, or for a separator or decimal comma that needs quotes."})
 	add(t.malformed, t.records, "row", "malformed", Note{Kind: "malformed", Outcome: "left out", dropsRows: true})
-	add(t.multiline, t.records, "row", "spread over several lines", Note{Kind: "multiline", Outcome: "kept",
+	add(t.multiline, t.records, "row", fmt.Sprintf("spread over as many as %s", advice.Count(t.mostLines, "line")), Note{Kind: "multiline", Outcome: "kept",
 		Remedy: "If no cell should hold a line break, look there for a stray quote."})
 
 	for j, column := range t.schema.Columns {
@@ -49,10 +49,13 @@ func (t *Tally) Notes() (notes []Note) {
 			note.Column = column.Name
 			add(t.cells[j][reading], t.wellFormed(), "value", what, note)
 		}
-		unreadable := Note{Kind: "unreadable", Outcome: "read as missing", dropsRows: !column.Nullable}
-		if example := t.cells[j][schema.Unreadable].example; example != nil {
-			unreadable.Remedy = column.Explain(example)
+		explain := func(reading schema.Reading) string {
+			if f := t.cells[j][reading]; f.count > 0 {
+				return column.Explain(f.example)
+			}
+			return ""
 		}
+		unreadable := Note{Kind: "unreadable", Outcome: "read as missing", Remedy: explain(schema.Unreadable), dropsRows: !column.Nullable}
 		if !column.Nullable {
 			unreadable.Outcome = "rows left out"
 			cell(schema.Empty, "missing", Note{Kind: "missing", Outcome: "rows left out", dropsRows: true,
@@ -61,7 +64,7 @@ func (t *Tally) Notes() (notes []Note) {
 		cell(schema.Unreadable, unreadableAs[column.Type], unreadable)
 		cell(schema.Clamped, "out of bounds", Note{Kind: "clamped", Outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
 		cell(schema.Rounded, "not whole", Note{Kind: "rounded", Outcome: "rounded", Remedy: "Use `type: number` to keep fractions."})
-		cell(schema.Pooled, "not in the schema's list", Note{Kind: "pooled", Outcome: fmt.Sprintf("counted as %q", t.schema.Spec.Columns[j].Other)})
+		cell(schema.Pooled, "not in the schema's list", Note{Kind: "pooled", Outcome: fmt.Sprintf("counted as %q", t.schema.Spec.Columns[j].Other), Remedy: explain(schema.Pooled)})
 	}
 	return notes
 }

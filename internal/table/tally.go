@@ -14,6 +14,7 @@ type Tally struct {
 	ragged           finding
 	malformed        finding
 	multiline        finding
+	mostLines        int64                      // of one record
 	cells            [][schema.Readings]finding // by column, then reading
 }
 
@@ -50,6 +51,7 @@ func (t *Tally) absorb(later *Tally) {
 	t.ragged.absorb(&later.ragged)
 	t.malformed.absorb(&later.malformed)
 	t.multiline.absorb(&later.multiline)
+	t.mostLines = max(t.mostLines, later.mostLines)
 	for j := range t.cells {
 		for reading := range t.cells[j] {
 			t.cells[j][reading].absorb(&later.cells[j][reading])
@@ -67,7 +69,10 @@ func (t *Tally) leaveOut(why *finding, line int64) {
 func (t *Tally) Malformed(line int64) { t.leaveOut(&t.malformed, line) }
 
 // Multiline notes a record that runs on past its first line.
-func (t *Tally) Multiline(line int64) { t.multiline.add(line, nil) }
+func (t *Tally) Multiline(firstLine, lines int64) {
+	t.multiline.add(firstLine, nil)
+	t.mostLines = max(t.mostLines, lines)
+}
 
 // Records returns the number of records read, those left out included.
 func (t *Tally) Records() int64 { return t.records }

@@ -15,13 +15,13 @@ import (
 // PrivTree grows a tree with half of the budget, counts its leaves with the other
 // half, and spreads each count evenly over its leaf. It also returns an estimate
 // of the number of rows.
-func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Epsilon) (measure.Measure, float64, error) {
+func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (measure.Measure, float64, error) {
 	halves := budget.Split(1, 1)
-	shape, err := c.Grow(ctx, partition.New(s.Domains()), privacy.Charge{Step: "tree shape", Epsilon: halves[0]})
+	shape, err := c.Grow(ctx, partition.New(s.Domains()), privacy.Charge{Step: "tree shape", Budget: halves[0]})
 	if err != nil {
 		return nil, 0, err
 	}
-	noisy, err := c.Counts(ctx, shape, privacy.Charge{Step: "leaf counts", Epsilon: halves[1]})
+	noisy, err := c.Counts(ctx, shape, privacy.Charge{Step: "leaf counts", Budget: halves[1]})
 	if err != nil {
 		return nil, 0, err
 	}

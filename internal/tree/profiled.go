@@ -37,7 +37,7 @@ func profilePercent(columns int) int {
 // Profiled learns each column's distribution, then a tree over all columns whose
 // leaves follow those distributions inside. It also returns an estimate of the
 // number of rows.
-func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Epsilon) (measure.Measure, float64, error) {
+func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (measure.Measure, float64, error) {
 	f, profiles := &fitter{curator: c}, uniformProfiles(s)
 	if percent := profilePercent(len(s.Columns)); percent > 0 {
 		parts := budget.Split(percent, 100-percent)
@@ -49,11 +49,11 @@ func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		}
 		budget = parts[1]
 	}
-	shape, masses, err := f.tree(ctx, rounds{partition.New(s.Domains()), profiles, jointGrain, ""}, budget)
+	shape, masses, err := f.tree(ctx, rounds{partition.New(s.Domains()), profiles, jointGrain, nil}, budget)
 	if err != nil {
 		return nil, 0, err
 	}
-	return measure.NewTree(shape, masses, profiles), f.weightedTotals / f.precision, nil
+	return measure.NewTree(shape, masses, profiles), f.total.Rows(), nil
 }
 
 // A fitter asks the curator, and averages the totals of all the counts that it
@@ -61,8 +61,8 @@ func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 // a leaf whose first count was high by chance is refined further, and then that
 // count is trusted more.
 type fitter struct {
-	curator                   *curator.Curator
-	weightedTotals, precision float64
+	curator *curator.Curator
+	total   curator.Total
 }
 
 func (f *fitter) count(ctx context.Context, shape *partition.Tree, charge privacy.Charge) (curator.LeafCounts, error) {
@@ -70,8 +70,7 @@ func (f *fitter) count(ctx context.Context, shape *partition.Tree, charge privac
 	if err != nil {
 		return noisy, err
 	}
-	precision := 1 / (max(noisy.Variance, minVariance) * float64(len(noisy.Counts)))
-	f.weightedTotals, f.precision = f.weightedTotals+precision*total(noisy.Counts), f.precision+precision
+	f.total.Add(total(noisy.Counts), len(noisy.Counts), noisy.Variance)
 	return noisy, nil
 }
 
@@ -87,33 +86,33 @@ type rounds struct {
 	partition *partition.Partition
 	profiles  []*measure.Profile
 	grain     float64
-	column    string // if the tree is one column's profile
+	columns   []string // the one column, if the tree is its profile
 }
 
 // tree grows a tree, counts it, refines it where the mass is, and counts again.
-func (f *fitter) tree(ctx context.Context, r rounds, budget privacy.Epsilon) (*partition.Tree, []float64, error) {
+func (f *fitter) tree(ctx context.Context, r rounds, budget privacy.Budget) (*partition.Tree, []float64, error) {
 	// Little goes to the shape, because refining adds the last levels for free.
 	parts := budget.Split(15, 20, 65)
-	shape, err := f.curator.Grow(ctx, r.partition, privacy.Charge{Step: "tree shape", Column: r.column, Epsilon: parts[0]})
+	shape, err := f.curator.Grow(ctx, r.partition, privacy.Charge{Step: "tree shape", Columns: r.columns, Budget: parts[0]})
 	if err != nil {
 		return nil, nil, err
 	}
-	coarse, err := f.count(ctx, shape, privacy.Charge{Step: "coarse counts", Column: r.column, Epsilon: parts[1]})
+	coarse, err := f.count(ctx, shape, privacy.Charge{Step: "coarse counts", Columns: r.columns, Budget: parts[1]})
 	if err != nil {
 		return nil, nil, err
 	}
-	refine(shape, estimate(shape, faintDeviations, coarse), r.profiles, r.grain/parts[2].Float64())
-	fine, err := f.count(ctx, shape, privacy.Charge{Step: "fine counts", Column: r.column, Epsilon: parts[2]})
+	refine(shape, estimate(shape, faintDeviations, coarse), r.profiles, r.grain/parts[2].Epsilon.Float64())
+	fine, err := f.count(ctx, shape, privacy.Charge{Step: "fine counts", Columns: r.columns, Budget: parts[2]})
 	if err != nil {
 		return nil, nil, err
 	}
 	return shape, estimate(shape, faintDeviations, coarse, fine), nil
 }
 
-func (f *fitter) profile(ctx context.Context, index int, column *schema.Column, budget privacy.Epsilon) (*measure.Profile, error) {
+func (f *fitter) profile(ctx context.Context, index int, column *schema.Column, budget privacy.Budget) (*measure.Profile, error) {
 	alone := partition.OfColumn(index, column.Domain)
 	if column.Ordered {
-		shape, masses, err := f.tree(ctx, rounds{alone, []*measure.Profile{measure.Uniform(column.Domain)}, profileGrain, column.Name}, budget)
+		shape, masses, err := f.tree(ctx, rounds{alone, []*measure.Profile{measure.Uniform(column.Domain)}, profileGrain, []string{column.Name}}, budget)
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +123,7 @@ func (f *fitter) profile(ctx context.Context, index int, column *schema.Column, 
 	for uint64(shape.NumLeaves()) <= column.Last() {
 		shape.SplitEach(shape.Leaves())
 	}
-	counts, err := f.count(ctx, shape, privacy.Charge{Step: "category counts", Column: column.Name, Epsilon: budget})
+	counts, err := f.count(ctx, shape, privacy.Charge{Step: "category counts", Columns: []string{column.Name}, Budget: budget})
 	if err != nil {
 		return nil, err
 	}

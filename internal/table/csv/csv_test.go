@@ -147,6 +147,25 @@ func TestFilesWithoutAHeader(t *testing.T) {
 	}
 }
 
+func TestNoRowDecidesWhereTheHeaderIs(t *testing.T) {
+	// Sealed, a row cannot stand in for a header that does not match.
+	for _, row := range []string{"u,1", "u,PRICE", "price,Price"} {
+		if _, _, err := Read(t.Context(), strings.NewReader("id,cost\n"+row+"\n"), parseSchema(t, price), true); !strings.Contains(fmt.Sprint(err), "no header") {
+			t.Errorf("with the row %q: got %v", row, err)
+		}
+	}
+	for name, text := range map[string]string{
+		"a row closes a title's quote": "\"Prices\nid,price\nu,1\nu,2\nu\",price\n",
+		"a wrapped name":               "id,\"long\nname\",price\nu,v,1\nu,v,2\n",
+		"LF in a name, CR after it":    "\"patient\nid\",price\ru,1\ru,2\r",
+		"CR in a name, LF after it":    "\"patient\rid\",price\nu,1\nu,2\n",
+	} {
+		if got, _ := read(t, text, price, false); got != "price\n1.0\n2.0\n" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
 func TestAFailedReadIsNotAShortTable(t *testing.T) {
 	rows := "price\n" + strings.Repeat("1\n", MaxHeaderBytes)
 	input := io.MultiReader(strings.NewReader(rows), iotest.ErrReader(io.ErrUnexpectedEOF))
@@ -281,9 +300,6 @@ func FuzzRead(f *testing.F) {
 		}
 		tally.Screen()
 		written := spell(t, rows)
-		if strings.ContainsAny(strings.Join(rows.Schema.Names(), ""), "\r\n") {
-			return // such a name would be taken for the file's line end
-		}
 		if again, _ := read(t, written, columns, false); again != written {
 			t.Errorf("%q reads back as %q", written, again)
 		}

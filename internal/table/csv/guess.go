@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/spelling"
@@ -61,7 +62,7 @@ func (h *head) guessHeader() (header, error) {
 			continue
 		}
 		names := readings[0].names
-		if slices.ContainsFunc(names, func(name string) bool { return bytes.IndexByte([]byte(name), 0) >= 0 }) {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.ContainsRune(name, 0) }) {
 			return header{}, errNotText
 		}
 		if slices.ContainsFunc(names, isWord) {
@@ -80,11 +81,8 @@ func isWord(name string) bool {
 
 func (h *head) headsRows(candidate header) bool {
 	const rowsToSee = 200
-	filled := func(names []string) int {
-		return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))
-	}
 	named := filled(candidate.names)
-	if named == 0 || len(candidate.names) == 2 && candidate.names[0] == "sep=" {
+	if named == 0 || candidate.declaresSeparator() {
 		return false
 	}
 	// A lone name is a title if any separator splits the rows below into words.

@@ -74,31 +74,60 @@ func (h *head) from(offset int) io.Reader {
 // A header is one way to read one line as the names of the columns.
 type header struct {
 	dialect
-	names    []string
-	end      int // of the line, in the head
-	nextLine int64
+	names          []string
+	end            int // of the record, in the head
+	line, nextLine int64
+	balanced       bool // in its quotes, so not the tail of a quoted name
 }
+
+// filled returns the number of cells that are not empty.
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// declaresSeparator reports whether the line is Excel's "sep=;".
+func (h header) declaresSeparator() bool { return filled(h.names) == 1 && h.names[0] == "sep=" }
 
 // headers yields, for each of the top lines, its reading with each separator.
 func (h *head) headers(oneLine bool) iter.Seq[[]header] {
 	return func(yield func([]header) bool) {
 		text := h.text
 		for line := int64(1); line <= MaxHeaderLines && len(text) > 0; line++ {
-			lineEnd, after := firstLineEnd(text)
 			var readings []header
 			for _, separator := range separators {
-				s := scanner{dialect: dialect{separator, lineEnd, oneLine}, rest: text, line: line}
+				s := scanner{dialect: dialect{separator: separator, oneLine: oneLine}, rest: text, line: line}
+				s.lineEnd, _ = firstLineEnd(text[s.skipQuoted(text):])
 				if s.next() == sound && (len(s.rest) > 0 || h.rest == nil) {
-					readings = append(readings, header{s.dialect, table.CleanNames(s.fields), len(h.text) - len(s.rest), s.line})
+					quotes := bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))
+					readings = append(readings, header{s.dialect, table.CleanNames(s.fields), len(h.text) - len(s.rest), line, s.line, quotes%2 == 0})
 				}
 			}
 			slices.SortStableFunc(readings, func(a, b header) int { return len(b.names) - len(a.names) })
 			if !yield(readings) {
 				return
 			}
-			text = after
+			_, text = firstLineEnd(text)
 		}
 	}
+}
+
+// skipQuoted returns the place after the last quoted field of the first record, so
+// that a line break inside a name is not taken for the file's line end.
+func (d dialect) skipQuoted(text []byte) (after int) {
+	for at := 0; at < len(text) && text[at] != '\r' && text[at] != '\n' && !d.oneLine; at++ {
+		if text[at] == '"' && (at == 0 || text[at-1] == d.separator) {
+			if at = closingQuote(text, at); at < 0 {
+				break
+			}
+			after = at + 1
+		}
+	}
+	return after
 }
 
 func firstLineEnd(text []byte) (lineEnd byte, after []byte) {
@@ -115,25 +144,42 @@ func firstLineEnd(text []byte) (lineEnd byte, after []byte) {
 // findHeader returns the first line that names all of the schema's columns.
 func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
 	fewest := s.Names()
-	var nearest header
+	var nearest, wrapped header
 	for readings := range h.headers(sealed) {
 		for _, reading := range readings {
-			lacking := s.Unmatched(reading.names)
-			if lacking == nil {
-				return reading, nil
+			if wrapped.names != nil && reading.line >= wrapped.nextLine {
+				return wrapped, nil
 			}
-			if len(lacking) < len(fewest) {
+			// A header of several lines may be a title's stray quote, closed by a row.
+			// It yields to a header of one line inside it.
+			switch lacking, isWrapped := s.Unmatched(reading.names), reading.nextLine > reading.line+1; {
+			case lacking == nil && !isWrapped && (wrapped.names == nil || reading.balanced):
+				return reading, nil
+			case lacking == nil && wrapped.names == nil:
+				wrapped = reading
+			case lacking != nil && len(lacking) < len(fewest):
 				fewest, nearest = lacking, reading
 			}
 		}
+		// A line too wide for a title may be a header that does not match. Rows would
+		// follow, and under seal no row may decide the outcome or be taken for names.
+		if sealed && slices.ContainsFunc(readings, func(r header) bool { return filled(r.names) >= len(s.Columns) }) &&
+			!slices.ContainsFunc(readings, header.declaresSeparator) {
+			break
+		}
+	}
+	if wrapped.names != nil && wrapped.nextLine <= MaxHeaderLines+1 {
+		return wrapped, nil
 	}
 	// Any of these lines may be a row, so a sealed run says nothing about them.
 	switch {
 	case sealed:
+		return header{}, advice.With(fmt.Errorf("no header names the columns %s", advice.Names(s.Names())),
+			"Check the schema's names. With --sealed, a title above the header must have fewer fields than the schema has columns.")
 	case len(h.text) == 0:
 		return header{}, errEmpty
 	case nearest.names != nil:
-		return header{}, advice.With(fmt.Errorf("line %d: %w", nearest.nextLine-1, schema.ErrUnmatched(fewest)),
+		return header{}, advice.With(fmt.Errorf("line %d: %w", nearest.line, schema.ErrUnmatched(fewest)),
 			"The header has %s.", advice.Names(nearest.names))
 	case bytes.IndexByte(h.text, 0) >= 0:
 		return header{}, errNotText

@@ -63,7 +63,7 @@ func codeChunk(s *scanner, coder *table.Coder) error {
 		switch problem := s.next(); {
 		case problem == sound:
 			if coder.Add(s.fields, line); s.line > line+1 {
-				coder.Tally.Multiline(line)
+				coder.Tally.Multiline(line, s.line-line)
 			}
 		case s.oneLine:
 			coder.Tally.Malformed(line)

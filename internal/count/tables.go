@@ -1,0 +1,76 @@
+package count
+
+import (
+	"context"
+
+	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// stretchRows is few enough for the rows' bins to stay in cache while every grid
+// reads them. It divides table.PageRows.
+const stretchRows = 1 << 15
+
+// Tables implements Counter, in one pass over the rows.
+func (m *Memory) Tables(ctx context.Context, grids []grid.Grid) ([][]int32, error) {
+	counts := make([][]int32, len(grids))
+	var binners []*binner
+	byBinning := map[*grid.Binning]*binner{}
+	for i, g := range grids {
+		if !g.IsValid() {
+			return nil, errCells
+		}
+		counts[i] = make([]int32, g.Cells())
+		for _, binning := range g {
+			if byBinning[binning] == nil {
+				byBinning[binning] = newBinner(m.table, binning)
+				binners = append(binners, byBinning[binning])
+			}
+		}
+	}
+	bins := func(binning *grid.Binning) []int32 { return byBinning[binning].bins }
+	for row := 0; row < m.table.Rows() && len(grids) > 0 && ctx.Err() == nil; row += stretchRows {
+		parallel.Each(len(binners), func(i int) { binners[i].load(row, min(stretchRows, m.table.Rows()-row)) })
+		parallel.Each(len(grids), func(i int) { grids[i].Tally(counts[i], bins) })
+	}
+	return counts, ctx.Err()
+}
+
+// A binner finds the bins of a stretch of rows.
+type binner struct {
+	*grid.Binning
+	column *table.Column
+	byCode []int32 // where there are few codes and many rows
+	bins   []int32
+}
+
+func newBinner(t *table.Table, binning *grid.Binning) *binner {
+	b := &binner{Binning: binning, column: &t.Columns[binning.Column], bins: make([]int32, min(stretchRows, t.Rows()))}
+	if last := t.Schema.Columns[binning.Column].Last(); last < uint64(min(t.Rows()/4, maxHistogramCodes)) {
+		b.byCode = make([]int32, last+1)
+		for code := range b.byCode {
+			b.byCode[code] = binning.Of(uint64(code))
+		}
+	}
+	return b
+}
+
+func (b *binner) load(firstRow, rows int) {
+	b.bins = b.bins[:rows]
+	var buffer [table.BatchRows]uint64
+	for done := 0; done < rows; done += len(buffer) {
+		codes := buffer[:min(len(buffer), rows-done)]
+		bins := b.bins[done:][:len(codes)]
+		b.column.Read(codes, firstRow+done)
+		if byCode := b.byCode; byCode != nil {
+			for i, code := range codes {
+				bins[i] = byCode[code]
+			}
+			continue
+		}
+		for i, code := range codes {
+			bins[i] = b.Of(code)
+		}
+	}
+}

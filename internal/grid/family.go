@@ -1,0 +1,98 @@
+package grid
+
+import "slices"
+
+// A Family is a scope and all its coarsenings that keep every column. Members are
+// numbered from the finest, 0, to the coarsest, the last column falling fastest.
+type Family struct {
+	ladders Ladders
+	finest  Scope
+}
+
+// Family returns the family of a scope.
+func (l Ladders) Family(finest Scope) *Family { return &Family{l, slices.Clone(finest)} }
+
+// Len returns the number of members.
+func (f *Family) Len() int {
+	members := 1
+	for _, axis := range f.finest {
+		members *= axis.Rung
+	}
+	return members
+}
+
+// Member returns a member's scope.
+func (f *Family) Member(member int) Scope {
+	scope := slices.Clone(f.finest)
+	for i := len(scope) - 1; i >= 0; i-- {
+		scope[i].Rung, member = scope[i].Rung-member%scope[i].Rung, member/scope[i].Rung
+	}
+	return scope
+}
+
+// Touches reports whether any of the family's columns is marked.
+func (f *Family) Touches(marked []bool) bool {
+	return slices.ContainsFunc(f.finest, func(axis Axis) bool { return marked[axis.Column] })
+}
+
+// Grid returns the cells of the finest member.
+func (f *Family) Grid() Grid { return f.ladders.Grid(f.finest) }
+
+// Coarsen returns a member's table, given the finest one's.
+func (f *Family) Coarsen(finest []int32, member int) []int64 {
+	p := f.ladders.Project(f.finest, f.Member(member))
+	table := make([]int64, p.Size)
+	Sum(p, finest, table)
+	return table
+}
+
+// Walk calls visit with every member's table in turn, given the finest one's, which
+// it overwrites. Each cell of the finest counts in exactly one cell of each member.
+func (f *Family) Walk(finest []int64, scratch *[]int64, visit func(member int, table []int64)) {
+	*scratch = slices.Grow((*scratch)[:0], len(finest)*len(f.finest))
+	member := 0
+	var walk func(depth int, table, spare []int64)
+	walk = func(depth int, table, spare []int64) {
+		axis, inner := f.finest[depth], f.ladders.Cells(f.finest[depth+1:])
+		for rung := axis.Rung; ; rung-- {
+			if depth == len(f.finest)-1 {
+				visit(member, table)
+				member++
+			} else {
+				walk(depth+1, spare[:copy(spare, table)], spare[len(table):])
+			}
+			if rung == 1 {
+				return
+			}
+			table = merge(table, f.ladders[axis.Column].Firsts(rung, rung-1), inner)
+		}
+	}
+	walk(0, finest, (*scratch)[:cap(*scratch)])
+}
+
+// merge sums, in place, runs of bins along an axis that has inner cells after it.
+func merge(table []int64, firsts []int32, inner int) []int64 {
+	read, written := 0, 0
+	for read < len(table) {
+		for bin := range len(firsts) - 1 {
+			parts := int(firsts[bin+1] - firsts[bin])
+			if inner == 1 {
+				var sum int64
+				for _, value := range table[read : read+parts] {
+					sum += value
+				}
+				table[written] = sum
+			} else {
+				sums := table[written : written+inner]
+				copy(sums, table[read:])
+				for part := 1; part < parts; part++ {
+					for i, value := range table[read+part*inner:][:len(sums)] {
+						sums[i] += value
+					}
+				}
+			}
+			read, written = read+parts*inner, written+inner
+		}
+	}
+	return table[:written]
+}

@@ -1,0 +1,77 @@
+package marginals
+
+import (
+	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/parallel"
+)
+
+// A table is a clique's expected counts. Fitting alternates between scaling it and
+// summing it, so a scaling waits to be done in the same pass as the next sum.
+type table struct {
+	counts []float64
+	by     *grid.Projection // of the scaling that waits, or nil
+	factor []float64
+	spare  []float64
+}
+
+// multiply scales each cell by its cell of the factor. The factor must stay as it
+// is until the table is next used.
+func (t *table) multiply(by *grid.Projection, factor []float64) {
+	t.settled()
+	t.by, t.factor = by, factor
+}
+
+// settled returns the counts, with no scaling left to do.
+func (t *table) settled() []float64 {
+	if t.by != nil {
+		inners := t.by.Inner
+		for o, outer := range t.by.Outer {
+			run, factor := t.counts[o*len(inners):][:len(inners)], t.factor[outer:]
+			for i, inner := range inners {
+				run[i] *= factor[inner]
+			}
+		}
+		t.by = nil
+	}
+	return t.counts
+}
+
+// minSplitCells is where a table is worth handing to two cores. It is always two
+// halves, so that the sums do not depend on the machine.
+const minSplitCells = 1 << 16
+
+// sum overwrites sums with the table's projection.
+func (t *table) sum(onto *grid.Projection, sums []float64) {
+	if t.by != nil && &t.factor[0] == &sums[0] {
+		t.settled()
+	}
+	clear(sums)
+	runs := len(onto.Outer)
+	if len(t.counts) < max(minSplitCells, 4*len(sums)) {
+		t.sumRuns(0, runs, onto, sums)
+	} else {
+		t.spare = resize(t.spare, len(sums))
+		clear(t.spare)
+		parallel.Each(2, func(half int) { t.sumRuns(half*runs/2, (half+1)*runs/2, onto, [2][]float64{sums, t.spare}[half]) })
+		for cell, value := range t.spare {
+			sums[cell] += value
+		}
+	}
+	t.by = nil
+}
+
+func (t *table) sumRuns(first, end int, onto *grid.Projection, sums []float64) {
+	inners := onto.Inner
+	if t.by == nil {
+		grid.Sum(&grid.Projection{Outer: onto.Outer[first:end], Inner: inners}, t.counts[first*len(inners):], sums)
+		return
+	}
+	byInners := t.by.Inner[:len(inners)]
+	for o := first; o < end; o++ {
+		run, factor, into := t.counts[o*len(inners):][:len(inners)], t.factor[t.by.Outer[o]:], sums[onto.Outer[o]:]
+		for i, inner := range inners {
+			run[i] *= factor[byInners[i]]
+			into[inner] += run[i]
+		}
+	}
+}

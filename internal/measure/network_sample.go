@@ -1,0 +1,175 @@
+package measure
+
+import (
+	"context"
+	"slices"
+
+	"github.com/moraine/moraine/internal/parallel"
+)
+
+// A network's blocks are drawn on several cores at once, so they are smaller than
+// a tree's.
+const (
+	networkBlockRows  = 1 << 18
+	networkBlockCodes = 2 << 20
+)
+
+type networkJob struct {
+	block int64
+	rows  int
+	drawing
+	codes []uint64
+}
+
+// Sample implements Measure. Independent draws would add an error as large as the
+// privacy noise, so rows are spread evenly instead: see spread and balance.
+func (n *Network) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
+	size := int64(min(networkBlockRows, networkBlockCodes/len(n.ladders)))
+	blocks, next, watched := (rows+size-1)/size, int64(0), n.columnsToWatch(rows)
+	return parallel.Stream(ctx,
+		func(job *networkJob) (bool, error) {
+			job.block, job.rows = next, int((rows-next+blocks-1)/blocks)
+			next++
+			return job.block < blocks, nil
+		},
+		func(job *networkJob) {
+			job.run(n, job.rows, newRandom(seed, job.block, 0), watched)
+			job.codes = job.appendCodes(job.codes[:0])
+		},
+		func(job *networkJob) error { return emit(job.codes) })
+}
+
+// Bins draws rows quickly, and returns each column's bins on its top rung.
+func (n *Network) Bins(rows int, seed uint64) [][]uint16 {
+	// Two halves are hardly less even than one whole, and can use two cores.
+	var halves [2]drawing
+	parallel.Each(len(halves), func(i int) { halves[i].run(n, (rows+i)/2, newRandom(seed, int64(i), 0), 0) })
+	for j, bins := range halves[1].bins {
+		halves[0].bins[j] = append(halves[0].bins[j], bins...)
+	}
+	return halves[0].bins
+}
+
+// A drawing is a block of rows on its way through a network's steps.
+type drawing struct {
+	*Network
+	random *random
+	bins   [][]uint16 // by column, then row
+	// reached holds each column's rung so far, and drawn lists the columns begun.
+	reached, drawn []int
+	// contexts holds each row's cell among the step's other columns.
+	contexts      []int32
+	order, sorted []uint32
+}
+
+func resize[T any](slice []T, size int) []T { return slices.Grow(slice[:0], size)[:size] }
+
+func (d *drawing) run(n *Network, rows int, random *random, watched int) {
+	d.Network, d.random = n, random
+	d.bins, d.reached, d.drawn = resize(d.bins, len(n.ladders)), make([]int, len(n.ladders)), nil
+	for j := range d.bins {
+		d.bins[j] = resize(d.bins[j], rows)
+		clear(d.bins[j])
+	}
+	d.contexts, d.order, d.sorted = resize(d.contexts, rows), resize(d.order, rows), resize(d.sorted, rows)
+	for row := range d.order {
+		d.order[row] = uint32(row)
+	}
+	for i := range n.steps {
+		s := &n.steps[i]
+		clear(d.contexts)
+		for k, axis := range s.Scope[:len(s.Scope)-1] {
+			coarse, size, contexts := n.ladders[axis.Column].Coarsen(s.known[k], axis.Rung), int32(n.ladders.Size(axis)), d.contexts
+			for row, bin := range d.bins[axis.Column][:len(contexts)] {
+				contexts[row] = contexts[row]*size + coarse[bin]
+			}
+		}
+		if watched > 0 {
+			d.balance(s, watched)
+		} else {
+			d.spread(s)
+		}
+		target := s.target()
+		if d.reached[target.Column] == 0 {
+			d.drawn = append(d.drawn, target.Column)
+		}
+		d.reached[target.Column] = target.Rung
+	}
+}
+
+// spread takes a step by a low-discrepancy sequence: rows with the same
+// probabilities get successive multiples of the golden ratio as their random
+// numbers. Rows are kept sorted by the bins last drawn, so that the sequence also
+// spreads evenly over those.
+func (d *drawing) spread(s *step) {
+	const golden = 0x9e3779b9 // of 2^32
+	firsts, bins := d.choices(s), d.bins[s.target().Column]
+	coarse, fine := int32(len(firsts)-1), firsts[len(firsts)-1]
+	phases := make([]uint32, int32(len(s.Weights))/fine*coarse)
+	for i := range phases {
+		phases[i] = uint32(d.random.next())
+	}
+	for _, row := range d.order {
+		context, was := d.contexts[row], int32(bins[row])
+		phase := &phases[context*coarse+was]
+		*phase += golden
+		point, cumulative := float32(*phase>>8)/(1<<24), s.cumulative[context*fine:]
+		bin := firsts[was]
+		for n := firsts[was+1] - bin; n > 1; n -= n / 2 {
+			var past int32
+			if cumulative[bin+n/2-1] <= point {
+				past = 1
+			}
+			bin += n / 2 & -past
+		}
+		bins[row] = uint16(bin)
+	}
+	d.sortBy(bins, int(fine))
+}
+
+// sortBy sorts d.order by the rows' bins, stably, and returns where each bin ends.
+func (d *drawing) sortBy(bins []uint16, size int) (ends []int) {
+	next := make([]int, size+1)
+	for _, bin := range bins {
+		next[bin+1]++
+	}
+	for bin := range size {
+		next[bin+1] += next[bin]
+	}
+	for _, row := range d.order {
+		d.sorted[next[bins[row]]] = row
+		next[bins[row]]++
+	}
+	d.order, d.sorted = d.sorted, d.order
+	return next[:size]
+}
+
+// appendCodes turns each column's last bins into codes, and shuffles the rows.
+func (d *drawing) appendCodes(codes []uint64) []uint64 {
+	rows, columns := len(d.order), len(d.ladders)
+	codes = resize(codes, rows*columns)
+	places, fractions, positions := make([]uint32, rows), make([]float64, rows), make([]uint64, rows)
+	d.random.permute(places)
+	for j, ladder := range d.ladders {
+		profile, starts, first := d.profiles[j], ladder.Starts[ladder.Top()], 0
+		rest := profile.Whole()
+		for bin, end := range d.sortBy(d.bins[j], len(starts)) {
+			span := rest
+			if bin+1 < len(starts) {
+				halves := profile.Cut(&rest, starts[bin+1])
+				span, rest = halves[0], halves[1]
+			}
+			d.random.stratify(fractions[first:end])
+			profile.quantiles(&span, fractions[first:end], positions[first:end])
+			first = end
+		}
+		for i, row := range d.order {
+			code := positions[i]
+			if len(ladder.Order) > 0 {
+				code = uint64(ladder.Order[code])
+			}
+			codes[int(places[row])*columns+j] = code
+		}
+	}
+	return codes
+}
