@@ -7,81 +7,82 @@ import (
 
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 )
 
-const (
-	// Each pass cuts a heavy range into at most maxCuts, so together they can close
-	// in on one code in millions.
-	rangePasses, firstCuts, maxCuts = 4, 16, 64
-	// maxLandmarks bounds the single codes that are checked for a spike.
-	maxLandmarks = 1 << 12
-	// falseSpikes is how many spikes noise alone is expected to show in a column.
-	falseSpikes = 0.05
-)
+// The first pass counts equal ranges, and each later one cuts a heavy range into at
+// most maxCuts.
+const rangePasses, firstCuts, maxCuts = 4, 16, 64
 
 var (
 	// A range of this many deviations' worth of rows is worth cutting.
 	heavyDeviations = knob("HEAVY", 8)
-	probeWeight     = int(knob("PROBE", 60))
+	// scanPercent compares the scan's budget with that of one pass.
+	scanPercent = int(knob("PROBE", 60))
 )
 
 // A rangeLearner finds the distribution of a column with many codes. It counts
 // ranges, cuts the heavy ones, pools the light ones, and counts again.
 type rangeLearner struct {
 	histogram
-	column    int
-	budgets   []privacy.Budget // by pass, and then that of the landmarks
-	landmarks []uint64
-	// alone lists the codes that are always cells of their own.
-	alone    []uint64
-	binnings []*grid.Binning
-	counts   [][]float64
-	total    curator.Total
+	column  int
+	budgets []privacy.Budget // by pass, and then that of the scan
+	// alone lists the codes that are always ranges of their own.
+	alone []uint64
+	// peaks are narrow ranges that may hold a spike, to be cut very finely next.
+	peaks []partition.Range
+	asked []*survey
+	done  []*survey
+	total curator.Total
+}
+
+// A survey is one count of the whole column, in ranges.
+type survey struct {
+	starts []uint64
+	// fine lists the stretches that were cut too finely for most counts to be of use.
+	fine   []partition.Range
+	counts []float64 // NaN where of no use
 }
 
 func newRangeLearner(index int, column *schema.Column, budget privacy.Budget) *rangeLearner {
-	r := &rangeLearner{column: index, landmarks: column.Landmarks(maxLandmarks), alone: []uint64{0, column.Top, column.Last()}}
-	r.domain, r.budgets = column.Domain, budget.Split(append(slices.Repeat([]int{100}, rangePasses), probeWeight)...)
+	r := &rangeLearner{column: index, alone: []uint64{0, column.Top, column.Last()}}
+	if zero, reading := column.Encode([]byte("0")); reading == schema.Kept {
+		r.alone = append(r.alone, zero)
+	}
+	r.domain, r.budgets = column.Domain, budget.Split(append(slices.Repeat([]int{100}, rangePasses), scanPercent)...)
 	return r
 }
 
-func (r *rangeLearner) ask(pass int) []question {
-	starts := appendEvenCuts(nil, 0, r.domain.Top, firstCuts)
+func (r *rangeLearner) ask(pass int) (questions []question) {
+	r.asked = nil
+	add := func(step string, budget privacy.Budget, starts []uint64, fine []partition.Range) {
+		for _, code := range r.alone {
+			starts = r.appendEdges(starts, partition.Range{Low: code, High: code})
+		}
+		for _, stretch := range fine {
+			starts = r.appendEdges(appendEvenCuts(starts, stretch.Low, stretch.High, fineCuts(len(fine))), stretch)
+		}
+		slices.Sort(starts)
+		r.asked = append(r.asked, &survey{starts: slices.Compact(starts), fine: fine})
+		questions = append(questions, question{step, grid.Ranges(r.column, r.asked[len(r.asked)-1].starts), budget})
+	}
 	if pass > 0 {
-		starts = r.nextRanges()
+		add("range counts", r.budgets[pass], r.nextRanges(), r.peaks)
+		return questions
 	}
-	r.binnings = append(r.binnings, grid.Ranges(r.column, r.withAlone(starts, r.alone)))
-	questions := []question{{"range counts", r.binnings[pass], r.budgets[pass]}}
-	if pass == 0 {
-		questions = append(questions, question{"spike counts", r.landmarkBinning(), r.budgets[rangePasses]})
-	}
+	add("range counts", r.budgets[0], appendEvenCuts(nil, 0, r.domain.Top, firstCuts), nil)
+	add("scan for spikes", r.budgets[rangePasses], nil, []partition.Range{{High: r.domain.Top}})
 	return questions
 }
 
-// withAlone adds the cuts that make each of the codes a range of its own.
-func (r *rangeLearner) withAlone(starts, codes []uint64) []uint64 {
-	for _, code := range codes {
-		if starts = append(starts, code); code < r.domain.Last() {
-			starts = append(starts, code+1)
-		}
+// appendEdges appends the cuts on both sides of a range.
+func (h *histogram) appendEdges(starts []uint64, codes partition.Range) []uint64 {
+	if codes.High < h.domain.Last() {
+		starts = append(starts, codes.High+1)
 	}
-	slices.Sort(starts)
-	return slices.Compact(starts)
-}
-
-// landmarkBinning has a bin for each landmark, and a last one for all other codes.
-func (r *rangeLearner) landmarkBinning() *grid.Binning {
-	b := &grid.Binning{Column: r.column, Size: len(r.landmarks) + 1, Starts: r.withAlone([]uint64{0}, r.landmarks)}
-	for _, start := range b.Starts {
-		bin, isLandmark := slices.BinarySearch(r.landmarks, start)
-		if !isLandmark {
-			bin = len(r.landmarks)
-		}
-		b.Bins = append(b.Bins, int32(bin))
-	}
-	return b
+	return append(starts, codes.Low)
 }
 
 // appendEvenCuts appends the starts of about equal parts of the codes low to high.
@@ -113,40 +114,24 @@ func (r *rangeLearner) nextRanges() (starts []uint64) {
 }
 
 func (r *rangeLearner) learn(answers []curator.Table) {
-	ranges, binning := answers[0], r.binnings[len(r.counts)]
-	r.counts, r.deviation = append(r.counts, ranges.Counts), deviationOf(ranges.Variance)
-	r.total.Add(sum(ranges.Counts), len(ranges.Counts), ranges.Variance)
-	if r.starts == nil {
-		r.starts, r.masses = binning.Starts, slices.Repeat([]float64{1}, binning.Size)
-	}
-	r.cutAt(binning.Starts)
-	scale(r.masses, max(r.total.Rows(), 1)/sum(r.masses))
-	r.fit()
-	if len(answers) > 1 {
-		r.addSpikes(answers[1])
-	}
-}
-
-// addSpikes sets apart the landmarks that hold far more rows than noise explains.
-// Ranges alone close in on a spike only if it is very heavy.
-func (r *rangeLearner) addSpikes(counts curator.Table) {
-	odds := math.Log(float64(len(r.landmarks)) / falseSpikes)
-	deviations := math.Sqrt(2 * odds)
-	if r.budgets[0].IsPure() { // Laplace noise has the longer tail
-		deviations = odds / math.Sqrt2
-	}
-	spikes := map[uint64]float64{}
-	for i, code := range r.landmarks {
-		// Where codes are dense, every one is heavy, and none is a spike.
-		atom := grid.Piece(r.starts, code)
-		if counts.Counts[i] > 2*r.masses[atom]/r.width(atom)+deviations*deviationOf(counts.Variance) {
-			spikes[code], r.alone = counts.Counts[i], append(r.alone, code)
+	r.deviation, r.peaks = deviationOf(answers[0].Variance), nil
+	for i, s := range r.asked {
+		s.counts = answers[i].Counts
+		r.total.Add(sum(s.counts), len(s.counts), answers[i].Variance)
+		if r.starts == nil {
+			r.starts, r.masses = s.starts, slices.Repeat([]float64{1}, len(s.starts))
 		}
+		r.sift(s, deviationOf(answers[i].Variance))
+		var starts []uint64
+		for cell, start := range s.starts {
+			if !math.IsNaN(s.counts[cell]) || cell > 0 && !math.IsNaN(s.counts[cell-1]) {
+				starts = append(starts, start)
+			}
+		}
+		r.cutAt(starts)
+		r.done = append(r.done, s)
 	}
-	r.cutAt(r.withAlone(nil, r.alone))
-	for code, count := range spikes {
-		r.masses[grid.Piece(r.starts, code)] = count
-	}
+	scale(r.masses, max(r.total.Rows(), 1)/sum(r.masses))
 	r.fit()
 }
 
@@ -164,32 +149,55 @@ func (h *histogram) cutAt(starts []uint64) {
 // fit moves the atoms' masses towards all the counts so far, by multiplicative
 // steps, so that none becomes negative.
 func (r *rangeLearner) fit() {
-	const steps = 60
-	cells, fitted := make([][]int32, len(r.counts)), make([][]float64, len(r.counts))
-	for pass, binning := range r.binnings[:len(r.counts)] {
-		fitted[pass] = make([]float64, binning.Size)
+	cells, fitted := make([][]int, len(r.done)), make([][]float64, len(r.done))
+	for k, s := range r.done {
+		fitted[k] = make([]float64, len(s.starts))
 		for _, start := range r.starts {
-			cells[pass] = append(cells[pass], binning.Of(start))
+			cells[k] = append(cells[k], grid.Piece(s.starts, start))
 		}
 	}
-	for range steps {
-		for pass := range fitted {
-			clear(fitted[pass])
-			for atom, cell := range cells[pass] {
-				fitted[pass][cell] += r.masses[atom]
+	refresh := func(k int) {
+		for _, cell := range cells[k] {
+			fitted[k][cell] = 0
+		}
+		for atom, cell := range cells[k] {
+			fitted[k][cell] += r.masses[atom]
+		}
+	}
+	// The floor lets an atom that noise has emptied come back.
+	adjust := func(atom int, factor float64) { r.masses[atom] = max(r.masses[atom]*factor, r.deviation*1e-6) }
+
+	// First, survey by survey, close the part of each gap that noise cannot explain.
+	for range boldSteps {
+		for k, s := range r.done {
+			refresh(k)
+			for atom, cell := range cells[k] {
+				if count, mass := s.counts[cell], fitted[k][cell]; !math.IsNaN(count) {
+					margin := noiseDeviations * r.deviation
+					adjust(atom, max(count-margin, min(mass, max(count, 0)+margin))/mass)
+				}
 			}
+		}
+	}
+	// Then weigh all surveys together. A light atom in a heavy range moves slowly,
+	// which keeps it from following the noise.
+	for range gentleSteps {
+		for k := range r.done {
+			refresh(k)
 		}
 		for atom := range r.masses {
 			var gap, size float64
-			for pass := range fitted {
-				cell := cells[pass][atom]
-				gap, size = gap+r.counts[pass][cell]-fitted[pass][cell], size+fitted[pass][cell]+r.deviation
+			for k, s := range r.done {
+				if cell := cells[k][atom]; !math.IsNaN(s.counts[cell]) {
+					gap, size = gap+s.counts[cell]-fitted[k][cell], size+fitted[k][cell]+r.deviation
+				}
 			}
-			// The floor lets an atom that noise has emptied come back.
-			r.masses[atom] = max(r.masses[atom]*math.Exp(max(-1, min(gap/size, 1))), r.deviation*1e-6)
+			adjust(atom, math.Exp(max(-1, min(gap/size, 1))))
 		}
 	}
 }
+
+var boldSteps, gentleSteps, noiseDeviations = int(knob("BOLD", 8)), int(knob("GENTLE", 60)), knob("MARGIN", 1)
 
 func (r *rangeLearner) finish(rows float64) *histogram {
 	// Masses well below the noise are mostly noise, and are thinned.
