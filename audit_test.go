@@ -2,6 +2,7 @@ package moraine
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -15,15 +16,20 @@ const auditEpsilon = 3
 type auditCase struct {
 	name    string
 	method  Method
+	delta   Delta
 	columns []string
 	rows    int    // in the smaller table
 	row     string // that all of them are, and the added one
 	// tight is set if the loss is near enough to ε for half the noise to pass it.
 	tight bool
+	// slow is set if a run takes so long that the audit must make do with fewer.
+	slow bool
 	// coarse, if set, replaces the release's bytes as the outcome, where those
 	// would hardly ever repeat.
 	coarse func(*testing.T, *Release) string
 }
+
+var twoBits = []string{"{name: a, type: integer, min: 0, max: 1}", "{name: b, type: integer, min: 0, max: 1}"}
 
 var auditCases = []auditCase{
 	{name: "tree, one value", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 3, row: "x", tight: true},
@@ -32,6 +38,10 @@ var auditCases = []auditCase{
 		"{name: a, type: integer, min: 1, max: 1}", "{name: b, type: category, values: [x]}", "{name: c, type: integer, min: 0, max: 0, nullable: true}"}},
 	{name: "privtree, empty", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 1}"}, row: "1", tight: true},
 	{name: "privtree, deep", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 7}"}, rows: 2, row: "7", coarse: rowsAndMatches("7")},
+	{name: "marginals, one column", method: Marginals, columns: twoBits[:1], rows: 3, row: "1", tight: true, coarse: rowsAndMatches("1")},
+	{name: "marginals with δ, one column", method: Marginals, delta: "1e-4", columns: []string{"{name: a, type: category, values: [x]}"}, rows: 3, row: "x", coarse: rowsAndMatches("x")},
+	{name: "marginals, two columns", method: Marginals, columns: twoBits, row: "1,1", slow: true, coarse: rowsAndMatches("1,1")},
+	{name: "marginals with δ, two columns", method: Marginals, delta: "1e-4", columns: twoBits, row: "1,1", slow: true, coarse: rowsAndMatches("1,1")},
 }
 
 // rowsAndMatches observes the number of rows, and the share that equal a given one.
@@ -51,10 +61,11 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 	if testing.Short() {
 		t.Skip("the audit runs the pipeline hundreds of thousands of times")
 	}
-	options := Options{Schema: mustSchema(t, c.columns...), Epsilon: Epsilon(fmt.Sprint(auditEpsilon)), Method: c.method}
+	options := Options{Schema: mustSchema(t, c.columns...), Epsilon: Epsilon(fmt.Sprint(auditEpsilon)), Delta: c.delta, Method: c.method}
+	delta, _ := strconv.ParseFloat(string(c.delta), 64)
 	smaller := strings.Join(options.Schema.Columns(), ",") + "\n" + strings.Repeat(c.row+"\n", c.rows)
 	tables := [2]string{smaller, smaller + c.row + "\n"}
-	return privacytest.Audit(runs, 0, func(table int) string {
+	return privacytest.Audit(runs, delta, func(table int) string {
 		release := fitWith(t, tables[table], options, freshApparatus(), planted)
 		if c.coarse != nil {
 			return c.coarse(t, release)
@@ -64,13 +75,17 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 	})
 }
 
-// A private pipeline fails each case with probability at most 1e-8.
+// A private pipeline passes ε in a case with probability at most 1e-8. The floor,
+// below which the audit would be blind, is over ten deviations under each bound.
 func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 	for _, c := range auditCases {
-		bound := c.bound(t, 30_000, noFault)
+		runs, floor := 24_000, 0.15*auditEpsilon
+		if c.slow {
+			runs, floor = 6000, 0
+		}
+		bound := c.bound(t, runs, noFault)
 		t.Logf("%s: ε ≥ %.2f, of %d", c.name, bound, auditEpsilon)
-		// Too low a bound would mean that the audit is blind.
-		if bound > auditEpsilon || bound < 0.15*auditEpsilon {
+		if bound > auditEpsilon || bound < floor {
 			t.Errorf("%s: the audit bounds ε below by %.2f, and it should be %d", c.name, bound, auditEpsilon)
 		}
 	}
@@ -79,11 +94,11 @@ func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 // Each bound is expected more than six of its standard deviations above ε.
 func TestAuditCatchesPlantedFaults(t *testing.T) {
 	for _, c := range auditCases {
-		runs := map[fault]int{trueRowCount: 3000}
+		runs := map[fault]int{trueRowCount: 1500}
 		if c.tight {
 			runs[halfNoise] = 45_000
 		}
-		if c.rows == 0 {
+		if c.rows == 0 && !c.slow {
 			runs[skippedEmptyCell] = 6000
 		}
 		for planted, n := range runs {

@@ -89,6 +89,10 @@ type speedTarget struct {
 
 var speedTargets = []speedTarget{
 	{"flights", "--method tree", 2, 600},
+	{"flights", "--method marginals --delta 1e-9", 12, 1000},
+	{"flights", "--method marginals", 12, 1000},
+	{"adult", "--method marginals --delta 1e-9", 3, 1000},
+	{"adult", "--method marginals", 3, 1000},
 }
 
 func (b *bench) speed() error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -88,5 +89,46 @@ func TestNodesMatchAPlainCount(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestTablesMatchAPlainCount(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, rows := range []int{0, 1, 700, table.PageRows + stretchRows + 9} {
+		real, all := randomTable(t, random, 6, rows)
+		var binnings []*grid.Binning
+		for j, column := range real.Schema.Columns {
+			starts := slices.Compact(slices.Sorted(slices.Values([]uint64{0, column.Top / 3, column.Top, column.Last()})))
+			binnings = append(binnings, &grid.Binning{Column: j, Size: 3, Starts: starts, Bins: []int32{2, 0, 2, 1}[:len(starts)]})
+		}
+		grids := []grid.Grid{binnings[:1], binnings[1:3], binnings[3:], binnings}
+		got, err := NewMemory(real).Tables(t.Context(), grids)
+		for i, g := range grids {
+			want := make([]int32, g.Cells())
+			for _, row := range all {
+				cell := 0
+				for _, binning := range g {
+					piece := len(binning.Starts) - 1
+					for binning.Starts[piece] > row[binning.Column] {
+						piece--
+					}
+					cell = cell*binning.Size + int(binning.Bins[piece])
+				}
+				want[cell]++
+			}
+			if err != nil || !slices.Equal(got[i], want) {
+				t.Fatalf("%d rows, grid %d: got %v, %v; want %v", rows, i, got, err, want)
+			}
+		}
+	}
+}
+
+// Were these counted, they would fail on some tables and not on others.
+func TestCellsThatMissSomeCodesAreRefused(t *testing.T) {
+	real, _ := randomTable(t, rand.New(rand.NewPCG(1, 2)), 1, 0)
+	_, nodesErr := NewMemory(real).Nodes(t.Context(), partition.NewTree(partition.OfColumn(0, schema.Domain{Top: 12345})), nil)
+	_, tablesErr := NewMemory(real).Tables(t.Context(), []grid.Grid{{{Size: 1, Starts: []uint64{0, 1}, Bins: []int32{0, 1}}}})
+	if nodesErr != errCells || tablesErr != errCells {
+		t.Errorf("got %v and %v", nodesErr, tablesErr)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // A bin lighter than this many deviations of a marginal's noise is not split.
-var splitDeviations = knob("SPLIT", 8)
+const splitDeviations = 8
 
 // maxCategoryBins bounds a category's top rung. Rarer values share its last bin.
 const maxCategoryBins = 256

@@ -25,9 +25,9 @@ const (
 
 // Rounds are followed by a few sweeps, which is enough to guide the next choice,
 // and the last by many.
-var (
-	sweepsPerRound = int(knob("SWEEPS", 5))
-	finalSweeps    = int(knob("FINAL", 100))
+const (
+	sweepsPerRound = 4
+	finalSweeps    = 50
 )
 
 // Fit learns each column's distribution, and then, round by round, measures the

@@ -32,7 +32,8 @@ type measurement struct {
 	slack  float64
 }
 
-var slackDeviations = knob("SLACK", 0.5)
+// More slack smooths more noise away, and more of the weak relations with it.
+const slackDeviations = 0.5
 
 func (m *model) slackFor(deviation float64) float64 {
 	return slackDeviations * deviation * deviation / m.deviation
@@ -42,7 +43,7 @@ func (m *model) slackFor(deviation float64) float64 {
 func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan) (*model, error) {
 	m := &model{rows: rows, deviation: p.deviation}
 	// With few columns, a model can afford finer bins.
-	orderedTop := int(knob("RUNGS", 6))
+	orderedTop := 6
 	if p.varying <= 3 {
 		orderedTop = 8
 	}

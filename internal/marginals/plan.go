@@ -24,16 +24,16 @@ type slot struct {
 	choose, count privacy.Budget
 }
 
-var (
+const (
 	// columnsPercent of the budget goes to single columns, and of the rest
 	// choicePercent goes to choosing marginals instead of counting them.
-	columnsPercent, choicePercent = int(knob("COLS", 20)), int(knob("CHOICE", 15))
+	columnsPercent, choicePercent = 20, 10
 	// More marginals mean more noise in each. That grows faster under pure ε.
-	marginalsPerColumn, pureMarginalsPerColumn = knob("T", 4), knob("TP", 2)
+	marginalsPerColumn, pureMarginalsPerColumn = 4, 2
 	maxMarginals                               = 400
 	// A round picks one marginal for this many columns, which keeps the number of
 	// rounds, and so the time, from growing with the table's width.
-	columnsPerPick = int(knob("BATCH", 6))
+	columnsPerPick = 6
 )
 
 func newPlan(s *schema.Schema, budget privacy.Budget) (*plan, error) {
@@ -74,7 +74,7 @@ func (p *plan) planRounds(budget privacy.Budget) error {
 		perColumn = pureMarginalsPerColumn
 	}
 	var slots []slot
-	for _, share := range budget.Split(slices.Repeat([]int{1}, min(int(perColumn*float64(p.varying)), maxMarginals))...) {
+	for _, share := range budget.Split(slices.Repeat([]int{1}, min(perColumn*p.varying, maxMarginals))...) {
 		parts := share.Split(choicePercent, 100-choicePercent)
 		slots = append(slots, slot{parts[0], parts[1]})
 	}
@@ -89,6 +89,8 @@ func (p *plan) capFor(rows float64, maxCells int) int {
 	if maxCells > 0 {
 		return maxCells
 	}
-	const least = 100_000
-	return int(max(least, min(knob("CAP", 10)*float64(p.varying)*rows/p.deviation, DefaultMaxCells)))
+	// More cells fit more marginals, and take more time. Past this many for each
+	// column and each deviation's worth of rows, they gain little.
+	const least, capPerSignal = 100_000, 40
+	return int(max(least, min(capPerSignal*float64(p.varying)*rows/p.deviation, DefaultMaxCells)))
 }

@@ -16,8 +16,8 @@ const (
 	pairCells, tripleCells, leastCells = 1 << 24, 2_000_000, 4096
 	// A round looks at no more pairs and triples than this, drawn at random.
 	maxPairs, maxTriples = 5000, 2000
-	// The model's tables are estimated from a sample of about the table's size,
-	// within these bounds, and smaller if rows × tables would pass tallyWork.
+	// The model's tables are estimated from a sample of about the table's size, or
+	// more for a small table, or less if rows × tables would pass tallyWork.
 	leastSample, mostSample, tallyWork = 20_000, 300_000, 150_000_000
 )
 
@@ -41,8 +41,10 @@ func newPool(m *model, modelCells int) *pool {
 			p.columns = append(p.columns, j)
 		}
 	}
-	// A table with many more cells than this would be all noise.
-	useful, d := int(min(float64(modelCells), knob("CELLS", 4)*m.rows/m.deviation)), len(p.columns)
+	// A table with many more cells than this for each deviation's worth of rows would
+	// be all noise.
+	const cellsPerSignal = 8
+	useful, d := int(min(float64(modelCells), cellsPerSignal*m.rows/m.deviation)), len(p.columns)
 	share := func(cells, tables int) int { return min(useful, max(leastCells, cells/max(tables, 1))) }
 	p.maxCells = [3]int{useful, share(pairCells, d*(d-1)/2), share(tripleCells, d*(d-1)*(d-2)/6)}
 	return p
@@ -126,7 +128,7 @@ func (p *pool) guess(m *model, round uint64) ([]curator.Guess, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := int(max(leastSample, min(m.rows, mostSample, tallyWork/float64(len(guesses)))))
+	size := int(max(min(leastSample, 20*m.rows+100), min(m.rows, mostSample, tallyWork/float64(len(guesses)))))
 	sample := p.binSample(network.Bins(size, round), guesses)
 	penalty := newPenalty(m, size)
 
@@ -175,7 +177,9 @@ type penalty struct {
 	bySmallCount             [512]float64
 }
 
-var penaltyFactor = knob("PENALTY", 0.4)
+// penaltyFactor is half the mean size of Gaussian noise, in deviations: the fit
+// removes the rest. Higher favours coarser tables.
+const penaltyFactor = 0.4
 
 func newPenalty(m *model, sampleSize int) *penalty {
 	p := &penalty{deviation: m.deviation, rowsPerSample: m.rows / float64(sampleSize)}

@@ -16,11 +16,11 @@ import (
 // most maxCuts.
 const rangePasses, firstCuts, maxCuts = 4, 16, 64
 
-var (
+const (
 	// A range of this many deviations' worth of rows is worth cutting.
-	heavyDeviations = knob("HEAVY", 8)
+	heavyDeviations = 8
 	// scanPercent compares the scan's budget with that of one pass.
-	scanPercent = int(knob("PROBE", 60))
+	scanPercent = 60
 )
 
 // A rangeLearner finds the distribution of a column with many codes. It counts
@@ -146,6 +146,9 @@ func (h *histogram) cutAt(starts []uint64) {
 	}
 }
 
+// The bold steps of a fit leave gaps of up to noiseDeviations to the gentle ones.
+const boldSteps, gentleSteps, noiseDeviations = 8, 30, 1
+
 // fit moves the atoms' masses towards all the counts so far, by multiplicative
 // steps, so that none becomes negative.
 func (r *rangeLearner) fit() {
@@ -196,8 +199,6 @@ func (r *rangeLearner) fit() {
 		}
 	}
 }
-
-var boldSteps, gentleSteps, noiseDeviations = int(knob("BOLD", 8)), int(knob("GENTLE", 60)), knob("MARGIN", 1)
 
 func (r *rangeLearner) finish(rows float64) *histogram {
 	// Masses well below the noise are mostly noise, and are thinned.

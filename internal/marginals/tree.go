@@ -130,11 +130,14 @@ func (c *clique) scale() {
 	}
 }
 
+// Reconciling costs about as much as scaling, and the targets drift apart slowly.
+const sweepsPerReconcile = 3
+
 // sweep improves the fit some number of times.
 func (m *model) sweep(ctx context.Context, times int) {
 	var scratch []float64
 	for n := 0; n < times && ctx.Err() == nil; n++ {
-		if n%int(knob("RECON", 1)) == 0 {
+		if n%sweepsPerReconcile == 0 {
 			for i := range m.overlaps {
 				m.overlaps[i].reconcile(&scratch)
 			}

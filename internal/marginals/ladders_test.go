@@ -1,0 +1,54 @@
+package marginals
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/moraine/moraine/internal/schema"
+)
+
+func TestOrderedRungs(t *testing.T) {
+	h := &histogram{
+		domain: schema.Domain{Top: 99, Ordered: true, Nullable: true},
+		starts: []uint64{0, 1, 10, 20, 30, 100}, masses: []float64{900, 50, 45, 3, 2, 70},
+	}
+	// The zeros and the missing values come first, and the light tail stays whole.
+	want := [][]uint64{{0}, {0, 1, 100}, {0, 1, 10, 100}}
+	if got := orderedRungs(h, 6, 60/splitDeviations).Starts; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestCategoryRungs(t *testing.T) {
+	for values, want := range map[int][]int{1: {1}, 2: {1, 2}, 5: {1, 2, 5}, 6: {1, 2, 4, 6}, 5000: {1, 2, 4, 8, 16, 32, 64, 128, 256}} {
+		h := new(histogram)
+		for code := range values {
+			h.starts, h.masses = append(h.starts, uint64(code)), append(h.masses, float64(code))
+		}
+		rungs := categoryRungs(h)
+		var got []int
+		for _, starts := range rungs.Starts {
+			got = append(got, len(starts))
+		}
+		if !slices.Equal(got, want) || rungs.Order[0] != uint32(values-1) || h.masses[0] != float64(values-1) {
+			t.Errorf("%d values: rungs of %v bins, led by %d", values, got, rungs.Order[0])
+		}
+	}
+}
+
+func TestEvenCuts(t *testing.T) {
+	if got := appendEvenCuts(nil, 0, math.MaxUint64, 4); !slices.Equal(got, []uint64{0, 1 << 62, 2 << 62, 3 << 62}) {
+		t.Errorf("all of 64 bits: %v", got)
+	}
+	if got := appendEvenCuts(nil, 7, 9, 64); !slices.Equal(got, []uint64{7, 8, 9}) {
+		t.Errorf("fewer codes than parts: %v", got)
+	}
+}
+
+func TestProjectOntoSimplex(t *testing.T) {
+	if got := projectOntoSimplex([]float64{-5, 1, 10, 6}, 12); !slices.Equal(got, []float64{0, 0, 8, 4}) {
+		t.Errorf("got %v", got)
+	}
+}
