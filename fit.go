@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/privacy"
@@ -42,12 +43,12 @@ func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release,
 	if err != nil {
 		return nil, unspent(err)
 	}
-	budget := privacy.BudgetFor(p.epsilon, p.delta)
-	fitted, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, budget), budget, rows.Schema, with.seed)
+	forModel, forCertificate := p.budgets()
+	made, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, forModel.Plus(forCertificate)), rows.Schema, with.seed)
 	if err != nil {
 		return nil, advice.With(err, "Nothing was released.")
 	}
-	return &Release{release: fitted}, nil
+	return &Release{release: made}, nil
 }
 
 func unspent(err error) error { return advice.With(err, "No budget was spent.") }
@@ -80,18 +81,40 @@ func (p plan) read(ctx context.Context, source Source) (*table.Table, error) {
 }
 
 // spend builds the release. It has the curator and public values, and no rows.
-func (p plan) spend(ctx context.Context, c *curator.Curator, budget privacy.Budget, s *schema.Schema, seed uint64) (*release.Release, error) {
+func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, seed uint64) (*release.Release, error) {
 	if p.Progress != nil {
 		const total = 1000
 		c.OnCharge = func(spentBefore float64) { p.Progress(Progress{Fitting, int64(spentBefore * total), total}) }
 	}
-	fitted, estimate, err := p.runMechanism(ctx, c, s, budget)
+	forModel, forCertificate := p.budgets()
+	f, err := p.runMechanism(ctx, c, s, forModel, seed)
 	if err != nil {
 		return nil, err
 	}
-	estimatedRows := int64(max(1, min(math.Round(estimate), release.MaxRows)))
-	return &release.Release{Format: release.Format, Schema: s, Measure: fitted, Facts: release.Facts{
-		Method: string(p.Method), Epsilon: p.epsilon, Delta: p.delta, Rho: budget.Rho, Unit: release.UnitRow, Spending: c.Spending(),
-		EstimatedRows: estimatedRows, Rows: cmp.Or(p.Rows, estimatedRows), Seed: seed,
-	}}, nil
+	facts := release.Facts{Method: string(p.Method), Epsilon: p.epsilon, Delta: p.delta, Rho: forModel.Rho, Unit: release.UnitRow, Seed: seed}
+	facts.EstimatedRows = int64(max(1, min(math.Round(f.rows), table.MaxRows)))
+	facts.Rows = cmp.Or(p.Rows, facts.EstimatedRows)
+	// The choice is made beforehand: the lesser of two bounds would hold less often.
+	if p.Certify {
+		sample := certificate.Sample{Measure: f.measure, Rows: facts.Rows, Seed: seed}
+		if facts.Certificate, err = certificate.Paid(ctx, c, s.Domains(), sample, forCertificate); err != nil {
+			return nil, err
+		}
+	} else if f.tree.Leaves != nil {
+		facts.Certificate = certificate.Free(s.Domains(), f.tree.Measure, *f.tree.Leaves, facts.Rows, seed)
+	}
+	facts.Spending = c.Spending()
+	return &release.Release{Facts: facts, Format: release.Format, Schema: s, Measure: f.measure}, nil
+}
+
+// budgets divides the budget. A paid certificate is pure ε, and the model has the
+// rest of ε with all of δ, so that the two add up to the stated guarantee.
+func (p plan) budgets() (model, certificate privacy.Budget) {
+	const certificatePercent = 5
+	epsilon := p.epsilon
+	if p.Certify {
+		parts := epsilon.Split(certificatePercent, 100-certificatePercent)
+		certificate.Epsilon, epsilon = parts[0], parts[1]
+	}
+	return privacy.BudgetFor(epsilon, p.delta), certificate
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/marginals"
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/tree"
@@ -29,10 +30,15 @@ const (
 	// PrivTree is the published PrivTree measure, in exact integer form. It is
 	// less accurate than Tree, and has a published rate in Wasserstein distance.
 	PrivTree Method = "privtree"
+	// PMM is the private measure mechanism, on a tree of one depth. It too has a
+	// published rate, and is less accurate than Tree.
+	PMM Method = "pmm"
+	// PrunedPMM is our reconstruction of PMM with a depth that adapts to the data.
+	PrunedPMM Method = "pruned-pmm"
 )
 
 // Methods lists the methods of this version.
-func Methods() []Method { return []Method{Auto, Tree, Marginals, PrivTree} }
+func Methods() []Method { return []Method{Auto, Tree, Marginals, PrivTree, PMM, PrunedPMM} }
 
 // resolve turns Auto into the method for a schema.
 func (m Method) resolve(s *schema.Schema) Method {
@@ -48,13 +54,31 @@ func (m Method) resolve(s *schema.Schema) Method {
 
 func (m Method) usesDelta() bool { return m == Marginals }
 
-// runMechanism returns a measure and a noisy number of rows.
-func (p plan) runMechanism(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (measure.Measure, float64, error) {
+// A fitted is what a mechanism found.
+type fitted struct {
+	measure measure.Measure
+	rows    float64
+	tree    tree.Fit // if it was a tree's
+}
+
+func (p plan) runMechanism(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (f fitted, err error) {
 	switch p.Method {
 	case Marginals:
-		return marginals.Fit(ctx, c, s, budget, p.MaxCells)
+		f.measure, f.rows, err = marginals.Fit(ctx, c, s, budget, p.MaxCells)
+		return f, err
 	case PrivTree:
-		return tree.PrivTree(ctx, c, s, budget)
+		cuts := partition.New(s.Domains())
+		if p.Shift {
+			cuts = tree.Shifted(s, seed)
+		}
+		f.tree, err = tree.PrivTree(ctx, c, s, cuts, budget)
+	case PMM:
+		f.tree, err = tree.PMM(ctx, c, s, budget, seed)
+	case PrunedPMM:
+		f.tree, err = tree.PrunedPMM(ctx, c, s, budget, seed)
+	default:
+		f.tree, err = tree.Profiled(ctx, c, s, budget)
 	}
-	return tree.Profiled(ctx, c, s, budget)
+	f.measure, f.rows = f.tree.Measure, f.tree.Rows
+	return f, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/marginals"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
@@ -27,6 +28,12 @@ type Options struct {
 	// to 50,000,000. Zero is a cap that suits the table, of 2,000,000 at most.
 	// Other methods ignore it.
 	MaxCells int
+	// Shift moves PrivTree's cuts at random, which helps when the data lies on the
+	// midpoints of many columns' bounds. Other methods refuse it.
+	Shift bool
+	// Certify spends 5% of Epsilon on a tight [Certificate], for any method. It takes
+	// up to 200 columns and 2,147,483,647 synthetic rows.
+	Certify bool
 	// Rows is the number of synthetic rows. It is published, so it must not come
 	// from the data. Zero means about as many as the table has, by a noisy count.
 	Rows int64
@@ -90,7 +97,8 @@ func errOption(cause error, remedy string, args ...any) error {
 	return advice.Mark(advice.With(cause, remedy, args...), ErrOption)
 }
 
-// Check reports the first option, other than the schema, that [Fit] would refuse.
+// Check reports the first option that [Fit] would refuse, but for a missing or
+// unreviewed schema.
 func (o Options) Check() error {
 	_, err := o.parse()
 	return err
@@ -109,6 +117,13 @@ func (o Options) parse() (p plan, err error) {
 	}
 	if p.Method = cmp.Or(o.Method, Auto); !slices.Contains(Methods(), p.Method) {
 		return p, errOption(fmt.Errorf("%.40q is not a method", o.Method), "Use one of %q.", Methods())
+	}
+	if o.Shift && p.Method != PrivTree {
+		return p, errOption(errors.New("only privtree can be shifted"), "Add --method privtree, or leave out --shift.")
+	}
+	if o.Certify && (o.Rows > certificate.MaxRows || o.Schema != nil && o.Schema.schema != nil && len(o.Schema.schema.Columns) > certificate.MaxColumns) {
+		return p, errOption(fmt.Errorf("a certificate covers at most %s and %d columns", advice.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
+			"Release fewer, or leave out --certify.")
 	}
 	if o.MaxCells != 0 && (o.MaxCells < marginals.LeastMaxCells || o.MaxCells > marginals.MostMaxCells) {
 		return p, errOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,

@@ -21,8 +21,8 @@ type Summary struct {
 	Unit    string  `json:"unit"`
 	// Guarantee says the same in plain words.
 	Guarantee string `json:"guarantee"`
-	// Rho is what the spending adds up to if Delta is not zero. Otherwise it adds
-	// up to Epsilon.
+	// Rho is set if Delta is not zero. It is what Delta allows with the part of
+	// Epsilon that no charge spent as ε, and the charges in ρ add up to it.
 	Rho Rho `json:"rho,omitempty"`
 	// Spending lists where the budget went, in order.
 	Spending []Charge `json:"spending"`
@@ -32,9 +32,11 @@ type Summary struct {
 	// EstimatedRows is the noisy number of real rows.
 	EstimatedRows int64 `json:"estimated_rows"`
 	// Rows and Seed, as [SampleOptions], give the rows that [Synthesize] wrote.
-	Rows     int64     `json:"rows"`
-	Seed     uint64    `json:"seed"`
-	Warnings []Warning `json:"warnings"`
+	Rows int64  `json:"rows"`
+	Seed uint64 `json:"seed"`
+	// Certificate is nil if the release has none.
+	Certificate *Certificate `json:"certificate,omitempty"`
+	Warnings    []Warning    `json:"warnings"`
 }
 
 // A Charge is what one step of a release spent.
@@ -78,17 +80,19 @@ func (r *Release) Summary() Summary {
 		s.Rho, s.Guarantee = Rho(facts.Rho.String()), s.Guarantee+fmt.Sprintf(", give or take a probability of %v", facts.Delta)
 	}
 	s.Guarantee += "."
+	asRho := 1 - facts.Spent().Epsilon.Float64()/epsilon
 	for _, charge := range facts.Spending {
-		shown := Charge{Step: charge.Step, Columns: slices.Clone(charge.Columns), Share: charge.ShareOf(facts.Budget())}
+		shown := Charge{Step: charge.Step, Columns: slices.Clone(charge.Columns)}
 		if charge.IsPure() {
-			shown.Epsilon = Epsilon(charge.Epsilon.String())
+			shown.Epsilon, shown.Share = Epsilon(charge.Epsilon.String()), charge.Epsilon.Float64()/epsilon
 		} else {
-			shown.Rho = Rho(charge.Rho.String())
+			shown.Rho, shown.Share = Rho(charge.Rho.String()), asRho*charge.Rho.Float64()/facts.Rho.Float64()
 		}
 		if s.Spending = append(s.Spending, shown); len(charge.Bins) > 0 {
 			s.Marginals = append(s.Marginals, Marginal{shown.Columns, slices.Clone(charge.Bins)})
 		}
 	}
+	s.Certificate = describeCertificate(r.release)
 	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns))
 	return s
 }

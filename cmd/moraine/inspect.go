@@ -48,6 +48,7 @@ func printSummary(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Columns: %s.\n", advice.Names(s.Columns))
 	fmt.Fprintf(w, "Rows: %s, with seed %d. The noisy count of the real table is %s.\n", advice.Number(s.Rows), s.Seed, advice.Number(s.EstimatedRows))
 	printGuarantee(w, s)
+	printCertificate(w, s)
 	printSpending(w, s)
 	if len(s.Marginals) > 0 {
 		fmt.Fprintln(w, "Marginals measured, in order, with each column's number of bins:")
@@ -66,7 +67,7 @@ func printSpending(w io.Writer, s moraine.Summary) {
 	if s.Rho == "" {
 		fmt.Fprintf(w, "Spending of ε = %s:\n", s.Epsilon)
 	} else {
-		fmt.Fprintf(w, "Spending of ρ = %s, which is that ε and δ in zero-concentrated privacy:\n", s.Rho)
+		fmt.Fprintf(w, "Spending of ε = %s, with ρ = %s in zero-concentrated privacy:\n", s.Epsilon, s.Rho)
 	}
 	for _, h := range groupSpending(s, func(charge moraine.Charge) string {
 		if readsOneColumn(charge) {

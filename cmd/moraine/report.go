@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/advice"
 )
 
 func printGuarantee(w io.Writer, s moraine.Summary) {
@@ -48,6 +49,18 @@ func printBudget(w io.Writer, s moraine.Summary) {
 		parts = append(parts, fmt.Sprintf("%.3g%% %s", 100*h.share, h.name))
 	}
 	fmt.Fprintf(w, "Budget: %s.\n", strings.Join(parts, ", "))
+}
+
+func printCertificate(w io.Writer, s moraine.Summary) {
+	c := s.Certificate
+	if c == nil {
+		return
+	}
+	fmt.Fprintf(w, "Certificate: %s\n", strings.ReplaceAll(c.Statement, ". ", ".\n  "))
+	fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", advice.Count(s.Rows, "row"))
+	if !c.Paid {
+		fmt.Fprintln(w, "  This bound was free, and is loose. --certify buys a tight one.")
+	}
 }
 
 func printWarnings(w io.Writer, s moraine.Summary) {

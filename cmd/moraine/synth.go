@@ -60,7 +60,9 @@ person only if that person has one row.`,
 	flags.StringVarP(&outputPath, "output", "o", "", "write the synthetic table to `OUT`")
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which makes marginals more accurate")
-	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals or privtree")
+	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm or pruned-pmm")
+	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a tight bound on the error, which may be published")
+	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
 	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
@@ -123,5 +125,6 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 	if summary.Method == moraine.Marginals && summary.Rho == "" {
 		fmt.Fprintln(w, "  This method is more accurate with --delta, such as 1e-9.")
 	}
+	printCertificate(w, summary)
 	printWarnings(w, summary)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/space"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -22,6 +23,13 @@ type Counter interface {
 	Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error)
 	// Tables returns the number of rows in every cell of each grid.
 	Tables(ctx context.Context, grids []grid.Grid) ([][]int32, error)
+	// Cells returns the number of rows in each cell, and their total distance from
+	// their cells' anchors, in units.
+	Cells(ctx context.Context, cells *space.Cells) (counts []int64, distance int64, err error)
+	// Occupancy groups the rows by their sides of a partition's first step, then of
+	// its first two, and so on up to steps. For each, it returns the groups' total
+	// number of rows, counting at most limit in any group.
+	Occupancy(ctx context.Context, p *partition.Partition, limit int64, steps int) ([]int64, error)
 }
 
 // errCells refuses a question on which some rows would fail and others not.
@@ -37,12 +45,19 @@ type Memory struct {
 // NewMemory returns a Counter of the table.
 func NewMemory(t *table.Table) *Memory { return &Memory{table: t, histograms: map[int]histogram{}} }
 
+func (m *Memory) fits(p *partition.Partition) bool {
+	for i := range p.NumAxes() {
+		if axis := p.Axis(i); axis.Domain != m.table.Schema.Columns[axis.Column].Domain {
+			return false
+		}
+	}
+	return true
+}
+
 // Nodes implements Counter.
 func (m *Memory) Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error) {
-	for i := range tree.NumAxes() {
-		if axis := tree.Axis(i); axis.Domain != m.table.Schema.Columns[axis.Column].Domain {
-			return nil, errCells
-		}
+	if !m.fits(tree.Partition) {
+		return nil, errCells
 	}
 	if axis := tree.Axis(0); tree.NumAxes() == 1 && axis.Last() < maxHistogramCodes {
 		return m.histogram(axis.Column).nodes(tree, nodes), ctx.Err()

@@ -59,7 +59,11 @@ func TestNodesMatchAPlainCount(t *testing.T) {
 		real, all := randomTable(t, random, 1+random.IntN(6), rows)
 		counter, domains := NewMemory(real), real.Schema.Domains()
 		last := len(domains) - 1
-		for _, p := range []*partition.Partition{partition.New(domains), partition.OfColumn(last, domains[last])} {
+		offsets := make([]uint64, len(domains))
+		for j := range offsets {
+			offsets[j] = random.Uint64() * uint64(trial%4)
+		}
+		for _, p := range []*partition.Partition{partition.New(domains), partition.Shifted(domains, offsets), partition.OfColumn(last, domains[last])} {
 			tree := partition.NewTree(p)
 			for range rounds {
 				leaves := tree.Leaves()
@@ -130,5 +134,28 @@ func TestCellsThatMissSomeCodesAreRefused(t *testing.T) {
 	_, tablesErr := NewMemory(real).Tables(t.Context(), []grid.Grid{{{Size: 1, Starts: []uint64{0, 1}, Bins: []int32{0, 1}}}})
 	if nodesErr != errCells || tablesErr != errCells {
 		t.Errorf("got %v and %v", nodesErr, tablesErr)
+	}
+}
+
+func TestOccupancyMatchesAPlainCount(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 60 {
+		real, all := randomTable(t, random, 1+random.IntN(5), random.IntN(60))
+		p, limit := partition.New(real.Schema.Domains()), random.Int64N(5)
+		got, err := NewMemory(real).Occupancy(t.Context(), p, limit, p.NumSteps())
+		keys := make([]string, len(all))
+		for i := range p.NumSteps() {
+			step, groups, want := p.Step(i), map[string]int64{}, int64(0)
+			for k, row := range all {
+				position, present := p.Axis(int(step.Axis)).Position(row[step.Axis])
+				keys[k] += fmt.Sprint(step.Bit == partition.Presence && !present || step.Bit != partition.Presence && position>>(63-step.Bit)&1 == 1)[:1]
+				if groups[keys[k]]++; groups[keys[k]] <= limit {
+					want++
+				}
+			}
+			if err != nil || got[i] != want {
+				t.Fatalf("after %d steps: got %v, %v; want %d", i+1, got, err, want)
+			}
+		}
 	}
 }

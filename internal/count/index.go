@@ -52,6 +52,9 @@ func (x *index) reset(t *table.Table, tree *partition.Tree) {
 // catchUp finds the spans of the nodes added since it last ran.
 func (x *index) catchUp() {
 	known := partition.Node(len(x.spans))
+	if known == 1 && x.tree.StepOf(partition.Root) >= 64 { // a shift can skip the first steps
+		x.fetch(x.spans[partition.Root], x.tree.StepOf(partition.Root)/64)
+	}
 	x.spans = slices.Grow(x.spans, x.tree.Len()-len(x.spans))[:x.tree.Len()]
 	var grown []partition.Node
 	for node := range known {
@@ -63,27 +66,36 @@ func (x *index) catchUp() {
 }
 
 func (x *index) divide(node partition.Node) {
-	whole, step := x.spans[node], x.tree.StepOf(node)
-	keys, shift := x.keys[whole.start:whole.end], uint(step%64)
-	middle := whole.start
-	if len(x.rows) == 0 {
-		middle += zerosFirst(keys, shift)
-	} else {
-		middle += zerosFirstWithRows(keys, x.rows[whole.start:whole.end], shift)
-	}
+	step := x.tree.StepOf(node)
 	left, right := x.tree.Children(node)
-	x.spans[left], x.spans[right] = span{whole.start, middle}, span{middle, whole.end}
+	x.spans[left], x.spans[right] = x.halve(x.spans[node], step)
 	for child := left; child <= right; child++ {
 		if x.tree.IsAtom(child) {
 			continue
 		}
-		if part, word := x.spans[child], x.tree.StepOf(child)/64; word != step/64 {
-			x.words[word]().ofRows(x.keys[part.start:part.end], x.rows[part.start:part.end])
+		if word := x.tree.StepOf(child) / 64; word != step/64 {
+			x.fetch(x.spans[child], word)
 		}
 		if !x.tree.IsLeaf(child) {
 			x.divide(child)
 		}
 	}
+}
+
+// halve divides rows by their side of a step's cut.
+func (x *index) halve(whole span, step int) (left, right span) {
+	keys, shift, middle := x.keys[whole.start:whole.end], uint(step%64), whole.start
+	if len(x.rows) == 0 {
+		middle += zerosFirst(keys, shift)
+	} else {
+		middle += zerosFirstWithRows(keys, x.rows[whole.start:whole.end], shift)
+	}
+	return span{whole.start, middle}, span{middle, whole.end}
+}
+
+// fetch replaces some rows' keys with another word of them.
+func (x *index) fetch(part span, word int) {
+	x.words[word]().ofRows(x.keys[part.start:part.end], x.rows[part.start:part.end])
 }
 
 // zerosFirst moves the keys whose given bit is zero to the front, and counts

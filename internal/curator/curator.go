@@ -7,6 +7,7 @@ package curator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -53,9 +54,10 @@ func (c *Curator) pay(charge privacy.Charge) error {
 
 // LeafCounts are noisy numbers of rows, neither clipped nor smoothed.
 type LeafCounts struct {
-	Leaves   []partition.Node
-	Counts   []int64
-	Variance float64 // of each count's noise
+	Leaves []partition.Node
+	Counts []int64
+	// Rate and Variance are those of each count's noise.
+	Rate, Variance float64
 }
 
 // Counts releases the number of rows in every leaf of a tree, empty ones too,
@@ -64,6 +66,16 @@ type LeafCounts struct {
 // Privacy: the leaves are disjoint, so one row changes one count by one, and the
 // call is ε-DP. See docs/privacy.md#counts.
 func (c *Curator) Counts(ctx context.Context, tree *partition.Tree, charge privacy.Charge) (LeafCounts, error) {
+	return c.CountsOf(ctx, tree, tree.Leaves(), charge)
+}
+
+// CountsOf is Counts, for some of the leaves, in ascending order.
+func (c *Curator) CountsOf(ctx context.Context, tree *partition.Tree, leaves []partition.Node, charge privacy.Charge) (LeafCounts, error) {
+	for i, leaf := range leaves {
+		if !tree.IsLeaf(leaf) || i > 0 && leaf <= leaves[i-1] {
+			return LeafCounts{}, errors.New("the cells to count are not distinct leaves")
+		}
+	}
 	rate, err := privacy.LaplaceRate(charge.Epsilon, 1)
 	if err != nil {
 		return LeafCounts{}, err
@@ -71,11 +83,10 @@ func (c *Curator) Counts(ctx context.Context, tree *partition.Tree, charge priva
 	if err := c.pay(charge); err != nil {
 		return LeafCounts{}, err
 	}
-	leaves := tree.Leaves()
 	counts, err := c.counter.Nodes(ctx, tree, leaves)
 	if err != nil {
 		return LeafCounts{}, err
 	}
 	c.noise.Add(Query{Kind: Counts, Charge: len(c.charges) - 1, Sensitivity: 1, Rate: rate}, counts)
-	return LeafCounts{leaves, counts, rate.Variance()}, nil
+	return LeafCounts{leaves, counts, rate.Float64(), rate.Variance()}, nil
 }

@@ -19,8 +19,8 @@ type Noise interface {
 type Query struct {
 	Kind   Kind
 	Charge int // the index in Spending of the charge that pays for it
-	// Sensitivity is how far one row moves one value. Except in a selection, it
-	// moves no other.
+	// Sensitivity is how far one row moves one value. It moves only one, except
+	// among Scores and Thresholds.
 	Sensitivity privacy.Sensitivity
 	Rate        noise.Rate  // of Laplace noise, or of a selection
 	Sigma       noise.Sigma // of Gaussian noise
@@ -38,6 +38,9 @@ const (
 	Splits
 	// Scores are released only as the one candidate selected.
 	Scores
+	// Thresholds get Laplace noise, and are released only as the first of the later
+	// values that reaches the first.
+	Thresholds
 )
 
 type exactNoise struct {

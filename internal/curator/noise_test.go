@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/junction"
@@ -21,7 +22,7 @@ import (
 const falseFailure = 1e-10
 
 // patterned is a Counter whose cell i holds rowsIn(i) rows, whatever is asked.
-type patterned struct{}
+type patterned struct{ count.Counter }
 
 func rowsIn(cell int) int32 { return int32(cell % 2 * cell % 1000) }
 

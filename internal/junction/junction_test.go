@@ -86,3 +86,31 @@ func TestAdmitsIsAFunctionOfTheModelAlone(t *testing.T) {
 		t.Errorf("the test is lopsided: %v", verdicts)
 	}
 }
+
+// A larger model can by luck have a smaller tree. A scope that was refused before
+// must then be admitted, as it would be had nobody asked.
+func TestAnEarlierRefusalLeavesNoTrace(t *testing.T) {
+	lifted := 0
+	for seed := range uint64(3000) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		ladders := gridtest.Ladders(random, 7, 8)
+		scopes := gridtest.Singles(ladders)
+		for range 6 {
+			scopes = append(scopes, gridtest.Scope(random, ladders, 3))
+		}
+		added, family := gridtest.Scope(random, ladders, 3), ladders.Family(gridtest.Scope(random, ladders, 3))
+		maxCells := cellsOf(ladders, slices.Concat(scopes, []grid.Scope{added, family.Member(0)}))
+		asked, fresh := NewLimit(ladders, scopes, maxCells), NewLimit(ladders, scopes, maxCells)
+		before := asked.Admits(family, 0)
+		asked.Add(added)
+		fresh.Add(added)
+		if after := fresh.Admits(family, 0); asked.Admits(family, 0) != after {
+			t.Fatalf("seed %d: the earlier question shows", seed)
+		} else if after && !before {
+			lifted++
+		}
+	}
+	if lifted == 0 {
+		t.Error("no refusal was lifted, so nothing was tested")
+	}
+}

@@ -42,12 +42,13 @@ func Fit(ctx context.Context, c *curator.Curator, s *schema.Schema, budget priva
 	if err != nil {
 		return nil, 0, err
 	}
-	m, err := newModel(s, columns, rows, plan)
+	maxCells = plan.capFor(rows, maxCells)
+	m, err := newModel(s, columns, rows, plan, maxCells)
 	if err != nil {
 		return nil, 0, err
 	}
-	limit := junction.NewLimit(m.ladders, m.scopes(), plan.capFor(rows, maxCells))
-	pool := newPool(m, plan.capFor(rows, maxCells))
+	limit := junction.NewLimit(m.ladders, m.scopes(), maxCells)
+	pool := newPool(m, maxCells)
 	m.rebuild(limit.Scopes())
 
 	for round, slots := range plan.rounds {

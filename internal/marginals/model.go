@@ -40,7 +40,7 @@ func (m *model) slackFor(deviation float64) float64 {
 }
 
 // newModel builds the ladders, and starts with independent columns.
-func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan) (*model, error) {
+func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan, maxCells int) (*model, error) {
 	m := &model{rows: rows, deviation: p.deviation}
 	// With few columns, a model can afford finer bins.
 	orderedTop := 6
@@ -53,6 +53,10 @@ func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan) (*m
 			rungs = orderedRungs(h, orderedTop, p.deviation)
 		} else {
 			rungs = categoryRungs(h)
+		}
+		// Single columns may take half of the cap, or no relation would ever fit.
+		for len(rungs.Starts) > 2 && len(rungs.Starts[len(rungs.Starts)-1]) > maxCells/2/len(columns) {
+			rungs.Starts = rungs.Starts[:len(rungs.Starts)-1]
 		}
 		ladder, err := grid.NewLadder(j, s.Columns[j].Domain, rungs)
 		if err != nil {

@@ -35,6 +35,9 @@ func NewTree(shape *partition.Tree, masses []float64, profiles []*Profile) *Tree
 	return t
 }
 
+// Shape returns the tree of cells.
+func (t *Tree) Shape() *partition.Tree { return t.shape }
+
 // A Walker is a cursor that also follows its cell through the columns' profiles.
 type Walker struct {
 	*partition.Cursor

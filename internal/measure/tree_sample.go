@@ -19,7 +19,7 @@ const partRows = 1 << 14
 // a systematic sample of the whole measure too.
 func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
 	columns, total := len(t.profiles), t.weights[partition.Root]
-	blocks, start := blocksFor(rows, columns), newRandom(seed, -1, 0).below(total)
+	blocks, start := blocksFor(rows, columns), t.startFor(seed)
 	var order []uint32
 	var codes []uint64
 	for block := range blocks {
@@ -46,6 +46,30 @@ func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(co
 		}
 	}
 	return nil
+}
+
+func (t *Tree) startFor(seed uint64) uint64 {
+	return newRandom(seed, -1, 0).below(t.weights[partition.Root])
+}
+
+// RowsByNode returns how many of a sample's rows fall in each node, without drawing
+// them. Row i falls at (i·total + start)/rows, rounded down.
+func (t *Tree) RowsByNode(rows int64, seed uint64) []int64 {
+	counts, total, start := make([]int64, t.shape.Len()), t.weights[partition.Root], t.startFor(seed)
+	var visit func(node partition.Node, weightBefore uint64, first, end int64)
+	visit = func(node partition.Node, weightBefore uint64, first, end int64) {
+		if counts[node] = end - first; t.shape.IsLeaf(node) || first == end {
+			return
+		}
+		left, right := t.shape.Children(node)
+		high, low := bits.Mul64(weightBefore+t.weights[left], uint64(rows))
+		low, carry := bits.Add64(low, total-1-start, 0)
+		middle, _ := bits.Div64(high+carry, low, total)
+		visit(left, weightBefore, first, int64(middle))
+		visit(right, weightBefore+t.weights[left], int64(middle), end)
+	}
+	visit(partition.Root, 0, 0, rows)
+	return counts
 }
 
 type treeSampler struct {

@@ -14,12 +14,13 @@ type StoredTree struct {
 	// split, and one more than its weight for a leaf.
 	Cells    []byte   `json:"cells"`
 	Profiles []Pieces `json:"profiles"`
+	Offsets  []uint64 `json:"offsets,omitempty"` // if the partition is shifted
 }
 
 // Store returns the tree's stored form, in which a subtree without weight is one
 // leaf.
 func (t *Tree) Store() *StoredTree {
-	stored := new(StoredTree)
+	stored := &StoredTree{Offsets: t.shape.Offsets()}
 	var put func(partition.Node)
 	put = func(node partition.Node) {
 		if t.shape.IsLeaf(node) || t.weights[node] == 0 {
@@ -40,10 +41,14 @@ func (t *Tree) Store() *StoredTree {
 
 // Load checks a stored tree against the columns' domains.
 func (stored *StoredTree) Load(domains []schema.Domain) (*Tree, error) {
-	if len(stored.Profiles) != len(domains) {
-		return nil, errors.New("the number of profiles is not the number of columns")
+	if len(stored.Profiles) != len(domains) || len(stored.Offsets) > 0 && len(stored.Offsets) != len(domains) {
+		return nil, errors.New("the number of profiles or offsets is not the number of columns")
 	}
-	t := &Tree{shape: partition.NewTree(partition.New(domains)), weights: []uint64{0}}
+	cuts := partition.New(domains)
+	if len(stored.Offsets) > 0 {
+		cuts = partition.Shifted(domains, stored.Offsets)
+	}
+	t := &Tree{shape: partition.NewTree(cuts), weights: []uint64{0}}
 	for j, pieces := range stored.Profiles {
 		profile, err := NewProfile(pieces, domains[j])
 		if err != nil {

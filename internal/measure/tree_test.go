@@ -43,6 +43,12 @@ func TestEachLeafGetsItsShareToWithinOneRow(t *testing.T) {
 				changes++
 			}
 		}
+		byNode := tree.RowsByNode(rows, uint64(rows))
+		tree.shape.VisitLeaves(func(at *partition.Cursor) {
+			if got, want := byNode[at.Node()], counts[at.Range(0).Low]; float64(got) != want {
+				t.Errorf("of %d rows, %d are foretold in a leaf and %v drawn", rows, got, want)
+			}
+		})
 		for code, count := range counts {
 			if int64(len(codes)) != rows || math.Abs(count-masses[code]/100*float64(rows)) >= 1 {
 				t.Errorf("of %d rows, %v have the code %d", rows, count, code)
@@ -135,14 +141,15 @@ func TestStoredTrees(t *testing.T) {
 	}
 	huge := []byte{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x3f}
 	for name, bad := range map[string]StoredTree{
-		"cut short":      {[]byte{0, 2}, stored.Profiles},
-		"too long":       {[]byte{2, 2}, stored.Profiles},
-		"no weight":      {[]byte{1}, stored.Profiles},
-		"a split atom":   {[]byte{0, 0, 0, 0, 2, 2, 2, 2, 2}, stored.Profiles},
-		"too heavy":      {slices.Concat([]byte{0}, huge, huge), stored.Profiles},
-		"no profile":     {[]byte{2}, nil},
-		"profile's ends": {[]byte{2}, []Pieces{{[]uint64{0, 8}, []float64{1, 1}}}},
-		"profile's mass": {[]byte{2}, []Pieces{{[]uint64{0}, []float64{0}}}},
+		"cut short":      {[]byte{0, 2}, stored.Profiles, nil},
+		"too long":       {[]byte{2, 2}, stored.Profiles, nil},
+		"two offsets":    {[]byte{2}, stored.Profiles, []uint64{1, 2}},
+		"no weight":      {[]byte{1}, stored.Profiles, nil},
+		"a split atom":   {[]byte{0, 0, 0, 0, 2, 2, 2, 2, 2}, stored.Profiles, nil},
+		"too heavy":      {slices.Concat([]byte{0}, huge, huge), stored.Profiles, nil},
+		"no profile":     {[]byte{2}, nil, nil},
+		"profile's ends": {[]byte{2}, []Pieces{{[]uint64{0, 8}, []float64{1, 1}}}, nil},
+		"profile's mass": {[]byte{2}, []Pieces{{[]uint64{0}, []float64{0}}}, nil},
 	} {
 		if _, err := bad.Load(domains); err == nil {
 			t.Errorf("accepted: %s", name)

@@ -34,10 +34,13 @@ func NewRate(a *big.Rat) (Rate, error) {
 // Rat returns the rate exactly.
 func (r Rate) Rat() *big.Rat { return big.NewRat(int64(r.ticks), rateUnit) }
 
+// Float64 returns the nearest float, for estimates made after the noise is added.
+func (r Rate) Float64() float64 { return float64(r.ticks) / rateUnit }
+
 // Variance returns the variance of Laplace noise of this rate, for estimates
 // made after the noise is added.
 func (r Rate) Variance() float64 {
-	a := float64(r.ticks) / rateUnit
+	a := r.Float64()
 	gap := math.Expm1(-a)
 	return 2 * math.Exp(-a) / (gap * gap)
 }

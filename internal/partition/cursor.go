@@ -1,7 +1,5 @@
 package partition
 
-import "slices"
-
 // A Range is the codes from Low to High, both included.
 type Range struct {
 	Low, High uint64
@@ -68,7 +66,12 @@ func (c *Cursor) Cut() Cut {
 	if step.Bit == Presence {
 		return Cut{axis: int(step.Axis), first: axis.Missing()}
 	}
-	middle := c.box[step.Axis].position | 1<<(63-step.Bit)
+	edge, bit := c.box[step.Axis].position, uint64(1)<<(63-step.Bit)
+	if axis.shifted { // skipped steps may have moved the edge
+		edge, _ = axis.Position(c.box[step.Axis].Low)
+		edge &= -bit
+	}
+	middle := edge | bit
 	return Cut{int(step.Axis), axis.firstAt(middle), middle}
 }
 
@@ -99,31 +102,37 @@ func (c *Cursor) Leave(back Return) { c.node, c.box[back.axis] = back.node, back
 // full. It reports whether it did.
 func (c *Cursor) Split() bool {
 	t := c.tree
-	if t.IsAtom(c.node) || !t.IsLeaf(c.node) || t.NumLeaves() >= MaxLeaves {
+	if !t.split(c.node) {
 		return false
 	}
-	if len(t.nodes)+2 > cap(t.nodes) {
-		t.nodes = slices.Grow(t.nodes, len(t.nodes)) // append would grow in smaller steps
-	}
-	cut, step := c.Cut(), t.nodes[c.node].step
-	t.nodes[c.node].left = Node(len(t.nodes))
-	for _, half := range Sides {
-		back := c.Enter(cut, half)
-		t.nodes = append(t.nodes, node{step: c.nextStep(step + 1)})
-		c.Leave(back)
+	if next := t.nodes[c.node].step + 1; !t.cutsAny(next) {
+		cut := c.Cut()
+		for _, half := range Sides {
+			back := c.Enter(cut, half)
+			t.nodes[c.node].step = c.nextStep(next)
+			c.Leave(back)
+		}
 	}
 	return true
 }
 
 // nextStep returns the first step, from the given one on, that can cut the cell.
-// Any step on an axis with two codes left leaves codes on both sides: before an
-// axis's last bit each half is wider than the gap between codes, and at the last
-// bit it is no wider.
+// Without a shift, any step on an axis with two codes left leaves codes on both
+// sides: before an axis's last bit each half is wider than the gap between codes,
+// and at the last bit it is no wider.
 func (c *Cursor) nextStep(from int32) int32 {
 	for i, step := range c.tree.steps[from:] {
-		if extent := &c.box[step.Axis]; extent.Low < extent.High {
-			return from + int32(i)
+		extent, axis := &c.box[step.Axis], &c.tree.axes[step.Axis]
+		if extent.Low == extent.High {
+			continue
 		}
+		if axis.shifted && step.Bit != Presence {
+			low, _ := axis.Position(extent.Low)
+			if high, _ := axis.Position(extent.High); (low^high)>>(63-step.Bit) == 0 {
+				continue
+			}
+		}
+		return from + int32(i)
 	}
 	return atom
 }

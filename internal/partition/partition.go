@@ -10,20 +10,25 @@ package partition
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/moraine/moraine/internal/schema"
 )
 
 // A Partition is the order in which cells are cut.
 type Partition struct {
-	axes  []Axis
-	steps []Step
+	axes    []Axis
+	steps   []Step
+	offsets []uint64
 }
 
 // An Axis is one of the columns that a partition cuts.
 type Axis struct {
 	Column int // in the table
 	schema.Domain
+	// A shifted axis has its codes spread over [offset, offset+½) instead of [0, 1).
+	shifted bool
+	offset  uint64
 }
 
 // A Step cuts one axis at one bit of its position, bit 0 being the highest.
@@ -39,14 +44,32 @@ const Presence = -1
 func New(domains []schema.Domain) *Partition {
 	axes := make([]Axis, len(domains))
 	for column, domain := range domains {
-		axes[column] = Axis{column, domain}
+		axes[column] = Axis{Column: column, Domain: domain}
 	}
 	return over(axes)
 }
 
+// Shifted returns the partition of all the columns, with each ordered one moved by
+// its offset, in units of 2^-64 of its range. At random offsets, a small cluster is
+// unlikely to lie on many cuts at once.
+func Shifted(domains []schema.Domain, offsets []uint64) *Partition {
+	axes := New(domains).axes
+	for i := range axes {
+		if axes[i].Ordered && axes[i].Top > 0 {
+			axes[i].shifted, axes[i].offset = true, offsets[i]/2
+		}
+	}
+	p := over(axes)
+	p.offsets = slices.Clone(offsets)
+	return p
+}
+
+// Offsets returns those that the partition is shifted by, if it is.
+func (p *Partition) Offsets() []uint64 { return slices.Clone(p.offsets) }
+
 // OfColumn returns the partition of one column alone.
 func OfColumn(column int, domain schema.Domain) *Partition {
-	return over([]Axis{{column, domain}})
+	return over([]Axis{{Column: column, Domain: domain}})
 }
 
 func over(axes []Axis) *Partition {
@@ -56,7 +79,7 @@ func over(axes []Axis) *Partition {
 			if bit == 0 && axis.Ordered && axis.Nullable {
 				p.steps = append(p.steps, Step{int32(i), Presence})
 			}
-			if bit < bits.Len64(axis.lastPositioned()) {
+			if bit < axis.bits() {
 				p.steps = append(p.steps, Step{int32(i), int32(bit)})
 			}
 		}
@@ -84,26 +107,48 @@ func (a Axis) lastPositioned() uint64 {
 	return a.Last()
 }
 
-// Position returns code/K in units of 2^-64, for an axis of K codes, or false
-// for the missing value of an ordered column.
-func (a Axis) Position(code uint64) (position uint64, present bool) {
-	switch last := a.lastPositioned(); {
-	case code > last:
-		return 0, false
-	case last == math.MaxUint64:
-		return code, true
-	default:
-		position, _ = bits.Div64(code, 0, last+1)
-		return position, true
+// bits returns the number of bits of a position that tell all codes apart, or 64.
+func (a Axis) bits() int {
+	if a.shifted {
+		return min(64, bits.Len64(a.Top)+1)
 	}
+	return bits.Len64(a.lastPositioned())
 }
 
-// firstAt returns the first code at or past a position: ⌈position·K⌉.
+// Position returns code/K in units of 2^-64, for an axis of K codes, or false for
+// the missing value of an ordered column. A shift halves that and adds the offset.
+func (a Axis) Position(code uint64) (position uint64, present bool) {
+	last := a.lastPositioned()
+	if code > last {
+		return 0, false
+	}
+	if position = code; last < math.MaxUint64 {
+		position, _ = bits.Div64(code, 0, last+1)
+	}
+	if a.shifted {
+		position = position/2 + a.offset
+	}
+	return position, true
+}
+
+// firstAt returns the first code at or past a position that is not before code 0's.
 func (a *Axis) firstAt(position uint64) uint64 {
-	code, fraction := bits.Mul64(position, a.lastPositioned())
+	if a.shifted {
+		position = 2 * (position - a.offset)
+	}
+	code, fraction := bits.Mul64(position, a.lastPositioned()) // ⌈position·K⌉
 	fraction, carry := bits.Add64(fraction, position, 0)
 	if code += carry; fraction != 0 {
 		code++
 	}
 	return code
+}
+
+// cutsAny reports whether a step can cut every cell that reaches it.
+func (p *Partition) cutsAny(step int32) bool {
+	if int(step) >= len(p.steps) {
+		return false
+	}
+	axis, bit := &p.axes[p.steps[step].Axis], int(p.steps[step].Bit)
+	return !axis.shifted && !(axis.Ordered && axis.Nullable) && bit < axis.bits()-1
 }

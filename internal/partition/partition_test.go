@@ -19,6 +19,9 @@ func TestAFullTreeHasOneLeafForEachCode(t *testing.T) {
 	for top := range uint64(70) {
 		for _, domain := range []schema.Domain{{Top: top}, {Top: top, Nullable: true}, {Top: top, Ordered: true, Nullable: true}} {
 			tree := NewTree(OfColumn(0, domain))
+			if top%3 == 0 {
+				tree = NewTree(Shifted([]schema.Domain{domain}, []uint64{top * 0x9e3779b97f4a7c15}))
+			}
 			splitFully(tree)
 			var next uint64
 			tree.VisitLeaves(func(at *Cursor) {
@@ -43,6 +46,14 @@ func TestOrderOfCuts(t *testing.T) {
 	}
 	if want := [][2]uint64{{0, 2}, {2, 10}, {2, 5}, {0, 1}, {2, 3}, {2, 2}, {2, 1}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAShiftMovesTheFirstCut(t *testing.T) {
+	for offset, want := range map[uint64]uint64{0: 500, 1 << 62: 750, 1 << 63: 500, 3 << 62: 250, math.MaxUint64: 1} {
+		if got := NewTree(Shifted([]schema.Domain{{Top: 999, Ordered: true}}, []uint64{offset})).Cursor().Cut().First(); got != want {
+			t.Errorf("offset %x: the first cut is at %d, want %d", offset, got, want)
+		}
 	}
 }
 

@@ -83,13 +83,37 @@ func (t *Tree) VisitLeaves(visit func(*Cursor)) {
 	walk()
 }
 
-// SplitEach splits the given leaves, which are in ascending order.
+// split gives a leaf two children, to be cut by the very next step. If that step
+// might not cut them, the caller must find the ones that do.
+func (t *Tree) split(leaf Node) bool {
+	if t.IsAtom(leaf) || !t.IsLeaf(leaf) || t.NumLeaves() >= MaxLeaves {
+		return false
+	}
+	if len(t.nodes)+2 > cap(t.nodes) {
+		t.nodes = slices.Grow(t.nodes, len(t.nodes)) // append would grow in smaller steps
+	}
+	t.nodes[leaf].left = Node(len(t.nodes))
+	child := node{step: t.nodes[leaf].step + 1}
+	t.nodes = append(t.nodes, child, child)
+	return true
+}
+
+// SplitEach splits the given leaves, which are in ascending order. It walks the
+// tree only for those whose children's cuts depend on their bounds.
 func (t *Tree) SplitEach(leaves []Node) {
-	if len(leaves) == 0 {
+	var rest []Node
+	for _, leaf := range leaves {
+		if t.cutsAny(t.nodes[leaf].step + 1) {
+			t.split(leaf)
+		} else if !t.IsAtom(leaf) {
+			rest = append(rest, leaf)
+		}
+	}
+	if len(rest) == 0 {
 		return
 	}
 	t.VisitLeaves(func(at *Cursor) {
-		if _, listed := slices.BinarySearch(leaves, at.node); listed {
+		if _, listed := slices.BinarySearch(rest, at.node); listed {
 			at.Split()
 		}
 	})

@@ -2,7 +2,7 @@ package privacy
 
 import "math/big"
 
-// A Budget is an amount in one of two currencies: pure ε, or ρ. The other is zero.
+// A Budget is an amount of pure ε, of ρ, or for a whole release of both.
 type Budget struct {
 	Epsilon Epsilon `json:"epsilon,omitzero"`
 	Rho     Rho     `json:"rho,omitzero"`
@@ -33,7 +33,7 @@ func (b Budget) Within(limit Budget) bool {
 // Equals reports whether two budgets are exactly the same.
 func (b Budget) Equals(other Budget) bool { return b.Within(other) && other.Within(b) }
 
-// ShareOf returns the budget as a part of a whole in the same currency, for display.
+// ShareOf returns the budget as a part of a whole, in its main currency, for display.
 func (b Budget) ShareOf(whole Budget) float64 {
 	if whole.IsPure() {
 		return b.Epsilon.Float64() / whole.Epsilon.Float64()

@@ -38,7 +38,7 @@ func (t *Tape) Compare(spending []privacy.Charge) error {
 			total, rise, fall = total+max(change, -change), max(rise, change), max(fall, -change)
 		}
 		moved := total
-		if here.query.Kind == curator.Scores {
+		if here.query.Kind == curator.Scores || here.query.Kind == curator.Thresholds {
 			moved = max(rise, fall)
 		}
 		if moved > int64(here.query.Sensitivity) {
@@ -51,6 +51,8 @@ func (t *Tape) Compare(spending []privacy.Charge) error {
 			loss.Mul(loss, big.NewRat(moved, 1))
 		case curator.Scores:
 			loss.Mul(loss, big.NewRat(rise+fall, 1))
+		case curator.Thresholds: // the threshold's noise and one other's make up for the move
+			loss.Mul(loss, big.NewRat(2*(rise+fall), 1))
 		case curator.Splits:
 			loss = splitLoss(here, there)
 		case curator.GaussianCounts:

@@ -15,6 +15,7 @@ import (
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/noise"
 	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/space"
 )
 
 // A Tape stands on both sides of a curator: it notes every question put to the
@@ -52,8 +53,8 @@ func (t *Tape) Add(query curator.Query, values []int64) {
 	t.calls = append(t.calls, call{query: query, exact: exact, noisy: slices.Clone(values)})
 }
 
-// Select implements curator.Noise. It notes which candidates are feasible by asking
-// about all, in order of score, so that an answer that depends on the order shows.
+// Select implements curator.Noise. It notes which candidates are feasible, by asking
+// about all. That earlier questions change no answer is tested in package junction.
 func (t *Tape) Select(query curator.Query, candidates []noise.Candidate, feasible func(int32) bool) (picked noise.Candidate, ok bool) {
 	size := 0
 	for _, c := range candidates {
@@ -114,4 +115,14 @@ func (w watched) Tables(ctx context.Context, grids []grid.Grid) ([][]int32, erro
 	}
 	w.tape.questions = append(w.tape.questions, fmt.Sprintf("tables %x", sha256.Sum256(cells)))
 	return w.counter.Tables(ctx, grids)
+}
+
+func (w watched) Cells(ctx context.Context, cells *space.Cells) ([]int64, int64, error) {
+	w.tape.questions = append(w.tape.questions, fmt.Sprintf("cells %x", sha256.Sum256(fmt.Append(nil, *cells))))
+	return w.counter.Cells(ctx, cells)
+}
+
+func (w watched) Occupancy(ctx context.Context, p *partition.Partition, limit int64, steps int) ([]int64, error) {
+	w.tape.questions = append(w.tape.questions, fmt.Sprint("occupancy ", limit, steps))
+	return w.counter.Occupancy(ctx, p, limit, steps)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
@@ -32,7 +33,8 @@ type Facts struct {
 	Method  string          `json:"method"`
 	Epsilon privacy.Epsilon `json:"epsilon"`
 	Delta   privacy.Delta   `json:"delta"`
-	// Rho is the budget that Epsilon and Delta allow, if Delta is not zero.
+	// Rho, if Delta is not zero, is what Delta allows with the part of Epsilon that
+	// was not spent as pure ε.
 	Rho      privacy.Rho      `json:"rho,omitzero"`
 	Unit     string           `json:"unit"`
 	Spending []privacy.Charge `json:"spending"`
@@ -42,14 +44,16 @@ type Facts struct {
 	// privacy noise.
 	Rows int64  `json:"rows"`
 	Seed uint64 `json:"seed"`
+	// Certificate, if there is one, is about that sample.
+	Certificate *certificate.Certificate `json:"certificate,omitempty"`
 }
 
-// Budget returns what the spending adds up to.
-func (f Facts) Budget() privacy.Budget {
-	if f.Delta.IsZero() {
-		return privacy.Budget{Epsilon: f.Epsilon}
+// Spent returns the sum of the spending.
+func (f Facts) Spent() (spent privacy.Budget) {
+	for _, charge := range f.Spending {
+		spent = spent.Plus(charge.Budget)
 	}
-	return privacy.Budget{Rho: f.Rho}
+	return spent
 }
 
 // body is the JSON of a release file.
@@ -90,6 +94,9 @@ func (b body) release(format int) (*Release, error) {
 		cause, _, _ := strings.Cut(err.Error(), "\n") // its remedy is for a schema's author
 		return nil, errors.New(cause)
 	}
+	if b.Certificate != nil && !b.Certificate.IsValid(s.Domains()) {
+		return nil, errors.New("its certificate is not valid")
+	}
 	r := &Release{Facts: b.Facts, Format: format, Schema: s}
 	switch m := b.Measure; {
 	case m.Kind == "tree" && m.Tree != nil:
@@ -115,13 +122,17 @@ func (f Facts) check() error {
 	if f.Unit != UnitRow || !isLabel(f.Method) {
 		return errors.New("its unit or method is not valid")
 	}
-	var spent privacy.Budget
 	for _, charge := range f.Spending {
-		if spent = spent.Plus(charge.Budget); !isLabel(charge.Step) || len(charge.Bins) > 0 && len(charge.Bins) != len(charge.Columns) {
+		if !isLabel(charge.Step) || len(charge.Bins) > 0 && len(charge.Bins) != len(charge.Columns) {
 			return errors.New("a step of its spending is not valid")
 		}
 	}
-	if !spent.Equals(f.Budget()) || f.Rho.IsZero() != f.Delta.IsZero() {
+	// Pure spending is all of ε, or with a δ leaves some of it for ρ.
+	spent, left := f.Spent(), 1
+	if f.Delta.IsZero() {
+		left = 0
+	}
+	if f.Epsilon.Cmp(spent.Epsilon) != left || f.Rho.Cmp(spent.Rho) != 0 || f.Rho.IsZero() != f.Delta.IsZero() {
 		return errors.New("its spending does not add up to its budget")
 	}
 	return nil

@@ -56,7 +56,7 @@ func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
 func TestContentsAreCheckedBehindAGoodChecksum(t *testing.T) {
 	for _, file := range samples(t) {
 		for _, c := range [][3]string{
-			{`"spending":[`, `"spending":[{"step":"more","epsilon":1},`, "does not add up"},
+			{`"spending":[`, `"spending":[{"step":"more","epsilon":2},`, "does not add up"},
 			{`"epsilon":2,`, `"epsilon":-2,`, "not an amount"},
 			{`"rows":40`, `"rows":0`, "number of rows"},
 			{`"kind":"`, `"kind":"un`, "no measure"},

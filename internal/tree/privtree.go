@@ -4,6 +4,7 @@ package tree
 
 import (
 	"context"
+	"math/rand/v2"
 
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/measure"
@@ -12,18 +13,26 @@ import (
 	"github.com/moraine/moraine/internal/schema"
 )
 
+// A Fit is what a tree mechanism found.
+type Fit struct {
+	Measure *measure.Tree
+	Rows    float64 // an estimate
+	// Leaves, if set, are raw counts of the measure's leaves that had no part in
+	// choosing them, from which a certificate can be had for free.
+	Leaves *curator.LeafCounts
+}
+
 // PrivTree grows a tree with half of the budget, counts its leaves with the other
-// half, and spreads each count evenly over its leaf. It also returns an estimate
-// of the number of rows.
-func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (measure.Measure, float64, error) {
+// half, and spreads each count evenly over its leaf.
+func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, budget privacy.Budget) (Fit, error) {
 	halves := budget.Split(1, 1)
-	shape, err := c.Grow(ctx, partition.New(s.Domains()), privacy.Charge{Step: "tree shape", Budget: halves[0]})
+	shape, err := c.Grow(ctx, p, privacy.Charge{Step: "tree shape", Budget: halves[0]})
 	if err != nil {
-		return nil, 0, err
+		return Fit{}, err
 	}
 	noisy, err := c.Counts(ctx, shape, privacy.Charge{Step: "leaf counts", Budget: halves[1]})
 	if err != nil {
-		return nil, 0, err
+		return Fit{}, err
 	}
 	masses := make([]float64, shape.Len())
 	var kept float64
@@ -32,9 +41,19 @@ func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		kept += masses[noisy.Leaves[i]]
 	}
 	if kept == 0 {
-		shape, masses = partition.NewTree(shape.Partition), []float64{1}
+		shape, masses = partition.NewTree(p), []float64{1}
 	}
-	return measure.NewTree(shape, masses, uniformProfiles(s)), total(noisy.Counts), nil
+	return Fit{measure.NewTree(shape, masses, uniformProfiles(s)), total(noisy.Counts), &noisy}, nil
+}
+
+// Shifted returns a partition at offsets drawn from a seed. The seed may be public,
+// but must not depend on the data.
+func Shifted(s *schema.Schema, seed uint64) *partition.Partition {
+	random, offsets := rand.NewPCG(seed, 3), make([]uint64, len(s.Columns))
+	for j := range offsets {
+		offsets[j] = random.Uint64()
+	}
+	return partition.Shifted(s.Domains(), offsets)
 }
 
 func uniformProfiles(s *schema.Schema) (profiles []*measure.Profile) {

@@ -35,25 +35,24 @@ func profilePercent(columns int) int {
 }
 
 // Profiled learns each column's distribution, then a tree over all columns whose
-// leaves follow those distributions inside. It also returns an estimate of the
-// number of rows.
-func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (measure.Measure, float64, error) {
+// leaves follow those distributions inside.
+func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (Fit, error) {
 	f, profiles := &fitter{curator: c}, uniformProfiles(s)
 	if percent := profilePercent(len(s.Columns)); percent > 0 {
 		parts := budget.Split(percent, 100-percent)
 		for j, share := range parts[0].Split(slices.Repeat([]int{1}, len(s.Columns))...) {
 			var err error
 			if profiles[j], err = f.profile(ctx, j, s.Columns[j], share); err != nil {
-				return nil, 0, err
+				return Fit{}, err
 			}
 		}
 		budget = parts[1]
 	}
 	shape, masses, err := f.tree(ctx, rounds{partition.New(s.Domains()), profiles, jointGrain, nil}, budget)
 	if err != nil {
-		return nil, 0, err
+		return Fit{}, err
 	}
-	return measure.NewTree(shape, masses, profiles), f.total.Rows(), nil
+	return Fit{measure.NewTree(shape, masses, profiles), f.total.Rows(), &f.last}, nil
 }
 
 // A fitter asks the curator, and averages the totals of all the counts that it
@@ -63,6 +62,7 @@ func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 type fitter struct {
 	curator *curator.Curator
 	total   curator.Total
+	last    curator.LeafCounts
 }
 
 func (f *fitter) count(ctx context.Context, shape *partition.Tree, charge privacy.Charge) (curator.LeafCounts, error) {
@@ -70,6 +70,7 @@ func (f *fitter) count(ctx context.Context, shape *partition.Tree, charge privac
 	if err != nil {
 		return noisy, err
 	}
+	f.last = noisy
 	f.total.Add(total(noisy.Counts), len(noisy.Counts), noisy.Variance)
 	return noisy, nil
 }

@@ -156,6 +156,7 @@ func TestNoRowDecidesWhereTheHeaderIs(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"a row closes a title's quote": "\"Prices\nid,price\nu,1\nu,2\nu\",price\n",
+		"and ends it with CR":          "\"Prices\nid,price\nu,1\nu,2\nu\",price\ru,7\n",
 		"a wrapped name":               "id,\"long\nname\",price\nu,v,1\nu,v,2\n",
 		"LF in a name, CR after it":    "\"patient\nid\",price\ru,1\ru,2\r",
 		"CR in a name, LF after it":    "\"patient\rid\",price\nu,1\nu,2\n",

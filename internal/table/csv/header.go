@@ -103,8 +103,11 @@ func (h *head) headers(oneLine bool) iter.Seq[[]header] {
 				s := scanner{dialect: dialect{separator: separator, oneLine: oneLine}, rest: text, line: line}
 				s.lineEnd, _ = firstLineEnd(text[s.skipQuoted(text):])
 				if s.next() == sound && (len(s.rest) > 0 || h.rest == nil) {
-					quotes := bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))
-					readings = append(readings, header{s.dialect, table.CleanNames(s.fields), len(h.text) - len(s.rest), line, s.line, quotes%2 == 0})
+					record := bytes.TrimRight(text[:len(text)-len(s.rest)], "\r\n")
+					// Breaks of both kinds count, whichever the closing quote is followed by.
+					breaks := bytes.Count(record, []byte("\n")) + bytes.Count(record, []byte("\r")) - bytes.Count(record, []byte("\r\n"))
+					quotes := bytes.Count(record, []byte(`"`))
+					readings = append(readings, header{s.dialect, table.CleanNames(s.fields), len(h.text) - len(s.rest), line, line + int64(breaks) + 1, quotes%2 == 0})
 				}
 			}
 			slices.SortStableFunc(readings, func(a, b header) int { return len(b.names) - len(a.names) })

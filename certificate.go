@@ -1,0 +1,98 @@
+package moraine
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// A Certificate bounds the distance between the real table and the release's own
+// rows: those of its Rows and Seed, which [Synthesize] wrote. Another sample is
+// another draw, and is not covered. It may be published. See docs/certificates.md.
+type Certificate struct {
+	// Distance is "w1", the Wasserstein distance with every ordered column scaled to
+	// run from 0 to 1; or "tv2", the mean total variation of the 2-way marginals; or
+	// "tv1", that of a lone category. Later versions may add more.
+	Distance string  `json:"distance"`
+	Bound    float64 `json:"bound"`
+	// Confidence is the probability, over the noise, that the bound holds.
+	Confidence float64 `json:"confidence"`
+	// Paid is set if part of the budget went to it.
+	Paid bool `json:"paid"`
+	// Diameter is the most that the distance can be. A Bound as large says nothing.
+	Diameter float64 `json:"diameter"`
+	// Columns restates a bound on "w1" in each ordered column's own units.
+	Columns []ColumnBound `json:"columns,omitempty"`
+	// Statement says all this in plain words.
+	Statement string `json:"statement"`
+}
+
+// A ColumnBound is how far rows move in one column, on average, at the most.
+type ColumnBound struct {
+	Column string  `json:"column"`
+	Bound  float64 `json:"bound"`
+	// Unit is "days" for dates and times, and otherwise empty: the column's own.
+	Unit string `json:"unit,omitempty"`
+}
+
+func describeCertificate(r *release.Release) *Certificate {
+	stored := r.Certificate
+	if stored == nil {
+		return nil
+	}
+	c := &Certificate{Distance: stored.Distance, Bound: stored.Bound, Confidence: stored.Confidence, Paid: stored.Paid,
+		Diameter: stored.Diameter(r.Schema.Domains())}
+	c.Statement = fmt.Sprintf("With %.4g%% confidence, ", 100*c.Confidence)
+	switch c.Distance {
+	case certificate.W1:
+		c.Statement += fmt.Sprintf("the Wasserstein distance to the real table is at most %s, where each column's range counts as 1.", roundedUp(c.Bound))
+		c.restate(r.Schema)
+	case certificate.TV2:
+		c.Statement += fmt.Sprintf("on average over the pairs of columns at most %s%% of the rows are in the wrong cell of their cross-table.", roundedUp(100*c.Bound))
+	default:
+		c.Statement += fmt.Sprintf("at most %s%% of the rows are in the wrong category.", roundedUp(100*c.Bound))
+	}
+	if c.Bound >= c.Diameter && c.Diameter > 0 {
+		c.Statement += " That is no better than the domain's diameter, so it says nothing."
+	}
+	return c
+}
+
+func (c *Certificate) restate(s *schema.Schema) {
+	const mostInWords = 4
+	var words []string
+	for _, column := range s.Columns {
+		if !column.Ordered || column.Top == 0 {
+			continue
+		}
+		share := min(c.Bound, 1)
+		bound, unit := ColumnBound{Column: column.Name, Bound: min(share*column.Value(column.Top)-share*column.Value(0), math.MaxFloat64)}, ""
+		if column.Type == schema.Date || column.Type == schema.Datetime {
+			bound.Unit, unit = "days", " days"
+		}
+		if !(bound.Bound >= 0) { // the bounds are past what floats hold
+			continue
+		}
+		if c.Columns = append(c.Columns, bound); len(words) < mostInWords {
+			words = append(words, fmt.Sprintf("%s%s in %q", roundedUp(bound.Bound), unit, column.Name))
+		}
+	}
+	if len(words) > 0 && c.Bound < 1 {
+		c.Statement += " So the synthetic rows can be matched to the real ones with a mean move of at most " + strings.Join(words, ", and ") + "."
+	}
+}
+
+// roundedUp spells a bound to three digits.
+func roundedUp(bound float64) string {
+	if bound <= 0 {
+		return "0"
+	}
+	step := math.Pow10(int(math.Floor(math.Log10(bound))) - 2)
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(math.Ceil(bound/step-1e-9)*step, 'g', 3, 64), 64)
+	return strconv.FormatFloat(short, 'g', 9, 64)
+}
