@@ -42,10 +42,12 @@ func TestImportRules(t *testing.T) {
 	imports := importsByPackage(t)
 	// Real rows, exact counts and noise are within reach of these packages alone.
 	for guarded, allowed := range map[string][]string{
-		"table":       {".", "table/csv", "count", "draft"},
+		"table":       {".", "table/csv", "count", "draft", "distance"},
 		"table/csv":   {".", "cmd/moraine"},
 		"count":       {".", "curator", "privacytest"},
 		"noise":       {"curator", "privacy", "privacytest"},
+		"distance":    {".", "report", "bench", "bench/rates"},
+		"report":      {".", "cmd/moraine"},
 		"draft":       {"."},
 		"privacytest": {},
 		"unsafe":      {},
@@ -58,11 +60,12 @@ func TestImportRules(t *testing.T) {
 	}
 	// These have no way round the curator either, and cannot draw weak noise.
 	for name, forbidden := range map[string][]string{
-		"tree":      {"os", "io", "net", "reflect", "syscall"},
-		"marginals": {"os", "io", "net", "reflect", "syscall"},
-		"junction":  {"os", "io", "net", "reflect", "syscall", "curator", "marginals"},
-		"measure":   {"os", "io", "net", "reflect", "syscall", "curator"},
-		"curator":   {"math/rand", "measure"},
+		"tree":        {"os", "io", "net", "reflect", "syscall"},
+		"marginals":   {"os", "io", "net", "reflect", "syscall"},
+		"certificate": {"os", "io", "net", "reflect", "syscall"},
+		"junction":    {"os", "io", "net", "reflect", "syscall", "curator", "marginals"},
+		"measure":     {"os", "io", "net", "reflect", "syscall", "curator"},
+		"curator":     {"math/rand", "measure"},
 	} {
 		if len(imports[name]) == 0 {
 			t.Errorf("there is no package %s", name)

@@ -14,7 +14,7 @@ import (
 	"github.com/moraine/moraine/internal/safefile"
 )
 
-// A Destination is where rows or a release are written.
+// A Destination is where rows, a release or a report are written.
 type Destination struct {
 	path   string
 	writer io.Writer
@@ -62,8 +62,13 @@ func (d Destination) reserveForRows(inputs ...fs.FileInfo) (*output, error) {
 	if extension := strings.ToLower(filepath.Ext(d.path)); slices.Contains(otherFormats, extension) && !d.isOneOf(inputs) {
 		return nil, errOption(fmt.Errorf("cannot write %s: Moraine writes CSV, not %s", d.path, extension), "Give the file a name that ends in .csv.")
 	}
+	return d.reserveSparingReleases(inputs...)
+}
+
+// reserveSparingReleases is reserve, for anything but a release.
+func (d Destination) reserveSparingReleases(inputs ...fs.FileInfo) (*output, error) {
 	if d.holdsRelease() {
-		return nil, errOption(fmt.Errorf("%s is a release, and rows would replace it", d.path), "Choose another name for the rows.")
+		return nil, errOption(fmt.Errorf("%s is a release, and would be lost", d.path), "Choose another name for the output.")
 	}
 	return d.reserve(inputs...)
 }

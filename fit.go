@@ -64,20 +64,25 @@ func (p plan) read(ctx context.Context, source Source) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Notes != nil {
-		for _, note := range tally.Notes() {
-			p.Notes(Note{note.Kind, note.Column, note.Count, note.FirstLine, note.Problem + ": " + note.Outcome, note.Remedy})
-		}
-		if p.Rows > 0 && (p.Rows == int64(rows.Rows()) || p.Rows == tally.Records()) {
-			p.Notes(Note{Kind: "true_row_count", Count: p.Rows,
-				Message: fmt.Sprintf("--rows %d is the true number of rows, and the output publishes it", p.Rows),
-				Remedy:  "The guarantee does not cover that. Unless the number is public already, leave --rows out."})
-		}
+	tellOwner(p.Notes, tally, "")
+	if p.Notes != nil && p.Rows > 0 && (p.Rows == int64(rows.Rows()) || p.Rows == tally.Records()) {
+		p.Notes(Note{Kind: "true_row_count", Count: p.Rows,
+			Message: fmt.Sprintf("--rows %d is the true number of rows, and the output publishes it", p.Rows),
+			Remedy:  "The guarantee does not cover that. Unless the number is public already, leave --rows out."})
 	}
 	if p.AllowDropped {
 		return rows, nil
 	}
 	return rows, source.blame(tally.Screen())
+}
+
+func tellOwner(tell func(Note), tally *table.Tally, prefix string) {
+	if tell == nil {
+		return
+	}
+	for _, note := range tally.Notes() {
+		tell(Note{note.Kind, note.Column, note.Count, note.FirstLine, prefix + note.Problem + ": " + note.Outcome, note.Remedy})
+	}
 }
 
 // spend builds the release. It has the curator and public values, and no rows.

@@ -79,11 +79,12 @@ type Progress struct {
 // A Stage is a part of the work.
 type Stage string
 
-// The stages, in order.
+// The stages. A release is read, fitted and written; an evaluation reads and compares.
 const (
-	Reading Stage = "reading"
-	Fitting Stage = "fitting"
-	Writing Stage = "writing"
+	Reading   Stage = "reading"
+	Fitting   Stage = "fitting"
+	Writing   Stage = "writing"
+	Comparing Stage = "comparing"
 )
 
 // A plan is Options, checked.
@@ -92,6 +93,8 @@ type plan struct {
 	epsilon privacy.Epsilon
 	delta   privacy.Delta
 }
+
+var errNoSchema = errOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
 
 func errOption(cause error, remedy string, args ...any) error {
 	return advice.Mark(advice.With(cause, remedy, args...), ErrOption)
@@ -137,7 +140,7 @@ func (o Options) plan() (plan, error) {
 	switch {
 	case err != nil:
 	case o.Schema == nil || o.Schema.schema == nil:
-		err = errOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
+		err = errNoSchema
 	case o.Schema.schema.IsDraft():
 		err = advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", o.Schema.name),
 			"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)

@@ -3,12 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/schema"
 )
 
 // standardStream is the argument that stands for standard input or output.
@@ -33,6 +36,24 @@ func loadRelease(argument string) (*moraine.Release, error) {
 		return moraine.ReadRelease(os.Stdin)
 	}
 	return moraine.LoadRelease(argument)
+}
+
+func loadSchema(argument string) (*moraine.Schema, error) {
+	if argument != standardStream {
+		return moraine.LoadSchema(argument)
+	}
+	text, err := io.ReadAll(io.LimitReader(os.Stdin, schema.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return moraine.ParseSchema(text)
+}
+
+func oneStandardInput(arguments ...string) error {
+	if first := slices.Index(arguments, standardStream); first >= 0 && slices.Contains(arguments[first+1:], standardStream) {
+		return errors.New("only one input can come from standard input")
+	}
+	return nil
 }
 
 // oneArgument requires a single argument, and names it if it is missing.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -30,9 +29,7 @@ func inspectCommand() *cobra.Command {
 				return err
 			}
 			if asJSON {
-				encoder := json.NewEncoder(os.Stdout)
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(release.Summary())
+				return printJSON(release.Summary())
 			}
 			out := bufio.NewWriter(os.Stdout)
 			printSummary(out, release.Summary())

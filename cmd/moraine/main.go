@@ -62,13 +62,14 @@ under differential privacy.`,
 		Example: `  moraine demo                                  see it work on a simulated table
   moraine schema trips.csv -o trips.yaml        draft a schema, then review it
   moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
-  moraine inspect synthetic.moraine             see the guarantee`,
+  moraine inspect synthetic.moraine             see the guarantee
+  moraine eval trips.csv synthetic.csv --schema trips.yaml --html report.html`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("moraine {{.Version}}\n")
-	root.AddCommand(demoCommand(), schemaCommand(), synthCommand(), sampleCommand(), inspectCommand())
+	root.AddCommand(demoCommand(), schemaCommand(), synthCommand(), sampleCommand(), inspectCommand(), evalCommand())
 	return root
 }
 

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/moraine/moraine"
@@ -67,4 +69,10 @@ func printWarnings(w io.Writer, s moraine.Summary) {
 	for _, warning := range s.Warnings {
 		fmt.Fprintf(w, "Warning: %s.\n  %s\n", warning.Message, warning.Remedy)
 	}
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 func synthCommand() *cobra.Command {
@@ -30,13 +29,15 @@ person only if that person has one row.`,
 		Example: `  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
   zcat trips.csv.gz | moraine synth - --schema trips.yaml --epsilon 0.5 --sealed \
       --release trips.moraine -o - > synthetic.csv`,
-		Args:              oneArgument("the table to read"),
+		Args: cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error {
+			return oneStandardInput(args[0], schemaPath)
+		}),
 		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if err := options.Check(); err != nil {
 				return err
 			}
-			if options.Schema, err = loadSchema(schemaPath, args[0]); err != nil {
+			if options.Schema, err = loadSchema(schemaPath); err != nil {
 				return err
 			}
 			bar := newProgressBar(outputPath)
@@ -77,20 +78,6 @@ person only if that person has one row.`,
 	}
 	command.RegisterFlagCompletionFunc("method", cobra.FixedCompletions(methods, cobra.ShellCompDirectiveNoFileComp))
 	return command
-}
-
-func loadSchema(argument, input string) (*moraine.Schema, error) {
-	if argument != standardStream {
-		return moraine.LoadSchema(argument)
-	}
-	if input == standardStream {
-		return nil, advice.Mark(fmt.Errorf("the table and the schema cannot both come from standard input"), moraine.ErrOption)
-	}
-	text, err := io.ReadAll(io.LimitReader(os.Stdin, schema.MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	return moraine.ParseSchema(text)
 }
 
 func notePrinter(bar *progressBar) func(moraine.Note) {

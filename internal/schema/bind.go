@@ -53,6 +53,14 @@ func (s *Schema) Unmatched(header []string) (names []string) {
 	return names
 }
 
+// PlacesIn returns where each column is in a schema that was bound from this one.
+func (s *Schema) PlacesIn(bound *Schema) (places []int) {
+	for _, fields := range s.match(bound.Names()) {
+		places = append(places, fields[0])
+	}
+	return places
+}
+
 // ErrUnmatched describes columns that a header lacks.
 func ErrUnmatched(names []string) error {
 	return advice.With(fmt.Errorf("the header has no column %s", advice.Names(names)),

@@ -23,13 +23,15 @@ type numbers struct {
 	fixed    bool // written with all of its decimals
 	integer  bool
 	marks    spelling.Marks
+	// perStep is the number of units in a step of the stated precision: 1 unless refined.
+	perStep int64
 }
 
 func newNumbers(spec ColumnSpec) (codec, uint64, error) {
 	if err := spec.Marks.check(); err != nil {
 		return nil, 0, err
 	}
-	n := &numbers{integer: spec.Type == Integer, fixed: spec.Type == Integer || spec.Decimals != nil, marks: spec.Marks.resolve()}
+	n := &numbers{integer: spec.Type == Integer, fixed: spec.Type == Integer || spec.Decimals != nil, marks: spec.Marks.resolve(), perStep: 1}
 	low, err := parseBound("min", spec.Min)
 	if err != nil {
 		return nil, 0, err
@@ -47,6 +49,9 @@ func newNumbers(spec ColumnSpec) (codec, uint64, error) {
 		n.exponent = -*spec.Decimals
 	case !n.integer:
 		n.exponent = exponentFor(low, high)
+	}
+	if spec.refined {
+		n.refine(low, high)
 	}
 	first, last := unitsWithin(low, high, n.exponent)
 	if !first.IsInt64() || !last.IsInt64() {

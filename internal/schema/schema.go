@@ -63,7 +63,8 @@ type ColumnSpec struct {
 	Nullable bool     `json:"nullable,omitempty"`
 	Marks
 
-	line int // in the schema's file, if there is one
+	line    int  // in the schema's file, if there is one
+	refined bool // see Schema.Refined
 }
 
 // A Schema is a checked Spec, ready to code values. It is immutable.

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine"
+)
+
+func evalCommand() *cobra.Command {
+	var (
+		options              moraine.EvaluateOptions
+		schemaPath, htmlPath string
+		asJSON               bool
+	)
+	command := &cobra.Command{
+		Use:   "eval REAL SYNTHETIC --schema FILE",
+		Short: "Measure how far a synthetic table is from the real one",
+		Long: `Eval compares a synthetic table, made by any tool, with the real one. Beside each
+figure it gives the same for a resample of the real table, to show what is good.
+
+Its results come from the real rows without noise. They are for the table's owner,
+and not for publication. For a bound that may be published, use synth --certify.`,
+		Example: `  moraine eval trips.csv synthetic.csv --schema trips.yaml
+  moraine eval trips.csv synthetic.csv --schema trips.yaml --html report.html`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return errors.New("name the real table and the synthetic one")
+			}
+			if asJSON && htmlPath == standardStream {
+				return errors.New("--json and --html cannot both go to standard output")
+			}
+			return oneStandardInput(args[0], args[1], schemaPath)
+		},
+		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if options.Schema, err = loadSchema(schemaPath); err != nil {
+				return err
+			}
+			bar := newProgressBar("") // results are printed after the bar is gone
+			options.Progress, options.Notes = bar.update, notePrinter(bar)
+			evaluation, err := moraine.Evaluate(command.Context(), source(args[0]), source(args[1]), options)
+			if bar.clear(); err != nil {
+				return err
+			}
+			fmt.Fprintln(os.Stderr, "These figures are for the table's owner, not for publication.")
+			if asJSON {
+				err = printJSON(evaluation)
+			} else if htmlPath != standardStream {
+				err = evaluation.WriteText(os.Stdout)
+			}
+			if err == nil && htmlPath != "" {
+				err = evaluation.WriteHTML(destination(htmlPath))
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns to compare")
+	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	flags.StringVar(&htmlPath, "html", "", "also write a page to look at, to `FILE`")
+	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of a table is unreadable")
+	command.MarkFlagRequired("schema")
+	command.MarkFlagFilename("schema", "yaml", "yml", "json")
+	return command
+}

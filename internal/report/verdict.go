@@ -1,0 +1,75 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Verdict says in plain words how alike the tables are.
+type Verdict struct {
+	Grade    string // "close", "fair", "rough" or "poor"
+	Headline string
+	Details  []string
+}
+
+// grades go by the share of rows in the wrong cell, beyond a resample's. The limits
+// are a rule of thumb, not a test of fitness for any use.
+var grades = []struct {
+	upTo            float64
+	grade, headline string
+}{
+	{0.03, "close", "The synthetic table is close to the real one."},
+	{0.10, "fair", "The synthetic table keeps the broad patterns, and blurs the detail."},
+	{0.25, "rough", "The synthetic table is only a rough likeness of the real one."},
+	{math.Inf(1), "poor", "The synthetic table is far from the real one."},
+}
+
+// manyCopies is the share of copied rows that the owner is told about at the top.
+const manyCopies = 0.05
+
+// Verdict judges by the pairs of columns, or by the column if there is only one.
+func (c *Comparison) Verdict() (v Verdict) {
+	way, subject := 1, "In a cross-table of two columns, on average"
+	if len(c.Schema.Columns) == 1 {
+		way, subject = 0, "In a histogram,"
+	}
+	wrong, chance := c.Figures.Marginal[way], c.Bootstrap.Marginal[way]
+	for _, g := range slices.Backward(grades) {
+		if wrong-chance <= g.upTo {
+			v.Grade, v.Headline = g.grade, g.headline
+		}
+	}
+	v.Details = []string{fmt.Sprintf("%s %s of the rows are in the wrong cell. A resample of the real table has %s.", subject, percent(wrong), percent(chance))}
+	if pairs := c.worstPairs(); len(pairs) > 1 {
+		name := func(k int) string { return c.Schema.Columns[pairs[0].columns[k]].Name }
+		v.Details = append(v.Details, fmt.Sprintf("The worst pair is %q and %q, at %s.", name(0), name(1), percent(pairs[0].Error)))
+	}
+	if c.Figures.Copied > manyCopies {
+		v.Details = append(v.Details, fmt.Sprintf("%s of the synthetic rows equal a real row that is unique. "+
+			"With few possible rows that happens by chance; otherwise check how the table was made.", percent(c.Figures.Copied)))
+	}
+	return v
+}
+
+// A Line is one figure, beside the same for a resample of the real table.
+type Line struct {
+	Key, Meaning         string
+	Synthetic, Bootstrap float64
+}
+
+// Lines lists the figures that apply.
+func (c *Comparison) Lines() []Line {
+	f, b := &c.Figures, &c.Bootstrap
+	return slices.DeleteFunc([]Line{
+		{"w1", "Wasserstein distance", f.W1, b.W1},
+		{"w1_snapping", "how far w1 could be off", f.Snapping, b.Snapping},
+		{"sw1", "sliced Wasserstein distance", f.SlicedW1, b.SlicedW1},
+		{"range", "relative error of counts in boxes", f.Range, b.Range},
+		{"tv1", "rows misplaced in one column", f.Marginal[0], b.Marginal[0]},
+		{"tv2", "rows misplaced in two columns", f.Marginal[1], b.Marginal[1]},
+		{"tv3", "rows misplaced in three columns", f.Marginal[2], b.Marginal[2]},
+		{"correlation", "largest error in a correlation", f.Correlation, b.Correlation},
+		{"copied", "rows equal to a unique real row", f.Copied, b.Copied},
+	}, func(line Line) bool { return math.IsNaN(line.Synthetic) })
+}
