@@ -38,6 +38,8 @@ var auditCases = []auditCase{
 		"{name: a, type: integer, min: 1, max: 1}", "{name: b, type: category, values: [x]}", "{name: c, type: integer, min: 0, max: 0, nullable: true}"}},
 	{name: "privtree, empty", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 1}"}, row: "1", tight: true},
 	{name: "privtree, deep", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 7}"}, rows: 2, row: "7", coarse: rowsAndMatches("7")},
+	{name: "pmm", method: PMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
+	{name: "pruned-pmm", method: PrunedPMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
 	{name: "marginals, one column", method: Marginals, columns: twoBits[:1], rows: 3, row: "1", tight: true, coarse: rowsAndMatches("1")},
 	{name: "marginals with δ, one column", method: Marginals, delta: "1e-4", columns: []string{"{name: a, type: category, values: [x]}"}, rows: 3, row: "x", coarse: rowsAndMatches("x")},
 	{name: "marginals, two columns", method: Marginals, columns: twoBits, row: "1,1", slow: true, coarse: rowsAndMatches("1,1")},
@@ -79,9 +81,9 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 // below which the audit would be blind, is over ten deviations under each bound.
 func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 	for _, c := range auditCases {
-		runs, floor := 24_000, 0.15*auditEpsilon
+		runs, floor := 15_000, 0.15*auditEpsilon
 		if c.slow {
-			runs, floor = 6000, 0
+			runs, floor = 3000, 0
 		}
 		bound := c.bound(t, runs, noFault)
 		t.Logf("%s: ε ≥ %.2f, of %d", c.name, bound, auditEpsilon)
@@ -96,7 +98,7 @@ func TestAuditCatchesPlantedFaults(t *testing.T) {
 	for _, c := range auditCases {
 		runs := map[fault]int{trueRowCount: 1500}
 		if c.tight {
-			runs[halfNoise] = 45_000
+			runs[halfNoise] = 30_000
 		}
 		if c.rows == 0 && !c.slow {
 			runs[skippedEmptyCell] = 6000

@@ -89,13 +89,14 @@ func replay(t *testing.T, first, second string, options Options, planted fault) 
 	replayed := recorded.Replay()
 	_, got := published(t, second, options, replayed, planted)
 
-	var spent privacy.Budget
-	for _, charge := range release.release.Spending {
-		spent = spent.Plus(charge.Budget)
-	}
+	spent := release.release.Spent()
 	epsilon, _ := privacy.ParseEpsilon(string(options.Epsilon))
 	delta, _ := privacy.ParseDelta(string(options.Delta))
-	if budget := privacy.BudgetFor(epsilon, delta); !spent.Equals(budget) {
+	budget := privacy.BudgetFor(epsilon, delta)
+	if parts := epsilon.Split(5, 95); options.Certify && !budget.IsPure() {
+		budget = privacy.BudgetFor(parts[1], delta).Plus(privacy.Budget{Epsilon: parts[0]})
+	}
+	if !spent.Equals(budget) {
 		return fmt.Errorf("the charges add up to %v, not %v", spent, budget)
 	}
 	if err := replayed.Compare(release.release.Spending); err != nil {
@@ -109,8 +110,8 @@ func replay(t *testing.T, first, second string, options Options, planted fault) 
 
 var replayColumns = []string{
 	"{name: x, type: number, min: -90, max: 90, nullable: true}",
-	"{name: plan, type: category, values: [lo, hi, rare], other: other}",
 	"{name: age, type: integer, min: 0, max: 110}",
+	"{name: plan, type: category, values: [lo, hi, rare], other: other}",
 	"{name: day, type: date, min: 2020-01-01, max: 2026-12-31, nullable: true}",
 	"{name: big, type: integer, min: -9223372036854775808, max: 9223372036854775807}",
 	"{name: seen, type: datetime, min: 2026-01-01, max: 2027-01-01}",
@@ -155,7 +156,7 @@ func everyMechanism() (all []Options) {
 			all = append(all, Options{Method: method, Delta: "1e-9"})
 		}
 	}
-	return all
+	return append(all, Options{Method: PrivTree, Shift: true}, Options{Method: Tree, Certify: true}, Options{Method: Marginals, Delta: "1e-9", Certify: true})
 }
 
 func TestReplayOnNeighbours(t *testing.T) {

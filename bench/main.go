@@ -2,9 +2,10 @@
 
 // Bench measures the moraine command from file to file, as ratios within one run:
 // against DuckDB copying the flights table, and against itself at other sizes. It
-// exits with 1 if a target is missed. See docs/measurements.md.
+// also times the transport solver against POT's. It exits with 1 if a target is
+// missed. See docs/measurements.md.
 //
-//	go run ./bench -data FOLDER [-duckdb PROGRAM] [-runs N] [-only speed|scaling]
+//	go run ./bench -data FOLDER [-duckdb PROGRAM] [-python PROGRAM] [-runs N] [-only PART]
 package main
 
 import (
@@ -16,15 +17,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // A bench holds what every measurement needs.
 type bench struct {
-	data, scratch   string
-	moraine, duckdb string
-	runs            int
-	missed          bool
+	data, scratch           string
+	moraine, duckdb, python string
+	runs                    int
+	missed                  bool
 }
 
 func main() {
@@ -32,9 +34,10 @@ func main() {
 	var b bench
 	flag.StringVar(&b.data, "data", "", "the `folder` with the tables, as NAME.csv and NAME.schema.json")
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
+	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has POT")
 	flag.IntVar(&b.runs, "runs", 5, "take the median of `N` runs")
-	only := flag.String("only", "", "run one `part`: speed or scaling")
-	if flag.Parse(); b.data == "" || b.runs < 1 || *only != "" && *only != "speed" && *only != "scaling" {
+	only := flag.String("only", "", "run one `part`: speed, scaling or transport")
+	if flag.Parse(); b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "scaling", "transport"}, *only) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -52,11 +55,15 @@ func (b *bench) run(only string) (err error) {
 	if _, err := measure(exec.Command("go", "build", "-o", b.moraine, "github.com/moraine/moraine/cmd/moraine")); err != nil {
 		return err
 	}
-	if only != "scaling" {
-		err = b.speed()
-	}
-	if err == nil && only != "speed" {
-		err = b.scaling()
+	// Transport runs last, in this process: a child's peak memory is never reported
+	// as less than its parent's.
+	for _, part := range []struct {
+		name string
+		run  func() error
+	}{{"speed", b.speed}, {"scaling", b.scaling}, {"transport", b.transport}} {
+		if err == nil && (only == "" || only == part.name) {
+			err = part.run()
+		}
 	}
 	if err == nil && b.missed {
 		err = errors.New("a target was missed")

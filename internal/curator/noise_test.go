@@ -12,6 +12,7 @@ import (
 	"github.com/moraine/moraine/internal/junction"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/privacytest"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/stattest"
 )
@@ -168,6 +169,46 @@ func TestPickHasTheProbabilitiesThatWerePaidFor(t *testing.T) {
 		}
 		if !stattest.Fits(counts, weights, falseFailure) {
 			t.Errorf("%v: picks %v, expected shares %v", budget, counts, weights)
+		}
+	}
+}
+
+// steady is a Counter whose occupancy is 0, 5 and 10 rows after one, two and three steps.
+type steady struct{ count.Counter }
+
+func (steady) Occupancy(context.Context, *partition.Partition, int64, int) ([]int64, error) {
+	return []int64{0, 5, 10}, nil
+}
+
+func TestDepthHasTheProbabilitiesThatWerePaidFor(t *testing.T) {
+	budget, q := epsilon(t, "0.6"), math.Exp(-0.3)
+	probabilities := make([]float64, 4)
+	for z := int64(-150); z <= 150; z++ {
+		going := math.Pow(q, math.Abs(float64(z))) * (1 - q) / (1 + q)
+		for depth, total := range []int64{0, 5} { // it stops if total + noise > 6 + z - 1
+			stops := going * math.Exp(privacytest.LogChanceOfSplit(0.3, total-5-z, true))
+			probabilities[depth+1], going = probabilities[depth+1]+stops, going-stops
+		}
+		probabilities[3] += going
+	}
+	for name, noise := range map[string]curator.Noise{"exact": curator.ExactNoise(), "halved": privacytest.HalfNoise{Noise: curator.ExactNoise()}} {
+		counts := make([]int, 4)
+		for range 30_000 {
+			depth, _ := curator.New(steady{}, noise, budget).Depth(t.Context(), line, 1, 6, 3, privacy.Charge{Budget: budget})
+			counts[depth]++
+		}
+		if stattest.Fits(counts, probabilities, falseFailure) != (name == "exact") {
+			t.Errorf("%s noise: depths %v, expected shares %v", name, counts, probabilities)
+		}
+	}
+}
+
+func TestOnlyDistinctLeavesAreCounted(t *testing.T) {
+	tree, budget := partition.NewTree(line), epsilon(t, "1")
+	tree.SplitEach(tree.Leaves())
+	for _, nodes := range [][]partition.Node{{0, 1}, {1, 1}} {
+		if _, err := curator.New(patterned{}, curator.ExactNoise(), budget).CountsOf(t.Context(), tree, nodes, privacy.Charge{Budget: budget}); err == nil {
+			t.Errorf("counted %v, which overlap", nodes)
 		}
 	}
 }

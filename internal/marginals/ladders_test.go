@@ -52,3 +52,25 @@ func TestProjectOntoSimplex(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestTaperPullsInATailButNotABackground(t *testing.T) {
+	for name, c := range map[string]struct {
+		tail      []float64
+		low, high float64 // of the rows past 5,000
+	}{
+		"a few rows, and noise": {[]float64{15, 1, 0.01, 2, 0.01, 4, 0.01, 3}, 0, 0.5},
+		"a real background":     {[]float64{20, 20, 20, 20, 20, 20, 20, 20}, 80, 80},
+	} {
+		h := &histogram{domain: schema.Domain{Top: 8999, Ordered: true}, starts: []uint64{0, 500}, masses: slices.Concat([]float64{3000, 2000}, c.tail)}
+		for i := range c.tail {
+			h.starts = append(h.starts, uint64(1000*(i+1)))
+		}
+		before := sum(h.masses)
+		h.taper(10)
+		h.cutAt([]uint64{5000})
+		far := sum(h.masses[slices.Index(h.starts, 5000):])
+		if math.Abs(sum(h.masses)-before) > 1e-9 || far < c.low-1e-9 || far > c.high+1e-9 || slices.Min(h.masses) <= 0 {
+			t.Errorf("%s: %v of %v rows are far out", name, far, sum(h.masses))
+		}
+	}
+}

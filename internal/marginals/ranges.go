@@ -207,6 +207,7 @@ func (r *rangeLearner) finish(rows float64) *histogram {
 		r.masses[atom] = m*m*m/(m*m+s*s/4) + s/1000
 	}
 	scale(r.masses, rows/sum(r.masses))
+	r.taper(s)
 
 	// Light atoms let the ladder cut near any quantile.
 	var starts []uint64

@@ -54,6 +54,11 @@ func newSimplex(p Problem) *simplex {
 	return s
 }
 
+// reducedCost is what sending one more unit along an arc would add to the total.
+func (s *simplex) reducedCost(a arc) int64 {
+	return int64(a.cost) + s.potentials[a.source] - s.potentials[a.sink]
+}
+
 // optimise pivots until none of the arcs would lower the cost. It takes the best arc
 // of one block at a time, which is nearly as good as the best of all.
 func (s *simplex) optimise(ctx context.Context, arcs []arc) error {
@@ -61,7 +66,7 @@ func (s *simplex) optimise(ctx context.Context, arcs []arc) error {
 	for next, idle, pivots := 0, 0, 0; idle < len(arcs); {
 		stretch, least, best := arcs[next:min(next+block, len(arcs))], int64(0), arc{}
 		for _, a := range stretch {
-			if reduced := int64(a.cost) + s.potentials[a.source] - s.potentials[a.sink]; reduced < least {
+			if reduced := s.reducedCost(a); reduced < least {
 				least, best = reduced, a
 			}
 		}

@@ -8,10 +8,12 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/moraine/moraine/internal/parallel"
 )
@@ -60,11 +62,9 @@ func (p Problem) Solve(ctx context.Context) (*big.Int, error) {
 	if balance != 0 || len(p.Costs) != len(p.Supplies)*len(p.Demands) {
 		return nil, errors.New("transport: supplies and demands do not match")
 	}
-	s := newSimplex(p)
-	for arcs := p.promising(s, nil); len(arcs) > 0; arcs = p.promising(s, arcs) {
-		if err := s.optimise(ctx, arcs); err != nil {
-			return nil, err
-		}
+	s, err := p.optimal(ctx)
+	if err != nil {
+		return nil, err
 	}
 	total, term := new(big.Int), new(big.Int)
 	for n, node := range s.nodes[:s.root] {
@@ -76,39 +76,65 @@ func (p Problem) Solve(ctx context.Context) (*big.Int, error) {
 	return total, nil
 }
 
-// arcsPerScan is how many of its best arcs each source adds to the list. More means
-// fewer scans and slower pivots.
-const arcsPerScan = 6
+func (p Problem) optimal(ctx context.Context) (*simplex, error) {
+	arcs, err := p.firstGuess(ctx)
+	s := newSimplex(p)
+	for err == nil {
+		if err = s.optimise(ctx, arcs); err == nil {
+			if arcs = p.promising(s, arcs); len(arcs) == 0 {
+				break
+			}
+		}
+	}
+	return s, err
+}
 
-// promising returns the listed arcs that still look useful, and each source's most
+// Each scan adds up to arcsPerScan arcs for each source and each sink, and keeps as
+// many old ones. More means fewer scans and slower pivots.
+const arcsPerScan = 4
+
+// promising returns the listed arcs that still look useful, and each node's most
 // profitable ones. It returns none if no arc at all would lower the cost.
-func (p Problem) promising(s *simplex, listed []arc) []arc {
+func (p Problem) promising(s *simplex, listed []arc) (arcs []arc) {
 	sources, sinks := len(p.Supplies), len(p.Demands)
-	found := make([]arc, sources*arcsPerScan)
-	parallel.Each(sources, func(source int) {
-		// The best arc of each stretch of the row is good enough, and spreads them out.
-		for part := range arcsPerScan {
-			first, end := part*sinks/arcsPerScan, (part+1)*sinks/arcsPerScan
-			potentials := s.potentials[sources+first : sources+end]
-			least, best := -s.potentials[source], -1
-			for k, cost := range p.Costs[source*sinks+first:][:len(potentials)] {
-				if reduced := int64(cost) - potentials[k]; reduced < least {
-					least, best = reduced, first+k
+	var found [arcsPerScan][]arc
+	// The best arc in each stretch of a row or column is good enough.
+	parallel.Each(arcsPerScan, func(band int) {
+		leastInto, bestInto := make([]int64, sinks), make([]int32, sinks)
+		add := func(source, sink int) {
+			found[band] = append(found[band], arc{int32(source), int32(sources + sink), p.Costs[source*sinks+sink]})
+		}
+		for source := band; source < sources; source += arcsPerScan {
+			for part := range arcsPerScan {
+				first, end := part*sinks/arcsPerScan, (part+1)*sinks/arcsPerScan
+				potentials, into := s.potentials[sources+first:sources+end], leastInto[first:end]
+				own, least, best := s.potentials[source], int64(0), 0
+				for k, cost := range p.Costs[source*sinks+first:][:len(potentials)] {
+					reduced := int64(cost) + own - potentials[k]
+					if reduced < least {
+						least, best = reduced, first+k
+					}
+					if reduced < into[k] {
+						into[k], bestInto[first+k] = reduced, int32(source)
+					}
+				}
+				if least < 0 {
+					add(source, best)
 				}
 			}
-			if best >= 0 {
-				found[source*arcsPerScan+part] = arc{int32(source), int32(sources + best), p.Costs[source*sinks+best]}
+		}
+		for sink, least := range leastInto {
+			if least < 0 {
+				add(int(bestInto[sink]), sink)
 			}
 		}
 	})
-	var arcs []arc
-	for _, a := range found {
-		if a.sink > 0 {
-			arcs = append(arcs, a)
-		}
-	}
-	if len(arcs) == 0 {
+	if arcs = slices.Concat(found[:]...); len(arcs) == 0 {
 		return nil
+	}
+	if keep := 2 * arcsPerScan * (sources + sinks); len(listed) > keep {
+		slices.SortFunc(listed, func(a, b arc) int { return cmp.Compare(s.reducedCost(a), s.reducedCost(b)) })
+		listed = listed[:keep]
 	}
 	return append(arcs, listed...)
 }

@@ -1,0 +1,164 @@
+package moraine
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/moraine/moraine/internal/distance"
+	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/stattest"
+)
+
+// shapes draw a coordinate of row i, from 0 to 1000.
+var shapes = map[string]func(random *rand.Rand, i int) float64{
+	"uniform":   func(random *rand.Rand, _ int) float64 { return 1000 * random.Float64() },
+	"clustered": func(random *rand.Rand, i int) float64 { return float64(100+i%3*370) + 15*random.NormFloat64() },
+	"tied":      func(_ *rand.Rand, i int) float64 { return float64(i % 2 * 777) },
+}
+
+func pointsOf(rows [][]string) [][]float64 {
+	points := make([][]float64, len(rows[0]))
+	for _, row := range rows {
+		for j, cell := range row {
+			value, _ := strconv.ParseFloat(cell, 64)
+			points[j] = append(points[j], value/1000)
+		}
+	}
+	return points
+}
+
+// ownRows returns the rows that a release's certificate is about.
+func ownRows(t *testing.T, release *Release) (rows [][]string) {
+	for row := range release.Rows(t.Context(), SampleOptions{Seed: &release.release.Seed}) {
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// checkCoverage requires bounds to hold at 95%, but for a chance of 1e-9. Each run
+// returns a bound and the true distance.
+func checkCoverage(t *testing.T, name string, runs int, wantCovered bool, run func() (bound, actual float64)) {
+	ratios, misses := make([]float64, runs), 0
+	parallel.Each(runs, func(i int) {
+		bound, actual := run()
+		ratios[i] = (bound + 1e-9) / actual
+	})
+	for slices.Sort(ratios); misses < runs && ratios[misses] < 1; {
+		misses++
+	}
+	t.Logf("%s: held in %d of %d runs, at a median of %.1f times the distance", name, runs-misses, runs, ratios[runs/2])
+	if low, _ := stattest.Interval(misses, runs, 1e-9); (low <= 0.05) != wantCovered {
+		t.Errorf("%s: the bound failed in %d of %d runs", name, misses, runs)
+	}
+}
+
+func TestBoundsOnW1Cover(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits thousands of releases")
+	}
+	for shape, draw := range shapes {
+		random := rand.New(rand.NewPCG(1, 2))
+		var real [][]string
+		_, schema := simulated(t, 0, 2, "type: integer, min: 0, max: 1000", nil)
+		for i := range 120 {
+			real = append(real, []string{fmt.Sprintf("%.0f", draw(random, i)), fmt.Sprintf("%.0f", draw(random, i))})
+		}
+		// So few rows need a large ε for a bound below the diameter.
+		for name, options := range map[string]Options{
+			"tree, free": {Method: Tree, Epsilon: "8"}, "privtree, free": {Method: PrivTree, Shift: true, Epsilon: "8"}, "tree, paid": {Method: Tree, Certify: true, Epsilon: "60"},
+		} {
+			options.Schema = schema
+			checkCoverage(t, shape+", "+name, 200, true, func() (float64, float64) {
+				release, _ := Fit(t.Context(), FromRows(schema.Columns(), real), options)
+				w1, _, _ := distance.W1(t.Context(), pointsOf(real), pointsOf(ownRows(t, release)))
+				return release.Summary().Certificate.Bound, w1
+			})
+		}
+	}
+}
+
+// Here nothing is slack but the margin for the noise, so the bound does fail at times,
+// and the same test catches a margin that is left out.
+func TestTheBoundOnMarginalsCovers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("fits hundreds of releases")
+	}
+	cell := func(i, j int) string { return []string{"a", "b", "c"}[i/(1+j)%3] }
+	source, schema := simulated(t, 3000, 2, "type: category, values: [a, b, c]", cell)
+	for _, margin := range []float64{0, 0.02} { // 2.5 noise scales of 1/0.045 rows in 3,000
+		checkCoverage(t, fmt.Sprint("marginals, less ", margin), 400, margin == 0, func() (float64, float64) {
+			release, _ := Fit(t.Context(), source, Options{Schema: schema, Epsilon: "1", Certify: true})
+			gaps, rows, variation := map[string]float64{}, ownRows(t, release), 0.0
+			for i := range 3000 {
+				gaps[cell(i, 0)+cell(i, 1)] += 1.0 / 3000
+			}
+			for _, row := range rows {
+				gaps[row[0]+row[1]] -= 1 / float64(len(rows))
+			}
+			for _, gap := range gaps {
+				variation += math.Abs(gap) / 2
+			}
+			return release.Summary().Certificate.Bound - margin, variation
+		})
+	}
+}
+
+func TestWhichCertificateAReleaseHas(t *testing.T) {
+	const number, category = "type: integer, min: 0, max: 9, nullable: true", "type: category, values: [1]"
+	for _, c := range []struct {
+		options Options
+		columns int
+		keys    string
+		want    string
+	}{
+		{Options{Method: Tree}, 6, category, "w1"},
+		{Options{Method: PrivTree}, 2, number, "w1"},
+		{Options{Method: PMM}, 2, number, ""},
+		{Options{Method: Marginals}, 2, number, ""},
+		{Options{Method: PrunedPMM, Certify: true}, 3, number, "w1"},
+		{Options{Method: Marginals, Delta: "1e-9", Certify: true}, 2, number, "w1"},
+		{Options{Certify: true}, 4, number, "tv2"},
+		{Options{Certify: true}, 1, category, "tv1"},
+	} {
+		for _, rows := range []int{0, 500} {
+			var source Source
+			source, c.options.Schema = simulated(t, rows, c.columns, c.keys, func(int, int) string { return "1" })
+			c.options.Epsilon = "2"
+			var file bytes.Buffer
+			mustFit(t, source, c.options).Save(ToWriter(&file))
+			loaded, err := ReadRelease(&file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			summary, got, paidShare := loaded.Summary(), "", 0.0
+			if summary.Certificate != nil {
+				got = summary.Certificate.Distance
+			}
+			for _, charge := range summary.Spending {
+				if charge.Step == "certificate" {
+					paidShare += charge.Share
+				}
+			}
+			if got != c.want || c.options.Certify != (math.Abs(paidShare-0.05) < 1e-9) {
+				t.Errorf("%+v: a certificate of %q, for %v of the budget", c, got, paidShare)
+			}
+		}
+	}
+}
+
+func TestCertificatesInWords(t *testing.T) {
+	schema := mustSchema(t, "{name: x, type: number, min: -90, max: 90}", "{name: day, type: date, min: 2020-01-01, max: 2020-01-11}")
+	release := mustFit(t, FromRows(schema.Columns(), nil), Options{Schema: schema, Epsilon: "1"})
+	for bound, want := range map[float64]string{0.0123: `at most 2.22 in "x", and 0.123 days in "day".`, math.Sqrt2: "no better than the domain's diameter"} {
+		release.release.Certificate.Bound = bound
+		if got := release.Summary().Certificate.Statement; !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
+		}
+	}
+}
