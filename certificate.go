@@ -3,6 +3,7 @@ package moraine
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,13 +12,15 @@ import (
 	"github.com/moraine/moraine/internal/schema"
 )
 
-// A Certificate bounds the distance between the real table and the release's own
-// rows: those of its Rows and Seed, which [Synthesize] wrote. Another sample is
-// another draw, and is not covered. It may be published. See docs/certificates.md.
+// A Certificate bounds the distance between the real table, as the schema reads it,
+// and the release's own rows: those of its Rows and Seed, which [Synthesize] wrote.
+// Another sample is another draw, and is not covered. It may be published. See
+// docs/certificates.md.
 type Certificate struct {
 	// Distance is "w1", the Wasserstein distance with every ordered column scaled to
-	// run from 0 to 1; or "tv2", the mean total variation of the 2-way marginals; or
-	// "tv1", that of a lone category. Later versions may add more.
+	// run from 0 to 1; or "tv2", the mean total variation of the 2-way marginals, cut
+	// at the synthetic rows' quantiles and so not quite [Figures.TV2]; or "tv1", that
+	// of a lone category. Later versions may add more.
 	Distance string  `json:"distance"`
 	Bound    float64 `json:"bound"`
 	// Confidence is the probability, over the noise, that the bound holds.
@@ -50,15 +53,22 @@ func describeCertificate(r *release.Release) *Certificate {
 	c.Statement = fmt.Sprintf("With %.4g%% confidence, ", 100*c.Confidence)
 	switch c.Distance {
 	case certificate.W1:
-		c.Statement += fmt.Sprintf("the Wasserstein distance to the real table is at most %s, where each column's range counts as 1.", roundedUp(c.Bound))
+		c.Statement += fmt.Sprintf("the Wasserstein distance to the real table is at most %s. A column's whole range counts as 1", roundedUp(c.Bound))
+		if slices.ContainsFunc(r.Schema.Columns, func(column *schema.Column) bool { return !column.Ordered || column.Nullable }) {
+			c.Statement += ", and so does a change of category or to a missing value"
+		}
+		c.Statement += "."
 		c.restate(r.Schema)
 	case certificate.TV2:
-		c.Statement += fmt.Sprintf("on average over the pairs of columns at most %s%% of the rows are in the wrong cell of their cross-table.", roundedUp(100*c.Bound))
+		c.Statement += fmt.Sprintf("on average over the pairs of columns at most %s%% of the rows are in the wrong cell of their cross-table. "+
+			"Numbers and dates are cut into up to 16 ranges, at the synthetic rows' quantiles.", roundedUp(100*c.Bound))
 	default:
 		c.Statement += fmt.Sprintf("at most %s%% of the rows are in the wrong category.", roundedUp(100*c.Bound))
 	}
 	if c.Bound >= c.Diameter && c.Diameter > 0 {
 		c.Statement += " That is no better than the domain's diameter, so it says nothing."
+	} else {
+		c.Statement += " The real table is taken as the schema reads it: clamped, rounded, and without unreadable rows."
 	}
 	return c
 }
@@ -70,13 +80,9 @@ func (c *Certificate) restate(s *schema.Schema) {
 		if !column.Ordered || column.Top == 0 {
 			continue
 		}
-		share := min(c.Bound, 1)
-		bound, unit := ColumnBound{Column: column.Name, Bound: min(share*column.Value(column.Top)-share*column.Value(0), math.MaxFloat64)}, ""
+		bound, unit := ColumnBound{Column: column.Name, Bound: min(min(c.Bound, 1)*float64(column.Top)*column.Step(), math.MaxFloat64)}, ""
 		if column.Type == schema.Date || column.Type == schema.Datetime {
 			bound.Unit, unit = "days", " days"
-		}
-		if !(bound.Bound >= 0) { // the bounds are past what floats hold
-			continue
 		}
 		if c.Columns = append(c.Columns, bound); len(words) < mostInWords {
 			words = append(words, fmt.Sprintf("%s%s in %q", roundedUp(bound.Bound), unit, column.Name))

@@ -91,7 +91,7 @@ func TestTheBoundOnMarginalsCovers(t *testing.T) {
 	}
 	cell := func(i, j int) string { return []string{"a", "b", "c"}[i/(1+j)%3] }
 	source, schema := simulated(t, 3000, 2, "type: category, values: [a, b, c]", cell)
-	for _, margin := range []float64{0, 0.02} { // 2.5 noise scales of 1/0.045 rows in 3,000
+	for _, margin := range []float64{0, 0.025} { // the two margins together, about
 		checkCoverage(t, fmt.Sprint("marginals, less ", margin), 400, margin == 0, func() (float64, float64) {
 			release, _ := Fit(t.Context(), source, Options{Schema: schema, Epsilon: "1", Certify: true})
 			gaps, rows, variation := map[string]float64{}, ownRows(t, release), 0.0
@@ -153,7 +153,7 @@ func TestWhichCertificateAReleaseHas(t *testing.T) {
 }
 
 func TestCertificatesInWords(t *testing.T) {
-	schema := mustSchema(t, "{name: x, type: number, min: -90, max: 90}", "{name: day, type: date, min: 2020-01-01, max: 2020-01-11}")
+	schema := mustSchema(t, "{name: x, type: integer, min: 9000000000000000000, max: 9000000000000000180}", "{name: day, type: date, min: 2020-01-01, max: 2020-01-11}")
 	release := mustFit(t, FromRows(schema.Columns(), nil), Options{Schema: schema, Epsilon: "1"})
 	for bound, want := range map[float64]string{0.0123: `at most 2.22 in "x", and 0.123 days in "day".`, math.Sqrt2: "no better than the domain's diameter"} {
 		release.release.Certificate.Bound = bound

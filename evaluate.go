@@ -14,7 +14,6 @@ import (
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/distance"
 	"github.com/moraine/moraine/internal/report"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // EvaluateOptions say how to compare two tables.
@@ -72,14 +71,11 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 		return nil, errNoSchema
 	}
 	c := &report.Comparison{Schema: options.Schema.schema}
-	refined, err := c.Schema.Refined()
-	if err == nil {
-		c.Real, err = options.load(ctx, real, refined)
+	var err error
+	if c.Real, err = options.load(ctx, real, false); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		c.Synthetic, err = options.load(ctx, synthetic, refined)
-	}
-	if err != nil {
+	if c.Synthetic, err = options.load(ctx, synthetic, true); err != nil {
 		return nil, err
 	}
 	figures, err := distance.Compare(ctx, c.Real, []*distance.Table{c.Synthetic, c.Real.Bootstrap()}, func(done, total int) {
@@ -99,7 +95,11 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 	}, nil
 }
 
-func (o EvaluateOptions) load(ctx context.Context, source Source, s *schema.Schema) (*distance.Table, error) {
+func (o EvaluateOptions) load(ctx context.Context, source Source, synthetic bool) (*distance.Table, error) {
+	s, err := o.Schema.schema.Refined(synthetic)
+	if err != nil {
+		return nil, err
+	}
 	rows, tally, err := source.read(ctx, s, false, o.Progress)
 	if err != nil {
 		return nil, err

@@ -208,7 +208,7 @@ func TestModelSizeFollowsTheBudgetNotTheDomainOrTheValues(t *testing.T) {
 		source, schema = simulated(t, 50_000, 3, "type: number, min: 0, max: 8000", func(i, j int) string {
 			return fmt.Sprint(float64(i) / []float64{7, 11, 13}[j])
 		})
-		if size := sizeOf(t, mustFit(t, source, Options{Schema: schema, Epsilon: "0.1", Method: method})); size > 50_000 {
+		if size := sizeOf(t, mustFit(t, source, Options{Schema: schema, Epsilon: "0.1", Method: method})); size > 50_000 && method != Marginals || size > 700_000 { // its least cap is 100,000 cells
 			t.Errorf("%s: 150,000 distinct values take %d bytes", method, size)
 		}
 	}

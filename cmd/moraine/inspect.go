@@ -61,10 +61,14 @@ func printSummary(w io.Writer, s moraine.Summary) {
 }
 
 func printSpending(w io.Writer, s moraine.Summary) {
+	besides := ""
+	if s.Certificate != nil && s.Certificate.Paid {
+		besides = " besides the certificate's pure ε"
+	}
 	if s.Rho == "" {
 		fmt.Fprintf(w, "Spending of ε = %s:\n", s.Epsilon)
 	} else {
-		fmt.Fprintf(w, "Spending of ε = %s, with ρ = %s in zero-concentrated privacy:\n", s.Epsilon, s.Rho)
+		fmt.Fprintf(w, "Spending of ε = %s, with ρ = %s in zero-concentrated privacy%s:\n", s.Epsilon, s.Rho, besides)
 	}
 	for _, h := range groupSpending(s, func(charge moraine.Charge) string {
 		if readsOneColumn(charge) {

@@ -49,7 +49,7 @@ person only if that person has one row.`,
 				defer fmt.Fprintf(os.Stderr, "Reminder: this replaced an earlier release, %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", result.ReleasePath)
 			}
 			if err == nil {
-				reportRun(os.Stderr, result, outputPath, options.Method)
+				reportRun(os.Stderr, result, outputPath, options)
 			}
 			return err
 		},
@@ -95,7 +95,7 @@ func notePrinter(bar *progressBar) func(moraine.Note) {
 	}
 }
 
-func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked moraine.Method) {
+func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked moraine.Options) {
 	name := func(path string) string {
 		if path == standardStream || path == "" {
 			return "standard output"
@@ -103,8 +103,12 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 		return path
 	}
 	summary := result.Release.Summary()
-	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", advice.Count(summary.Rows, "synthetic row"), name(outputPath), name(result.ReleasePath))
-	if asked == moraine.Auto {
+	rows := advice.Count(summary.Rows, "synthetic row")
+	if asked.Sealed { // noisy figures would be safe, but a log that never varies is easier to trust
+		rows, summary.Certificate = "the synthetic rows", nil
+	}
+	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", rows, name(outputPath), name(result.ReleasePath))
+	if asked.Method == moraine.Auto {
 		fmt.Fprintf(w, "Method: %s, picked for a schema of %s.\n", summary.Method, advice.Count(len(summary.Columns), "column"))
 	}
 	printGuarantee(w, summary)

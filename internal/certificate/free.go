@@ -28,7 +28,7 @@ func Free(s space.Space, m *measure.Tree, counts curator.LeafCounts, rows int64,
 		return bounding(s, W1, false, 0, 0, 0)
 	}
 	w := freeWalk{
-		space: s, shape: shape, cursor: shape.Cursor(), noise: newImitation(counts.Rate, seed),
+		space: s, shape: shape, cursor: shape.Cursor(), noise: newImitation(counts.Rate, seed, simulations*len(counts.Leaves)),
 		noisy: make([]int64, shape.Len()), drawn: m.RowsByNode(rows, seed), squares: make([]float64, len(s)),
 	}
 	for i, leaf := range counts.Leaves {

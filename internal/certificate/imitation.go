@@ -18,11 +18,14 @@ type imitation struct {
 
 const bucketBits = 12
 
-func newImitation(rate float64, seed uint64) *imitation {
+func newImitation(rate float64, seed uint64, draws int) *imitation {
 	m := &imitation{rate: rate, random: rand.New(rand.NewPCG(seed, 1))}
 	below := math.NaN()
 	for bucket := range m.byBucket {
-		above := m.quantile(float64(bucket+1) / (1 << bucketBits))
+		above := math.NaN()
+		if draws > len(m.byBucket) { // or the table would cost more than it saves
+			above = m.quantile(float64(bucket+1) / (1 << bucketBits))
+		}
 		if m.byBucket[bucket] = below; below != above {
 			m.byBucket[bucket] = math.NaN()
 		}

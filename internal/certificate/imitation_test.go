@@ -25,7 +25,7 @@ func TestImitationIsDiscreteLaplace(t *testing.T) {
 			}
 			probabilities[0] += 1 - atLeast(-side*width)
 			probabilities[2*side-1] += atLeast(side * width)
-			m := newImitation(rate*factor, 1)
+			m := newImitation(rate*factor, 1, 20_000*simulations)
 			for range 20_000 {
 				var draws lanes
 				m.fill(&draws)

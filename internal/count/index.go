@@ -57,9 +57,9 @@ func (x *index) catchUp() {
 	}
 	x.spans = slices.Grow(x.spans, x.tree.Len()-len(x.spans))[:x.tree.Len()]
 	var grown []partition.Node
-	for node := range known {
-		if left, _ := x.tree.Children(node); !x.tree.IsLeaf(node) && left >= known {
-			grown = append(grown, node)
+	for left := known; int(left) < x.tree.Len(); left += 2 {
+		if parent := x.tree.Parent(left); parent < known {
+			grown = append(grown, parent)
 		}
 	}
 	parallel.Each(len(grown), func(i int) { x.divide(grown[i]) })

@@ -7,6 +7,7 @@ import (
 	"math/big"
 
 	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/noise"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/space"
 	"github.com/moraine/moraine/internal/transport"
@@ -16,14 +17,17 @@ import (
 type Estimate struct {
 	Value float64
 	step  float64 // the quantity in one unit of the noise
-	rate  float64
+	rate  noise.Rate
 }
 
 // Margin returns how far the noise goes to one given side with probability at most
 // failure: P(z ≥ k) = q^k/(1+q).
 func (e Estimate) Margin(failure float64) float64 {
-	return e.step * math.Ceil(max(0, -math.Log(failure*(1+math.Exp(-e.rate))))/e.rate)
+	return e.step * math.Ceil(max(0, -math.Log(failure*(1+math.Exp(-e.rate.Float64()))))/e.rate.Float64())
 }
+
+// Variance returns that of the noise.
+func (e Estimate) Variance() float64 { return e.step * e.step * e.rate.Variance() }
 
 // estimate pays for a quantity that one row moves by at most sensitivity units, and
 // only then has it worked out.
@@ -41,7 +45,7 @@ func (c *Curator) estimate(charge privacy.Charge, sensitivity privacy.Sensitivit
 		return Estimate{}, err
 	}
 	c.noise.Add(query, value)
-	return Estimate{float64(value[0]) * step, step, query.Rate.Float64()}, nil
+	return Estimate{float64(value[0]) * step, step, query.Rate}, nil
 }
 
 // Size releases the number of rows.

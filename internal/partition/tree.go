@@ -17,7 +17,8 @@ const Root Node = 0
 // so whatever a mechanism does with it, every row lies in exactly one leaf.
 type Tree struct {
 	*Partition
-	nodes []node
+	nodes  []node
+	splits []Node // the parents, in the order that they were split
 }
 
 type node struct {
@@ -36,6 +37,9 @@ func NewTree(p *Partition) *Tree {
 
 // Len returns the number of nodes.
 func (t *Tree) Len() int { return len(t.nodes) }
+
+// Parent returns the node that a node other than the root is half of.
+func (t *Tree) Parent(n Node) Node { return t.splits[(n-1)/2] }
 
 // NumLeaves returns the number of leaves.
 func (t *Tree) NumLeaves() int { return (len(t.nodes) + 1) / 2 }
@@ -90,11 +94,11 @@ func (t *Tree) split(leaf Node) bool {
 		return false
 	}
 	if len(t.nodes)+2 > cap(t.nodes) {
-		t.nodes = slices.Grow(t.nodes, len(t.nodes)) // append would grow in smaller steps
+		t.nodes, t.splits = slices.Grow(t.nodes, len(t.nodes)), slices.Grow(t.splits, len(t.splits)) // append would grow in smaller steps
 	}
 	t.nodes[leaf].left = Node(len(t.nodes))
 	child := node{step: t.nodes[leaf].step + 1}
-	t.nodes = append(t.nodes, child, child)
+	t.nodes, t.splits = append(t.nodes, child, child), append(t.splits, leaf)
 	return true
 }
 

@@ -17,6 +17,8 @@ type Binding struct {
 	Fields []int
 	// Width is the number of fields in the header.
 	Width int
+	// KeepsEmptyRows is set if a record of Width empty cells is a row of missing values.
+	KeepsEmptyRows bool
 }
 
 // match finds, for each column, the header's fields that name it: exactly, or
@@ -73,7 +75,7 @@ func (s *Schema) Bind(header []string, decimalComma bool) (*Binding, error) {
 	if names := s.Unmatched(header); names != nil {
 		return nil, ErrUnmatched(names)
 	}
-	binding, specs := &Binding{Width: len(header)}, map[int]ColumnSpec{}
+	binding, specs := &Binding{Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]ColumnSpec{}
 	for i, fields := range s.match(header) {
 		spec := s.Spec.Columns[i]
 		if len(fields) > 1 {

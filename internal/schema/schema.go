@@ -41,6 +41,8 @@ type Spec struct {
 	Reviewed *bool `json:"reviewed,omitempty"`
 	Marks
 	Columns []ColumnSpec `json:"columns"`
+
+	keepsEmptyRows bool // see Schema.Refined
 }
 
 // Marks state the punctuation of numbers in the input.

@@ -23,10 +23,23 @@ func (c *Column) Value(code uint64) float64 {
 	return float64(code)
 }
 
+// Step returns the difference in Value between one code and the next.
+func (c *Column) Step() float64 {
+	switch codec := c.codec.(type) {
+	case *numbers:
+		return math.Pow10(codec.exponent)
+	case *times:
+		return float64(codec.unit) / float64(spelling.Day)
+	}
+	return 1
+}
+
 // Refined returns the schema with numbers kept to about fifteen digits, whatever
-// precision it states, so that a distance is measured on the values as written.
-func (s *Schema) Refined() (*Schema, error) {
+// precision it states, so that a distance is measured on the values as written. A
+// synthetic table has no spacer rows, so there a row of empty cells is a row.
+func (s *Schema) Refined(synthetic bool) (*Schema, error) {
 	spec := s.Spec
+	spec.keepsEmptyRows = synthetic && !slices.ContainsFunc(s.Columns, func(c *Column) bool { return !c.Nullable })
 	spec.Columns = slices.Clone(spec.Columns)
 	for i := range spec.Columns {
 		spec.Columns[i].refined = true

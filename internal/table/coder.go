@@ -20,7 +20,7 @@ func NewCoder(binding *schema.Binding) *Coder {
 
 // Add codes a record that starts on the given line.
 func (c *Coder) Add(fields [][]byte, line int64) {
-	if IsSpacer(fields, c.binding.Width) {
+	if IsSpacer(fields, c.binding.Width) && !(c.binding.KeepsEmptyRows && len(fields) == c.binding.Width) {
 		return
 	}
 	if len(fields) != c.binding.Width {

@@ -64,7 +64,7 @@ func TestSolveMatchesALinearProgram(t *testing.T) {
 // On a line, the cost is the area between the two distribution functions.
 func TestSolveMatchesTheClosedFormOnALine(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, points := range []int{1, 2, 50, 1500} {
+	for _, points := range []int{1, 2, 50, 2500} {
 		places, excess := make([]int32, points), make([]int64, points)
 		var want float64
 		var carried int64

@@ -26,7 +26,7 @@ func PMM(ctx context.Context, c *curator.Curator, s *schema.Schema, budget priva
 	}
 	p, dimensions := partition.New(s.Domains()), dimensionsOf(s)
 	depth := min(maxFullDepth, p.NumSteps(), int(math.Ceil(math.Log2(max(2, parts[1].Epsilon.Float64()*size.Value)))))
-	return descend(ctx, c, s, p, levelBudgets(parts[1], depth, (1-1/dimensions)/2), seed)
+	return descend(ctx, c, s, p, size, levelBudgets(parts[1], depth, (1-1/dimensions)/2), seed)
 }
 
 // PrunedPMM is PMM with a depth chosen privately: where most rows come to lie in thin
@@ -47,7 +47,7 @@ func PrunedPMM(ctx context.Context, c *curator.Curator, s *schema.Schema, budget
 	}
 	// The data's own dimension is how fast the occupied cells multiplied on the way.
 	own := max(1, min(dimensions*math.Log2(max(2, rows/(2*thin)))/float64(max(depth, 1)), dimensions))
-	return descend(ctx, c, s, p, levelBudgets(parts[2], depth, (own-1)/(2*dimensions)), seed)
+	return descend(ctx, c, s, p, size, levelBudgets(parts[2], depth, (own-1)/(2*dimensions)), seed)
 }
 
 func dimensionsOf(s *schema.Schema) (varying float64) {
@@ -72,7 +72,7 @@ func levelBudgets(budget privacy.Budget, depth int, growth float64) []privacy.Bu
 
 // descend counts level after level. It splits only cells that have mass: everything
 // under the others would get none, so leaving them changes nothing but the time.
-func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, budgets []privacy.Budget, seed uint64) (Fit, error) {
+func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, size curator.Estimate, budgets []privacy.Budget, seed uint64) (Fit, error) {
 	shape, random := partition.NewTree(p), rand.New(rand.NewPCG(seed, 2))
 	var masses []float64
 	var parents []partition.Node
@@ -87,7 +87,11 @@ func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *parti
 		}
 		clipped := func(node partition.Node) float64 { return float64(max(0, noisy.Counts[node-first])) }
 		if level == 0 {
-			masses[partition.Root] = max(1, clipped(partition.Root))
+			// The root has the least budget of all levels, so the earlier count helps.
+			var rows curator.Total
+			rows.Add(size.Value, 1, size.Variance())
+			rows.Add(float64(noisy.Counts[0]), 1, noisy.Variance)
+			masses[partition.Root] = max(1, math.Round(rows.Rows()))
 		}
 		for _, parent := range parents {
 			if left, right := shape.Children(parent); !shape.IsLeaf(parent) {
