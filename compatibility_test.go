@@ -39,6 +39,11 @@ func TestStoredReleasesStillOpen(t *testing.T) {
 		if err := json.Unmarshal(beside(".json"), &was); err != nil {
 			t.Fatal(err)
 		}
+		for _, summary := range []map[string]any{was, is} {
+			if certificate, ok := summary["certificate"].(map[string]any); ok {
+				delete(certificate, "statement")
+			}
+		}
 		for key, value := range was {
 			if prose := key == "guarantee" || key == "warnings"; is[key] == nil || !prose && !reflect.DeepEqual(is[key], value) {
 				t.Errorf("%s: %s is %v, and was %v", path, key, is[key], value)

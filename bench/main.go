@@ -35,7 +35,7 @@ func main() {
 	flag.StringVar(&b.data, "data", "", "the `folder` with the tables, as NAME.csv and NAME.schema.json")
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has POT")
-	flag.IntVar(&b.runs, "runs", 5, "take the median of `N` runs")
+	flag.IntVar(&b.runs, "runs", 3, "take the median of `N` runs")
 	only := flag.String("only", "", "run one `part`: speed, scaling or transport")
 	if flag.Parse(); b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "scaling", "transport"}, *only) {
 		flag.Usage()

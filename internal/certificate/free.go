@@ -41,7 +41,7 @@ func Free(s space.Space, m *measure.Tree, counts curator.LeafCounts, rows int64,
 		w.measure(column)
 	}
 	var root lanes
-	w.visit(0, &root)
+	w.visit(0, 0, &root)
 	for i, z := range root {
 		w.slack[i] += w.longestPath * math.Abs(z)
 	}
@@ -72,8 +72,11 @@ func (w *freeWalk) measure(column int) uint64 {
 	return middle
 }
 
-// visit sets sums to the simulated noise in the cursor's cell.
-func (w *freeWalk) visit(path float64, sums *lanes) {
+// visit adds the simulated noise in the cursor's cell to its parent's. The edge is the
+// last of the path from the root.
+func (w *freeWalk) visit(path, edge float64, parent *lanes) {
+	var own lanes
+	slack := &w.slack
 	node := w.cursor.Node()
 	if w.shape.IsLeaf(node) {
 		var square float64
@@ -83,28 +86,26 @@ func (w *freeWalk) visit(path float64, sums *lanes) {
 		radius := math.Sqrt(square)
 		w.cost, w.outward = w.cost+float64(w.noisy[node])*radius, w.outward+float64(w.drawn[node])*radius
 		w.longestPath = max(w.longestPath, path)
-		w.noise.fill(sums)
-		for i := range sums {
-			w.slack[i] -= sums[i] * radius
+		w.noise.fill(&own)
+		for i := range own {
+			slack[i] += edge*math.Abs(own[i]) - radius*own[i]
+			parent[i] += own[i]
 		}
 		return
 	}
 	cut := w.cursor.Cut()
 	column := cut.Axis()
 	middle, square := w.measure(column), w.squares[column]
-	var right lanes
-	for side, into := range [...]*lanes{partition.Left: sums, partition.Right: &right} {
-		back := w.cursor.Enter(cut, partition.Side(side))
-		child, edge := w.cursor.Node(), w.space.Gap(column, middle, w.measure(column))
-		w.cost += edge * math.Abs(float64(w.noisy[child])-w.perDrawn*float64(w.drawn[child]))
-		w.visit(path+edge, into)
-		for i := range into {
-			w.slack[i] += edge * math.Abs(into[i])
-		}
+	for _, side := range partition.Sides {
+		back := w.cursor.Enter(cut, side)
+		child, length := w.cursor.Node(), w.space.Gap(column, middle, w.measure(column))
+		w.cost += length * math.Abs(float64(w.noisy[child])-w.perDrawn*float64(w.drawn[child]))
+		w.visit(path+length, length, &own)
 		w.cursor.Leave(back)
 	}
 	w.squares[column] = square
-	for i := range sums {
-		sums[i] += right[i]
+	for i := range own {
+		slack[i] += edge * math.Abs(own[i])
+		parent[i] += own[i]
 	}
 }

@@ -147,7 +147,8 @@ func TestOccupancyMatchesAPlainCount(t *testing.T) {
 		for i := range p.NumSteps() {
 			step, groups, want := p.Step(i), map[string]int64{}, int64(0)
 			for k, row := range all {
-				position, present := p.Axis(int(step.Axis)).Position(row[step.Axis])
+				axis := p.Axis(int(step.Axis))
+				position, present := axis.Position(row[step.Axis])
 				keys[k] += fmt.Sprint(step.Bit == partition.Presence && !present || step.Bit != partition.Presence && position>>(63-step.Bit)&1 == 1)[:1]
 				if groups[keys[k]]++; groups[keys[k]] <= limit {
 					want++

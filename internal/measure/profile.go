@@ -124,10 +124,11 @@ func (p *Profile) quantiles(s *Span, fractions []float64, codes []uint64) {
 	for k, fraction := range fractions {
 		share := span.below + fraction*(span.through-span.below)
 		i := guide[min(int(share*guides), len(guide)-1)]
-		for pieces[i+1].below <= share && i < span.last {
+		// The first step is often needed, and so is taken without a branch.
+		for i += int32(math.Float64bits(pieces[i+1].below-share) >> 63); i < span.last && pieces[i+1].below <= share; {
 			i++
 		}
-		holder := &pieces[i]
+		holder := &pieces[min(i, span.last)]
 		codes[k] = max(span.Low, min(advance(holder.Range, (share-holder.below)*holder.perShare), span.High))
 	}
 }

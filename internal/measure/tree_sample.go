@@ -3,14 +3,15 @@ package measure
 import (
 	"context"
 	"math/bits"
-	"slices"
+	"sync"
 
+	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/partition"
 )
 
-// partRows is the share of a block that one core draws at a time.
-const partRows = 1 << 14
+// partRows is the share of a block that one core draws at a time, in its cache.
+const partRows = 1 << 11
 
 // Sample implements Measure, by systematic sampling: the leaves' weights are laid
 // end to end, and rows fall on them at equal steps from one random start. So each
@@ -22,21 +23,32 @@ func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(co
 	blocks, start := blocksFor(rows, columns), t.startFor(seed)
 	var order []uint32
 	var codes []uint64
+	samplers := sync.Pool{New: func() any {
+		room := int(min(rows, int64(partRows)))
+		return &treeSampler{Tree: t, walker: NewWalker(t.shape, t.profiles), points: make([]uint64, room), fractions: make([]float64, room), codes: make([]uint64, room*columns)}
+	}}
 	for block := range blocks {
 		size := int((rows - block + blocks - 1) / blocks)
 		order, codes = resize(order, size), resize(codes, size*columns)
 		newRandom(seed, block, -1).permute(order)
 		parallel.Each((size+partRows-1)/partRows, func(part int) {
+			s := samplers.Get().(*treeSampler)
+			defer samplers.Put(s)
 			first := part * partRows
 			places := order[first:min(first+partRows, size)]
-			points := make([]uint64, len(places))
-			for i := range points {
+			for i := range places {
 				high, low := bits.Mul64(uint64(block+int64(first+i)*blocks), total)
 				low, carry := bits.Add64(low, start, 0)
-				points[i], _ = bits.Div64(high+carry, low, uint64(rows))
+				s.points[i], _ = bits.Div64(high+carry, low, uint64(rows))
 			}
-			s := treeSampler{t, NewWalker(t.shape, t.profiles), newRandom(seed, block, part), codes, make([]float64, len(places)), make([]uint64, len(places))}
-			s.draw(0, points, places)
+			s.random = newRandom(seed, block, part)
+			s.draw(0, 0, len(places))
+			// Scattering the rows in a loop of its own lets its cache misses overlap.
+			for i, place := range places {
+				for j := range columns {
+					codes[int(place)*columns+j] = s.codes[j*len(s.points)+i]
+				}
+			}
 		})
 		if err := ctx.Err(); err != nil {
 			return err
@@ -72,42 +84,45 @@ func (t *Tree) RowsByNode(rows int64, seed uint64) []int64 {
 	return counts
 }
 
+// A treeSampler draws one part of a block.
 type treeSampler struct {
 	*Tree
-	walker *Walker
-	random *random
-	codes  []uint64
-	// Room for one column of one leaf.
+	walker    *Walker
+	random    *random
+	points    []uint64 // where the rows fall on the weights, ascending
 	fractions []float64
-	column    []uint64
+	codes     []uint64 // column by column
 }
 
-// draw turns ascending points of the walker's cell, whose weight begins at start,
-// into the rows at the given places of the block.
-func (s *treeSampler) draw(start uint64, points []uint64, places []uint32) {
+// draw makes the rows from first up to end, which fall in the walker's cell. That
+// cell's weight begins at start.
+func (s *treeSampler) draw(start uint64, first, end int) {
 	w := s.walker
 	if s.shape.IsLeaf(w.Node()) {
-		s.fill(places)
+		s.fill(first, end)
 		return
 	}
 	left, _ := s.shape.Children(w.Node())
 	middle := start + s.weights[left]
-	lefts, _ := slices.BinarySearch(points, middle)
+	firstRight := first
+	if s.points[first] < middle {
+		firstRight += 1 + grid.Piece(s.points[first:end], middle-1)
+	}
 
 	// This is Walker.Halves without the shares, and without the empty sides.
 	cut := w.Cut()
 	span := &w.spans[cut.Axis()]
 	whole, halves := *span, s.profiles[cut.Axis()].Cut(span, cut.First())
-	if lefts > 0 {
+	if first < firstRight {
 		back := w.Enter(cut, partition.Left)
 		*span = halves[partition.Left]
-		s.draw(start, points[:lefts], places[:lefts])
+		s.draw(start, first, firstRight)
 		w.Leave(back)
 	}
-	if lefts < len(points) {
+	if firstRight < end {
 		back := w.Enter(cut, partition.Right)
 		*span = halves[partition.Right]
-		s.draw(middle, points[lefts:], places[lefts:])
+		s.draw(middle, firstRight, end)
 		w.Leave(back)
 	}
 	*span = whole
@@ -115,13 +130,10 @@ func (s *treeSampler) draw(start uint64, points []uint64, places []uint32) {
 
 // fill draws a leaf's rows as a Latin hypercube: in each column, one row falls in
 // each of as many equally likely strata as there are rows.
-func (s *treeSampler) fill(places []uint32) {
-	fractions, codes, columns := s.fractions[:len(places)], s.codes, len(s.profiles)
+func (s *treeSampler) fill(first, end int) {
+	fractions := s.fractions[first:end]
 	for j, profile := range s.profiles {
 		s.random.stratify(fractions)
-		profile.quantiles(&s.walker.spans[j], fractions, s.column)
-		for i, place := range places {
-			codes[int(place)*columns+j] = s.column[i]
-		}
+		profile.quantiles(&s.walker.spans[j], fractions, s.codes[j*len(s.points)+first:])
 	}
 }

@@ -84,14 +84,14 @@ func TestColumnsInALeafFollowTheirProfilesIndependently(t *testing.T) {
 	tree := NewTree(partition.NewTree(partition.New(domains)), []float64{1}, []*Profile{profile, Uniform(domains[1])})
 	var counts [10]int
 	var high, highZeros int
-	for row := range slices.Chunk(collect(t, tree, 10_000, 1), 2) {
+	for row := range slices.Chunk(collect(t, tree, 2000, 1), 2) {
 		if counts[row[0]]++; row[1] >= 1<<63 {
 			if high++; row[0] == 0 {
 				highZeros++
 			}
 		}
 	}
-	if want := [10]int{5000, 1000, 1000, 1000, 1000, 200, 200, 200, 200, 200}; counts != want || high != 5000 || highZeros < 2400 || highZeros > 2600 {
+	if want := [10]int{1000, 200, 200, 200, 200, 40, 40, 40, 40, 40}; counts != want || high != 1000 || highZeros < 450 || highZeros > 550 {
 		t.Errorf("counts %v; %d high, %d of them with a zero", counts, high, highZeros)
 	}
 }

@@ -100,7 +100,7 @@ func (p *Partition) NumSteps() int { return len(p.steps) }
 func (p *Partition) Step(i int) Step { return p.steps[i] }
 
 // lastPositioned returns the last code that has a position.
-func (a Axis) lastPositioned() uint64 {
+func (a *Axis) lastPositioned() uint64 {
 	if a.Ordered {
 		return a.Top
 	}
@@ -108,7 +108,7 @@ func (a Axis) lastPositioned() uint64 {
 }
 
 // bits returns the number of bits of a position that tell all codes apart, or 64.
-func (a Axis) bits() int {
+func (a *Axis) bits() int {
 	if a.shifted {
 		return min(64, bits.Len64(a.Top)+1)
 	}
@@ -117,7 +117,7 @@ func (a Axis) bits() int {
 
 // Position returns code/K in units of 2^-64, for an axis of K codes, or false for
 // the missing value of an ordered column. A shift halves that and adds the offset.
-func (a Axis) Position(code uint64) (position uint64, present bool) {
+func (a *Axis) Position(code uint64) (position uint64, present bool) {
 	last := a.lastPositioned()
 	if code > last {
 		return 0, false
