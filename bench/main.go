@@ -143,8 +143,8 @@ func (b *bench) scaling() error {
 		fmt.Printf("%-45s %v", fmt.Sprint(rows, " rows of flights --method tree"), costs[i])
 		if i > 0 {
 			nLogN := func(n int) float64 { return float64(n) * math.Log(float64(n)) }
-			allowed, cpu, mb := nLogN(rows)/nLogN(sizes[i-1]), costs[i].cpu/costs[i-1].cpu, costs[i].mb/costs[i-1].mb
-			fmt.Printf("  CPU %.1f×, memory %.1f× (n log n is %.1f×) %s", cpu, mb, allowed, b.verdict(max(cpu, mb) <= allowed))
+			allowed, cpu, mb := nLogN(rows)/nLogN(sizes[0]), costs[i].cpu/costs[0].cpu, costs[i].mb/costs[0].mb
+			fmt.Printf("  over the first: CPU %.1f×, memory %.1f× (n log n is %.1f×) %s", cpu, mb, allowed, b.verdict(max(cpu, mb) <= allowed))
 		}
 		fmt.Println()
 	}

@@ -26,8 +26,9 @@ type slot struct {
 
 const (
 	// columnsPercent of the budget goes to single columns, and of the rest
-	// choicePercent goes to choosing marginals instead of counting them.
-	columnsPercent, choicePercent = 20, 10
+	// choicePercent goes to choosing marginals instead of counting them. Under pure ε
+	// a small share buys less.
+	columnsPercent, choicePercent, pureChoicePercent = 20, 10, 18
 	// More marginals mean more noise in each. That grows faster under pure ε.
 	marginalsPerColumn, pureMarginalsPerColumn = 4, 2
 	maxMarginals                               = 400
@@ -69,13 +70,13 @@ func columnWeight(domain schema.Domain) int {
 }
 
 func (p *plan) planRounds(budget privacy.Budget) error {
-	perColumn := marginalsPerColumn
+	perColumn, choice := marginalsPerColumn, choicePercent
 	if budget.IsPure() {
-		perColumn = pureMarginalsPerColumn
+		perColumn, choice = pureMarginalsPerColumn, pureChoicePercent
 	}
 	var slots []slot
 	for _, share := range budget.Split(slices.Repeat([]int{1}, min(perColumn*p.varying, maxMarginals))...) {
-		parts := share.Split(choicePercent, 100-choicePercent)
+		parts := share.Split(choice, 100-choice)
 		slots = append(slots, slot{parts[0], parts[1]})
 	}
 	p.rounds = slices.Collect(slices.Chunk(slots, max(1, min(p.varying, maxMarginals/4)/columnsPerPick)))

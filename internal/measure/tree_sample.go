@@ -16,19 +16,19 @@ const partRows = 1 << 11
 // Sample implements Measure, by systematic sampling: the leaves' weights are laid
 // end to end, and rows fall on them at equal steps from one random start. So each
 // leaf gets its share of the rows to within one, where independent draws would
-// add an error larger than the privacy noise. The blocks interleave, so each is
-// a systematic sample of the whole measure too.
+// add an error larger than the privacy noise. The blocks interleave, so each
+// covers the whole measure too.
 func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
 	columns, total := len(t.profiles), t.weights[partition.Root]
-	blocks, start := blocksFor(rows, columns), t.startFor(seed)
+	dealt, start := newDeal(rows, columns), t.startFor(seed)
 	var order []uint32
 	var codes []uint64
 	samplers := sync.Pool{New: func() any {
 		room := int(min(rows, int64(partRows)))
 		return &treeSampler{Tree: t, walker: NewWalker(t.shape, t.profiles), points: make([]uint64, room), fractions: make([]float64, room), codes: make([]uint64, room*columns)}
 	}}
-	for block := range blocks {
-		size := int((rows - block + blocks - 1) / blocks)
+	for block := range dealt.blocks {
+		size := dealt.size(block)
 		order, codes = resize(order, size), resize(codes, size*columns)
 		newRandom(seed, block, -1).permute(order)
 		parallel.Each((size+partRows-1)/partRows, func(part int) {
@@ -37,7 +37,7 @@ func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(co
 			first := part * partRows
 			places := order[first:min(first+partRows, size)]
 			for i := range places {
-				high, low := bits.Mul64(uint64(block+int64(first+i)*blocks), total)
+				high, low := bits.Mul64(uint64(dealt.row(block, first+i)), total)
 				low, carry := bits.Add64(low, start, 0)
 				s.points[i], _ = bits.Div64(high+carry, low, uint64(rows))
 			}

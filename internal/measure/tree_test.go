@@ -65,7 +65,7 @@ func TestAHugeSampleComesInBoundedBlocksOfTheWholeMeasure(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	err := tree.Sample(ctx, 1e12, 1, func(block []uint64) error {
 		cancel()
-		if slices.Sort(block); len(block) > maxBlockRows || block[len(block)/4-2] != 0 || block[len(block)/4+2] != 7 {
+		if slices.Sort(block); len(block) > maxBlockRows || block[len(block)/4-runRows] != 0 || block[len(block)/4+runRows] != 7 {
 			t.Errorf("a block of %d rows is too large, or not a quarter zeros", len(block))
 		}
 		return nil

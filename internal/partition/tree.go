@@ -87,6 +87,14 @@ func (t *Tree) VisitLeaves(visit func(*Cursor)) {
 	walk()
 }
 
+// Reserve makes room for that many leaves in all. Room that stays unused is mostly
+// never touched, and so costs little.
+func (t *Tree) Reserve(leaves int) {
+	if leaves = min(leaves, MaxLeaves); 2*leaves > cap(t.nodes) {
+		t.nodes, t.splits = append(make([]node, 0, 2*leaves), t.nodes...), append(make([]Node, 0, leaves), t.splits...)
+	}
+}
+
 // split gives a leaf two children, to be cut by the very next step. If that step
 // might not cut them, the caller must find the ones that do.
 func (t *Tree) split(leaf Node) bool {
@@ -94,7 +102,7 @@ func (t *Tree) split(leaf Node) bool {
 		return false
 	}
 	if len(t.nodes)+2 > cap(t.nodes) {
-		t.nodes, t.splits = slices.Grow(t.nodes, len(t.nodes)), slices.Grow(t.splits, len(t.splits)) // append would grow in smaller steps
+		t.Reserve(2 * t.NumLeaves()) // append would grow in smaller steps
 	}
 	t.nodes[leaf].left = Node(len(t.nodes))
 	child := node{step: t.nodes[leaf].step + 1}

@@ -19,6 +19,9 @@ const (
 	profileGrain = 16
 )
 
+// On a large table a profile is fine enough, and stays in cache, at this many cells.
+const jointCells, profileCells = partition.MaxLeaves / 2, 1 << 13
+
 // evenShare of each profile is uniform, so that no code is ruled out by noise.
 const evenShare = 0.002
 
@@ -48,7 +51,7 @@ func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		}
 		budget = parts[1]
 	}
-	shape, masses, err := f.tree(ctx, rounds{partition.New(s.Domains()), profiles, jointGrain, nil}, budget)
+	shape, masses, err := f.tree(ctx, rounds{partition.New(s.Domains()), profiles, jointGrain, jointCells, nil}, budget)
 	if err != nil {
 		return Fit{}, err
 	}
@@ -87,6 +90,7 @@ type rounds struct {
 	partition *partition.Partition
 	profiles  []*measure.Profile
 	grain     float64
+	mostCells int
 	columns   []string // the one column, if the tree is its profile
 }
 
@@ -102,7 +106,7 @@ func (f *fitter) tree(ctx context.Context, r rounds, budget privacy.Budget) (*pa
 	if err != nil {
 		return nil, nil, err
 	}
-	refine(shape, estimate(shape, faintDeviations, coarse), r.profiles, r.grain/parts[2].Epsilon.Float64())
+	refine(shape, estimate(shape, faintDeviations, coarse), r.profiles, r.grain/parts[2].Epsilon.Float64(), r.mostCells)
 	fine, err := f.count(ctx, shape, privacy.Charge{Step: "fine counts", Columns: r.columns, Budget: parts[2]})
 	if err != nil {
 		return nil, nil, err
@@ -113,7 +117,7 @@ func (f *fitter) tree(ctx context.Context, r rounds, budget privacy.Budget) (*pa
 func (f *fitter) profile(ctx context.Context, index int, column *schema.Column, budget privacy.Budget) (*measure.Profile, error) {
 	alone := partition.OfColumn(index, column.Domain)
 	if column.Ordered {
-		shape, masses, err := f.tree(ctx, rounds{alone, []*measure.Profile{measure.Uniform(column.Domain)}, profileGrain, []string{column.Name}}, budget)
+		shape, masses, err := f.tree(ctx, rounds{alone, []*measure.Profile{measure.Uniform(column.Domain)}, profileGrain, profileCells, []string{column.Name}}, budget)
 		if err != nil {
 			return nil, err
 		}

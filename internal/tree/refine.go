@@ -6,10 +6,11 @@ import (
 )
 
 // refine splits leaves, without reading the data, until the profiles expect at
-// most grain rows in each.
-func refine(shape *partition.Tree, masses []float64, profiles []*measure.Profile, grain float64) {
+// most grain rows in each, or an equal share among mostCells if that is more.
+func refine(shape *partition.Tree, masses []float64, profiles []*measure.Profile, grain float64, mostCells int) {
 	total := masses[partition.Root]
-	grain = max(grain, 0.5, 2*total/partition.MaxLeaves)
+	grain = max(grain, 0.5, total/float64(mostCells))
+	shape.Reserve(shape.NumLeaves() + int(2*total/grain))
 
 	// Room for new leaves accrues with the mass that has been walked past, so that
 	// a tree that fills up is coarser everywhere, not only at its right end.

@@ -70,7 +70,7 @@ func TestRefineFollowsTheProfile(t *testing.T) {
 	domain := schema.Domain{Top: 1023, Ordered: true}
 	profile, _ := measure.NewProfile(measure.Pieces{Starts: []uint64{0, 512}, Weights: []float64{7, 1}}, domain)
 	shape := partition.NewTree(partition.OfColumn(0, domain))
-	refine(shape, []float64{80}, []*measure.Profile{profile}, 6)
+	refine(shape, []float64{80}, []*measure.Profile{profile}, 6, jointCells)
 	var leaves [2]int
 	shape.VisitLeaves(func(at *partition.Cursor) { leaves[at.Range(0).Low/512]++ })
 	if leaves != [2]int{16, 2} { // 70 and 10 rows, halved until at most 6
@@ -83,7 +83,7 @@ func TestRefineFollowsTheProfile(t *testing.T) {
 func TestAFullTreeIsRefinedEvenly(t *testing.T) {
 	peaked, _ := measure.NewProfile(measure.Pieces{Starts: []uint64{0, 1}, Weights: []float64{1, 1e-9}}, wide)
 	shape := partition.NewTree(partition.New([]schema.Domain{wide, wide}))
-	refine(shape, []float64{1e9}, []*measure.Profile{measure.Uniform(wide), peaked}, 1)
+	refine(shape, []float64{1e9}, []*measure.Profile{measure.Uniform(wide), peaked}, 1, jointCells)
 	var leaves [2]float64
 	shape.VisitLeaves(func(at *partition.Cursor) { leaves[at.Range(0).Low>>39]++ })
 	if ratio := leaves[0] / leaves[1]; shape.NumLeaves() < partition.MaxLeaves*9/10 || ratio < 0.9 || ratio > 1.1 {
