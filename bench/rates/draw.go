@@ -59,7 +59,7 @@ func (p panel) draw(svg *bytes.Buffer) {
 	}
 	fmt.Fprintf(svg, "\n"+`<path d="M0 %.1fL%d %.1f" stroke="#777" stroke-dasharray="4 3"/>`+"\n", y(reference[0]), plotWidth, y(reference[1]))
 	legend := func(place int, colour, name string, slope float64) {
-		fmt.Fprintf(svg, `<text x="%d" y="%d" fill="%s">%s %.2f</text>`+"\n", place%2*135, plotHeight+32+place/2*14, colour, name, slope)
+		fmt.Fprintf(svg, `<text x="%d" y="%d" fill="%s">%s: %.2f</text>`+"\n", place%2*135, plotHeight+32+place/2*14, colour, name, slope)
 	}
 	for i, s := range p.series {
 		svg.WriteString(`<polyline points="`)
