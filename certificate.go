@@ -14,8 +14,8 @@ import (
 
 // A Certificate bounds the distance between the real table, as the schema reads it,
 // and the release's own rows: those of its Rows and Seed, which [Synthesize] wrote.
-// Another sample is another draw, and is not covered. It may be published. See
-// docs/certificates.md.
+// The same build of Moraine draws them again; any other sample is not covered. It may
+// be published. See docs/certificates.md.
 type Certificate struct {
 	// Distance is "w1", the Wasserstein distance with every ordered column scaled to
 	// run from 0 to 1; or "tv2", the mean total variation of the 2-way marginals, cut

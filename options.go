@@ -31,7 +31,7 @@ type Options struct {
 	// Shift moves PrivTree's cuts at random, which helps when the data lies on the
 	// midpoints of many columns' bounds. Other methods refuse it.
 	Shift bool
-	// Certify spends 5% of Epsilon on a tight [Certificate], for any method. It takes
+	// Certify spends 5% of Epsilon on a closer [Certificate], for any method. It takes
 	// up to 200 columns and 2,147,483,647 synthetic rows.
 	Certify bool
 	// Rows is the number of synthetic rows. It is published, so it must not come

@@ -61,7 +61,7 @@ func printCertificate(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Certificate: %s\n", strings.ReplaceAll(c.Statement, ". ", ".\n  "))
 	fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", advice.Count(s.Rows, "row"))
 	if !c.Paid {
-		fmt.Fprintln(w, "  This bound was free, and is loose. --certify buys a tight one.")
+		fmt.Fprintln(w, "  This bound was free, and is loose. --certify buys a closer one, which for a wide table is on its marginals.")
 	}
 }
 

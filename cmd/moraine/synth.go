@@ -62,7 +62,7 @@ person only if that person has one row.`,
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which makes marginals more accurate")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm or pruned-pmm")
-	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a tight bound on the error, which may be published")
+	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
 	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
