@@ -44,7 +44,7 @@ func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release,
 		return nil, unspent(err)
 	}
 	forModel, forCertificate := p.budgets()
-	made, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, forModel.Plus(forCertificate)), rows.Schema, with.seed)
+	made, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, forModel.Plus(forCertificate)), rows.Schema, forModel, forCertificate, with.seed)
 	if err != nil {
 		return nil, advice.With(err, "Nothing was released.")
 	}
@@ -86,12 +86,11 @@ func tellOwner(tell func(Note), tally *table.Tally, prefix string) {
 }
 
 // spend builds the release. It has the curator and public values, and no rows.
-func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, seed uint64) (*release.Release, error) {
+func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, forModel, forCertificate privacy.Budget, seed uint64) (*release.Release, error) {
 	if p.Progress != nil {
 		const total = 1000
 		c.OnCharge = func(spentBefore float64) { p.Progress(Progress{Fitting, int64(spentBefore * total), total}) }
 	}
-	forModel, forCertificate := p.budgets()
 	f, err := p.runMechanism(ctx, c, s, forModel, seed)
 	if err != nil {
 		return nil, err

@@ -27,11 +27,11 @@ const (
 	// Marginals fits a model to noisy counts of one, two and three columns at a
 	// time. It is the method for wide tables, and is more accurate with a Delta.
 	Marginals Method = "marginals"
-	// PrivTree is the published PrivTree measure, in exact integer form. It is
-	// less accurate than Tree, and has a published rate in Wasserstein distance.
+	// PrivTree is the published PrivTree measure, in exact integer form. It has a
+	// published rate in Wasserstein distance, and is usually less accurate than Tree.
 	PrivTree Method = "privtree"
 	// PMM is the private measure mechanism, on a tree of one depth. It too has a
-	// published rate, and is less accurate than Tree.
+	// published rate, and is usually less accurate than Tree.
 	PMM Method = "pmm"
 	// PrunedPMM is our reconstruction of PMM with a depth that adapts to the data.
 	PrunedPMM Method = "pruned-pmm"

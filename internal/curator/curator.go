@@ -40,16 +40,27 @@ func New(counter count.Counter, noise Noise, budget privacy.Budget) *Curator {
 // Spending lists the charges so far, in order.
 func (c *Curator) Spending() []privacy.Charge { return slices.Clone(c.charges) }
 
-func (c *Curator) pay(charge privacy.Charge) error {
+// pay records a charge, and returns the query marked as paid for by it.
+func (c *Curator) pay(query Query, charge privacy.Charge) (Query, error) {
 	spent := c.spent.Plus(charge.Budget)
 	if !spent.Within(c.budget) {
-		return fmt.Errorf("the step %q would bring the spending to %v, over the budget of %v", charge.Step, spent, c.budget)
+		return Query{}, fmt.Errorf("the step %q would bring the spending to %v, over the budget of %v", charge.Step, spent, c.budget)
 	}
 	if c.OnCharge != nil {
 		c.OnCharge(c.spent.ShareOf(c.budget))
 	}
+	query.Charge = len(c.charges)
 	c.spent, c.charges = spent, append(c.charges, charge)
-	return nil
+	return query, nil
+}
+
+// payForLaplace pays for a query with Laplace noise, in which one row loses at most
+// loss times the rate.
+func (c *Curator) payForLaplace(query Query, loss privacy.Sensitivity, charge privacy.Charge) (_ Query, err error) {
+	if query.Rate, err = privacy.LaplaceRate(charge.Epsilon, loss); err != nil {
+		return Query{}, err
+	}
+	return c.pay(query, charge)
 }
 
 // LeafCounts are noisy numbers of rows, neither clipped nor smoothed.
@@ -76,17 +87,14 @@ func (c *Curator) CountsOf(ctx context.Context, tree *partition.Tree, leaves []p
 			return LeafCounts{}, errors.New("the cells to count are not distinct leaves")
 		}
 	}
-	rate, err := privacy.LaplaceRate(charge.Epsilon, 1)
+	query, err := c.payForLaplace(Query{Kind: Counts, Sensitivity: 1}, 1, charge)
 	if err != nil {
-		return LeafCounts{}, err
-	}
-	if err := c.pay(charge); err != nil {
 		return LeafCounts{}, err
 	}
 	counts, err := c.counter.Nodes(ctx, tree, leaves)
 	if err != nil {
 		return LeafCounts{}, err
 	}
-	c.noise.Add(Query{Kind: Counts, Charge: len(c.charges) - 1, Sensitivity: 1, Rate: rate}, counts)
-	return LeafCounts{leaves, counts, rate.Float64(), rate.Variance()}, nil
+	c.noise.Add(query, counts)
+	return LeafCounts{leaves, counts, query.Rate.Float64(), query.Rate.Variance()}, nil
 }

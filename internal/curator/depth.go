@@ -16,12 +16,8 @@ import (
 // 1, all the same way, so shifting the threshold's noise and one total's by one
 // gives the same answer: twice the rate, which is ε. See docs/privacy.md#depth.
 func (c *Curator) Depth(ctx context.Context, p *partition.Partition, limit, target int64, deepest int, charge privacy.Charge) (int, error) {
-	query := Query{Kind: Thresholds, Charge: len(c.charges), Sensitivity: 1}
-	var err error
-	if query.Rate, err = privacy.LaplaceRate(charge.Epsilon, 2); err != nil {
-		return 0, err
-	}
-	if err := c.pay(charge); err != nil {
+	query, err := c.payForLaplace(Query{Kind: Thresholds, Sensitivity: 1}, 2, charge)
+	if err != nil {
 		return 0, err
 	}
 	totals, err := c.counter.Occupancy(ctx, p, max(limit, 0), deepest)

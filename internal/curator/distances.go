@@ -32,12 +32,8 @@ func (e Estimate) Variance() float64 { return e.step * e.step * e.rate.Variance(
 // estimate pays for a quantity that one row moves by at most sensitivity units, and
 // only then has it worked out.
 func (c *Curator) estimate(charge privacy.Charge, sensitivity privacy.Sensitivity, step float64, exact func() (int64, error)) (Estimate, error) {
-	query := Query{Kind: Counts, Charge: len(c.charges), Sensitivity: sensitivity}
-	var err error
-	if query.Rate, err = privacy.LaplaceRate(charge.Epsilon, sensitivity); err != nil {
-		return Estimate{}, err
-	}
-	if err := c.pay(charge); err != nil {
+	query, err := c.payForLaplace(Query{Kind: Counts, Sensitivity: sensitivity}, sensitivity, charge)
+	if err != nil {
 		return Estimate{}, err
 	}
 	value := []int64{0}

@@ -19,14 +19,11 @@ const splitLoss = 3
 // geometrically, and the floor ends them. They sum to at most three times the
 // rate at any depth, so the call is ε-DP. See docs/privacy.md#splits.
 func (c *Curator) Grow(ctx context.Context, p *partition.Partition, charge privacy.Charge) (*partition.Tree, error) {
-	rate, err := privacy.LaplaceRate(charge.Epsilon, splitLoss)
+	query, err := c.payForLaplace(Query{Kind: Splits, Sensitivity: 1}, splitLoss, charge)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.pay(charge); err != nil {
-		return nil, err
-	}
-	tree, bias := partition.NewTree(p), rate.HalfLife()
+	tree, bias := partition.NewTree(p), query.Rate.HalfLife()
 	for depth, first := int64(0), partition.Root; int(first) < tree.Len(); depth++ {
 		var level, splitting []partition.Node
 		for ; int(first) < tree.Len(); first++ {
@@ -41,7 +38,7 @@ func (c *Curator) Grow(ctx context.Context, p *partition.Partition, charge priva
 		for i, count := range scores {
 			scores[i] = max(-bias, count-depth*bias)
 		}
-		c.noise.Add(Query{Kind: Splits, Charge: len(c.charges) - 1, Sensitivity: 1, Rate: rate}, scores)
+		c.noise.Add(query, scores)
 		for i, score := range scores {
 			if score > 0 {
 				splitting = append(splitting, level[i])

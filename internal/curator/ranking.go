@@ -138,12 +138,12 @@ func inUnits(rows, most float64) int64 {
 // callback, so that no mechanism learns which were tried. See docs/privacy.md#selection.
 func (r *Ranking) Pick(open []bool, limit *junction.Limit, charge privacy.Charge) (Choice, error) {
 	c := r.curator
-	query := Query{Kind: Scores, Charge: len(c.charges), Sensitivity: scoreUnit}
+	query := Query{Kind: Scores, Sensitivity: scoreUnit}
 	var err error
 	if query.Rate, err = privacy.LaplaceRate(privacy.SelectionEpsilon(charge.Budget), 2*query.Sensitivity); err != nil {
 		return Choice{}, err
 	}
-	if err := c.pay(charge); err != nil {
+	if query, err = c.pay(query, charge); err != nil {
 		return Choice{}, err
 	}
 	candidates := slices.DeleteFunc(slices.Clone(r.candidates), func(c noise.Candidate) bool { return !open[r.choices[c.ID].Guess] })

@@ -50,10 +50,10 @@ func (c *Curator) Tables(ctx context.Context, requests []TableRequest) ([]Table,
 
 func (c *Curator) payForTable(charge privacy.Charge) (Query, error) {
 	query, err := tableQuery(charge.Budget)
-	if query.Charge = len(c.charges); err == nil {
-		err = c.pay(charge)
+	if err != nil {
+		return Query{}, err
 	}
-	return query, err
+	return c.pay(query, charge)
 }
 
 // Gaussian noise has a whole-number scale. Counts are multiplied by this first, so
