@@ -20,6 +20,8 @@ type auditCase struct {
 	columns []string
 	rows    int    // in the smaller table
 	row     string // that all of them are, and the added one
+	// cap, if set, makes the neighbours differ by a person with many more rows than it.
+	cap int
 	// tight is set if the loss is near enough to ε for half the noise to pass it.
 	tight bool
 	// slow is set if a run takes so long that the audit must make do with fewer.
@@ -38,6 +40,8 @@ var auditCases = []auditCase{
 		"{name: a, type: integer, min: 1, max: 1}", "{name: b, type: category, values: [x]}", "{name: c, type: integer, min: 0, max: 0, nullable: true}"}},
 	{name: "privtree, empty", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 1}"}, row: "1", tight: true},
 	{name: "privtree, deep", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 7}"}, rows: 2, row: "7", coarse: rowsAndMatches("7")},
+	{name: "tree, a whole person", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, tight: true, coarse: rowsAndMatches("x")},
+	{name: "marginals with δ, a whole person", method: Marginals, delta: "1e-4", columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, coarse: rowsAndMatches("x")},
 	{name: "pmm", method: PMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
 	{name: "pruned-pmm", method: PrunedPMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
 	{name: "marginals, one column", method: Marginals, columns: twoBits[:1], rows: 3, row: "1", tight: true, coarse: rowsAndMatches("1")},
@@ -67,6 +71,14 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 	delta, _ := strconv.ParseFloat(string(c.delta), 64)
 	smaller := strings.Join(options.Schema.Columns(), ",") + "\n" + strings.Repeat(c.row+"\n", c.rows)
 	tables := [2]string{smaller, smaller + c.row + "\n"}
+	if c.cap > 0 {
+		options.User, options.MaxRowsPerUser = "id", c.cap
+		tables[0] = strings.Join(options.Schema.Columns(), ",") + ",id\n"
+		for person := range c.rows {
+			tables[0] += fmt.Sprintf("%s,%d\n", c.row, person)
+		}
+		tables[1] = tables[0] + strings.Repeat(c.row+",new\n", 10*c.cap)
+	}
 	return privacytest.Audit(runs, delta, func(table int) string {
 		release := fitWith(t, tables[table], options, freshApparatus(), planted)
 		if c.coarse != nil {

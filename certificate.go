@@ -69,6 +69,9 @@ func describeCertificate(r *release.Release) *Certificate {
 		c.Statement += " That is no better than the domain's diameter, so it says nothing."
 	} else {
 		c.Statement += " The real table is taken as the schema reads it: clamped, rounded, and without unreadable rows."
+		if r.MaxRowsPerUser > 0 {
+			c.Statement += " Rows over a person's cap are left out of it too."
+		}
 	}
 	return c
 }

@@ -104,7 +104,7 @@ func (o EvaluateOptions) load(ctx context.Context, source Source, synthetic bool
 	if err != nil {
 		return nil, err
 	}
-	tellOwner(o.Notes, tally, source.name+": ")
+	tellOwner(o.Notes, tally.Notes(), source.name+": ")
 	if !o.AllowDropped {
 		err = tally.Screen()
 	}

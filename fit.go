@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/certificate"
@@ -32,22 +33,28 @@ type apparatus struct {
 	counter func(*table.Table) count.Counter
 	noise   curator.Noise
 	seed    uint64
+	salt    uint64 // picks the rows of a person over the cap; never published
 }
 
 func freshApparatus() apparatus {
-	return apparatus{func(t *table.Table) count.Counter { return count.NewMemory(t) }, curator.ExactNoise(), freshSeed()}
+	return apparatus{func(t *table.Table) count.Counter { return count.NewMemory(t) }, curator.ExactNoise(), freshSeed(), freshSeed()}
 }
 
 func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release, error) {
-	rows, err := p.read(ctx, source)
+	rows, err := p.read(ctx, source, with.salt)
 	if err != nil {
 		return nil, unspent(err)
 	}
-	forModel, forCertificate := p.budgets()
-	made, err := p.spend(ctx, curator.New(with.counter(rows), with.noise, forModel.Plus(forCertificate)), rows.Schema, forModel, forCertificate, with.seed)
+	// The curator and the mechanisms know only rows. A person is a group of them.
+	model, certificate := p.budgets()
+	forModel, forCertificate := model.PerRow(p.rowsPerUnit()), certificate.PerRow(p.rowsPerUnit())
+	c := curator.New(with.counter(rows), with.noise, forModel.Plus(forCertificate))
+	made, err := p.spend(ctx, c, rows.Schema, forModel, forCertificate, with.seed)
 	if err != nil {
 		return nil, advice.With(err, "Nothing was released.")
 	}
+	made.Rho, made.Spending = model.Rho, privacy.PerPerson(c.Spending(), p.rowsPerUnit(), model.Plus(certificate))
+	made.Format = made.OldestFormat()
 	return &Release{release: made}, nil
 }
 
@@ -55,17 +62,21 @@ func unspent(err error) error { return advice.With(err, "No budget was spent.") 
 
 // read is the only step that sees exact facts about the table. It passes them to
 // the owner alone, and under Sealed to nobody.
-func (p plan) read(ctx context.Context, source Source) (*table.Table, error) {
+func (p plan) read(ctx context.Context, source Source, salt uint64) (*table.Table, error) {
 	if p.Sealed {
-		rows, _, err := source.read(ctx, p.Schema.schema, true, nil)
-		return rows, err
+		rows, _, err := source.read(ctx, p.reading, true, nil)
+		if err != nil {
+			return nil, err
+		}
+		return p.capRows(rows, salt), nil
 	}
-	rows, tally, err := source.read(ctx, p.Schema.schema, false, p.Progress)
+	all, tally, err := source.read(ctx, p.reading, false, p.Progress)
 	if err != nil {
 		return nil, err
 	}
-	tellOwner(p.Notes, tally, "")
-	if p.Notes != nil && p.Rows > 0 && (p.Rows == int64(rows.Rows()) || p.Rows == tally.Records()) {
+	tellOwner(p.Notes, append(tally.Notes(), tally.RepeatedIDs()...), "")
+	rows := p.capRows(all, salt)
+	if p.Notes != nil && p.Rows > 0 && slices.Contains([]int64{int64(rows.Rows()), int64(all.Rows()), tally.Records()}, p.Rows) {
 		p.Notes(Note{Kind: "true_row_count", Count: p.Rows,
 			Message: fmt.Sprintf("--rows %d is the true number of rows, and the output publishes it", p.Rows),
 			Remedy:  "The guarantee does not cover that. Unless the number is public already, leave --rows out."})
@@ -76,11 +87,11 @@ func (p plan) read(ctx context.Context, source Source) (*table.Table, error) {
 	return rows, source.blame(tally.Screen())
 }
 
-func tellOwner(tell func(Note), tally *table.Tally, prefix string) {
+func tellOwner(tell func(Note), notes []table.Note, prefix string) {
 	if tell == nil {
 		return
 	}
-	for _, note := range tally.Notes() {
+	for _, note := range notes {
 		tell(Note{note.Kind, note.Column, note.Count, note.FirstLine, prefix + note.Problem + ": " + note.Outcome, note.Remedy})
 	}
 }
@@ -95,7 +106,10 @@ func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, f
 	if err != nil {
 		return nil, err
 	}
-	facts := release.Facts{Method: string(p.Method), Epsilon: p.epsilon, Delta: p.delta, Rho: forModel.Rho, Unit: release.UnitRow, Seed: seed}
+	facts := release.Facts{Method: string(p.Method), Epsilon: p.epsilon, Delta: p.delta, Unit: release.UnitRow, Seed: seed}
+	if p.User != "" {
+		facts.Unit, facts.MaxRowsPerUser = release.UnitUser, p.MaxRowsPerUser
+	}
 	facts.EstimatedRows = int64(max(1, min(math.Round(f.rows), table.MaxRows)))
 	facts.Rows = cmp.Or(p.Rows, facts.EstimatedRows)
 	// The choice is made beforehand: the lesser of two bounds would hold less often.
@@ -107,8 +121,7 @@ func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, f
 	} else if f.tree.Leaves != nil {
 		facts.Certificate = certificate.Free(s.Domains(), f.tree.Measure, *f.tree.Leaves, facts.Rows, seed)
 	}
-	facts.Spending = c.Spending()
-	return &release.Release{Facts: facts, Format: release.Format, Schema: s, Measure: f.measure}, nil
+	return &release.Release{Facts: facts, Schema: s, Measure: f.measure}, nil
 }
 
 // budgets divides the budget. A paid certificate is pure ε, and the model has the

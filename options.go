@@ -11,6 +11,7 @@ import (
 	"github.com/moraine/moraine/internal/marginals"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/schema"
 )
 
 // Options say what to release, and at what cost in privacy.
@@ -34,6 +35,13 @@ type Options struct {
 	// Certify spends 5% of Epsilon on a closer [Certificate], for any method. It takes
 	// up to 200 columns and 2,147,483,647 synthetic rows.
 	Certify bool
+	// User names the column that says whose row each is, and makes the guarantee cover
+	// all of a person's rows. The schema must not list it, and it is never written.
+	User string
+	// MaxRowsPerUser is required with User, and is published. A person with more rows
+	// keeps that many, at random. The noise grows in proportion to it. [Check] shows
+	// what each cap would keep.
+	MaxRowsPerUser int
 	// Rows is the number of synthetic rows. It is published, so it must not come
 	// from the data. Zero means about as many as the table has, by a noisy count.
 	Rows int64
@@ -58,11 +66,12 @@ type Options struct {
 // holds exact counts, and is not for publication.
 type Note struct {
 	// Kind is "ragged", "multiline", "missing", "unreadable", "clamped",
-	// "rounded", "pooled" or "true_row_count". Later versions may add more.
+	// "rounded", "pooled", "no_user", "capped", "repeated_id" or "true_row_count".
+	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.
 	Column string
-	// Count is the number of rows concerned, and FirstLine the line of the first.
+	// Count is the number of rows concerned, and FirstLine the line of the first, or zero.
 	Count, FirstLine int64
 	// Message says what happened, and Remedy, if not empty, what to do about it.
 	Message, Remedy string
@@ -92,6 +101,7 @@ type plan struct {
 	Options
 	epsilon privacy.Epsilon
 	delta   privacy.Delta
+	reading *schema.Schema // Schema, with the user column
 }
 
 var errNoSchema = errOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
@@ -132,7 +142,7 @@ func (o Options) parse() (p plan, err error) {
 		return p, errOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
 			advice.Number(marginals.LeastMaxCells), advice.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
 	}
-	return p, checkRows(o.Rows)
+	return p, cmp.Or(p.checkUser(), checkRows(o.Rows))
 }
 
 func (o Options) plan() (plan, error) {
@@ -148,6 +158,7 @@ func (o Options) plan() (plan, error) {
 		if p.Method = p.Method.resolve(o.Schema.schema); !p.Method.usesDelta() {
 			p.delta = privacy.Delta{}
 		}
+		p.reading, err = o.Schema.groupedBy(o.User)
 	}
 	return p, err
 }

@@ -99,7 +99,7 @@ func replay(t *testing.T, first, second string, options Options, planted fault) 
 	if !spent.Equals(budget) {
 		return fmt.Errorf("the charges add up to %v, not %v", spent, budget)
 	}
-	if err := replayed.Compare(release.release.Spending); err != nil {
+	if err := replayed.Compare(release.release.Spending, max(1, options.MaxRowsPerUser)); err != nil {
 		return err
 	}
 	if !bytes.Equal(got, want) {

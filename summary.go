@@ -15,10 +15,13 @@ type Summary struct {
 	// Format is the version of the release file.
 	Format int    `json:"format"`
 	Method Method `json:"method"`
-	// Epsilon and Delta are the guarantee, and Unit is what it protects: "row".
+	// Epsilon and Delta are the guarantee, and Unit is what it protects: "row", or
+	// "user" for all the rows of one person.
 	Epsilon Epsilon `json:"epsilon"`
 	Delta   Delta   `json:"delta"`
 	Unit    string  `json:"unit"`
+	// MaxRowsPerUser is the cap on each person's rows, if the unit is "user".
+	MaxRowsPerUser int `json:"max_rows_per_user,omitempty"`
 	// Guarantee says the same in plain words.
 	Guarantee string `json:"guarantee"`
 	// Rho is set if Delta is not zero. It is what Delta allows with the part of
@@ -71,11 +74,14 @@ func (r *Release) Summary() Summary {
 	facts := r.release.Facts
 	s := Summary{
 		Format: r.release.Format, Method: Method(facts.Method),
-		Epsilon: Epsilon(facts.Epsilon.String()), Delta: Delta(facts.Delta.String()), Unit: facts.Unit,
+		Epsilon: Epsilon(facts.Epsilon.String()), Delta: Delta(facts.Delta.String()), Unit: facts.Unit, MaxRowsPerUser: facts.MaxRowsPerUser,
 		Columns: r.release.Schema.Names(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
 	}
-	epsilon := facts.Epsilon.Float64()
-	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely", facts.Unit, likelihoodFactor(epsilon))
+	epsilon, unit := facts.Epsilon.Float64(), "row"
+	if facts.MaxRowsPerUser > 0 {
+		unit = "person, with all their rows,"
+	}
+	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely", unit, likelihoodFactor(epsilon))
 	if !facts.Delta.IsZero() {
 		s.Rho, s.Guarantee = Rho(facts.Rho.String()), s.Guarantee+fmt.Sprintf(", give or take a probability of %v", facts.Delta)
 	}
@@ -93,7 +99,7 @@ func (r *Release) Summary() Summary {
 		}
 	}
 	s.Certificate = describeCertificate(r.release)
-	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns))
+	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns), max(1, facts.MaxRowsPerUser))
 	return s
 }
 
@@ -115,11 +121,14 @@ const (
 	largeEpsilon = 10
 )
 
-func warnings(epsilon float64, estimatedRows int64, columns int) []Warning {
+func warnings(epsilon float64, estimatedRows int64, columns, rowsPerUnit int) []Warning {
 	list := []Warning{}
-	signal, needed := epsilon*float64(estimatedRows), float64(leastSignalPerColumn*columns)
+	signal, needed := epsilon*float64(estimatedRows), float64(leastSignalPerColumn*columns)*float64(rowsPerUnit)
 	if signal < needed {
 		remedy := fmt.Sprintf("It would help to have more rows (%s at the least), a larger ε", advice.Number(int64(math.Ceil(needed/epsilon))))
+		if rowsPerUnit > 1 {
+			remedy += ", a lower cap on each person's rows"
+		}
 		if columns > 1 {
 			remedy += ", fewer columns"
 		}

@@ -69,6 +69,13 @@ func oneArgument(what string) cobra.PositionalArgs {
 	}
 }
 
+// tableArgument requires the one table that a command reads by a schema.
+func tableArgument(schemaPath *string) cobra.PositionalArgs {
+	return cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error {
+		return oneStandardInput(args[0], *schemaPath)
+	})
+}
+
 func completeFiles(extensions ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt)
 }
@@ -86,5 +93,20 @@ func (r *rowsFlag) Set(text string) error {
 		return errors.New("it must be a whole number, 1 or more")
 	}
 	*r = rowsFlag(rows)
+	return nil
+}
+
+// columnFlag is a column's name. It refuses an empty one, which the library takes for
+// "not set": an unset shell variable must not weaken the guarantee.
+type columnFlag string
+
+func (c *columnFlag) String() string { return string(*c) }
+func (c *columnFlag) Type() string   { return "COLUMN" }
+
+func (c *columnFlag) Set(text string) error {
+	if text == "" {
+		return errors.New("it must name a column")
+	}
+	*c = columnFlag(text)
 	return nil
 }

@@ -12,8 +12,18 @@ import (
 )
 
 func printGuarantee(w io.Writer, s moraine.Summary) {
-	fmt.Fprintf(w, "Guarantee: differential privacy with ε = %s and δ = %s, for each %s.\n  %s\n", s.Epsilon, s.Delta, s.Unit, s.Guarantee)
-	fmt.Fprintln(w, "  A person with several rows is protected less.")
+	unit, caveat := "row", "A person with several rows is protected less, unless --user is given."
+	if s.MaxRowsPerUser > 0 {
+		unit, caveat = "person", fmt.Sprintf("Each user was cut to %s at most. A person with several ids is protected less.", advice.Count(s.MaxRowsPerUser, "row"))
+	}
+	fmt.Fprintf(w, "Guarantee: differential privacy with ε = %s and δ = %s, for each %s.\n  %s\n  %s\n", s.Epsilon, s.Delta, unit, s.Guarantee, caveat)
+}
+
+func printNote(w io.Writer, note moraine.Note) {
+	fmt.Fprintf(w, "  %s.\n", note.Message)
+	if note.Remedy != "" {
+		fmt.Fprintf(w, "    %s\n", note.Remedy)
+	}
 }
 
 // A heading is a group of charges.

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ func synthCommand() *cobra.Command {
 	var (
 		options                             moraine.Options
 		schemaPath, outputPath, releasePath string
+		maxRowsPerUser                      rowsFlag
 	)
 	command := &cobra.Command{
 		Use:   "synth INPUT --schema FILE --epsilon E -o OUT",
@@ -24,16 +26,17 @@ that may be published. It also saves a release file, from which "moraine sample"
 draws more rows for free. INPUT and OUT may be - for standard input and output.
 
 Every run spends its budget anew: publishing two runs at --epsilon 1 is as
-revealing as one at --epsilon 2. The guarantee protects one row, so it protects a
-person only if that person has one row.`,
+revealing as one at --epsilon 2. The guarantee protects one row. If a person can
+have several, add --user and --max-rows-per-user to protect them all together.`,
 		Example: `  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
+  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv \
+      --user rider --max-rows-per-user 10
   zcat trips.csv.gz | moraine synth - --schema trips.yaml --epsilon 0.5 --sealed \
       --release trips.moraine -o - > synthetic.csv`,
-		Args: cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error {
-			return oneStandardInput(args[0], schemaPath)
-		}),
+		Args:              tableArgument(&schemaPath),
 		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
 		RunE: func(command *cobra.Command, args []string) (err error) {
+			options.MaxRowsPerUser = int(min(maxRowsPerUser, math.MaxInt32))
 			if err := options.Check(); err != nil {
 				return err
 			}
@@ -62,6 +65,8 @@ person only if that person has one row.`,
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which makes marginals more accurate")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm or pruned-pmm")
+	flags.Var((*columnFlag)(&options.User), "user", "protect whole people: the COLUMN that says whose row each is")
+	flags.Var(&maxRowsPerUser, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
 	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
@@ -88,10 +93,7 @@ func notePrinter(bar *progressBar) func(moraine.Note) {
 			fmt.Fprintln(os.Stderr, "Notes for the table's owner, not for publication:")
 			first = false
 		}
-		fmt.Fprintf(os.Stderr, "  %s.\n", note.Message)
-		if note.Remedy != "" {
-			fmt.Fprintf(os.Stderr, "    %s\n", note.Remedy)
-		}
+		printNote(os.Stderr, note)
 	}
 }
 

@@ -21,7 +21,8 @@ var (
 // Compare checks a replay on a neighbouring table against its original. It works
 // each step's privacy loss out from the exact answers and the noise that was asked
 // for. That the noise asked for is the noise drawn is for the curator's own tests.
-func (t *Tape) Compare(spending []privacy.Charge) error {
+// The neighbours differ in at most the given number of rows.
+func (t *Tape) Compare(spending []privacy.Charge, rows int) error {
 	if !slices.Equal(t.questions, t.original.questions) || len(t.calls) != len(t.original.calls) {
 		return ErrDiverged
 	}
@@ -41,7 +42,7 @@ func (t *Tape) Compare(spending []privacy.Charge) error {
 		if here.query.Kind == curator.Scores || here.query.Kind == curator.Thresholds {
 			moved = max(rise, fall)
 		}
-		if moved > int64(here.query.Sensitivity) {
+		if moved > int64(here.query.Sensitivity)*int64(rows) {
 			return fmt.Errorf("call %d: %w: by %d", i, ErrSensitivity, moved)
 		}
 

@@ -14,9 +14,9 @@ import (
 	"github.com/moraine/moraine/internal/advice"
 )
 
-// Format is the version of the file that Encode writes. Every earlier version
-// must stay readable, and keeps a sample in testdata.
-const Format = 1
+// Format is the newest version of the file. Every version must stay readable, and
+// keeps samples in testdata.
+const Format = 2
 
 // Magic starts every release file.
 const Magic = "moraine-release "
@@ -31,7 +31,7 @@ func (r *Release) Encode() ([]byte, error) {
 		return nil, err
 	}
 	text, err := json.Marshal(b)
-	return frame(Format, text), err
+	return frame(r.OldestFormat(), text), err
 }
 
 func frame(format int, text []byte) []byte {

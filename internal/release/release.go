@@ -17,8 +17,8 @@ import (
 // MaxRows bounds the size of a sample.
 const MaxRows = 1_000_000_000_000
 
-// UnitRow is the unit of a guarantee that covers adding or removing one row.
-const UnitRow = "row"
+// A guarantee covers adding or removing one row, or all the rows of one person.
+const UnitRow, UnitUser = "row", "user"
 
 // A Release is everything that one spending of budget produced.
 type Release struct {
@@ -35,9 +35,11 @@ type Facts struct {
 	Delta   privacy.Delta   `json:"delta"`
 	// Rho, if Delta is not zero, is what Delta allows with the part of Epsilon that
 	// was not spent as pure ε.
-	Rho      privacy.Rho      `json:"rho,omitzero"`
-	Unit     string           `json:"unit"`
-	Spending []privacy.Charge `json:"spending"`
+	Rho  privacy.Rho `json:"rho,omitzero"`
+	Unit string      `json:"unit"`
+	// MaxRowsPerUser is set if the unit is the user. The spending is then a user's.
+	MaxRowsPerUser int              `json:"max_rows_per_user,omitempty"`
+	Spending       []privacy.Charge `json:"spending"`
 	// EstimatedRows is the noisy number of real rows, at least one.
 	EstimatedRows int64 `json:"estimated_rows"`
 	// Rows and Seed fix the release's own sample. The seed is independent of the
@@ -46,6 +48,15 @@ type Facts struct {
 	Seed uint64 `json:"seed"`
 	// Certificate, if there is one, is about that sample.
 	Certificate *certificate.Certificate `json:"certificate,omitempty"`
+}
+
+// OldestFormat returns the first format that can hold a release of these facts. It is
+// written in that, so that as many versions of Moraine as possible can open it.
+func (f Facts) OldestFormat() int {
+	if f.Unit != UnitRow {
+		return 2
+	}
+	return 1
 }
 
 // Spent returns the sum of the spending.
@@ -119,7 +130,7 @@ func (f Facts) check() error {
 	if f.Rows < 1 || f.Rows > MaxRows || f.EstimatedRows < 1 || f.EstimatedRows > MaxRows {
 		return errors.New("its number of rows is out of range")
 	}
-	if f.Unit != UnitRow || !isLabel(f.Method) {
+	if !(f.Unit == UnitRow && f.MaxRowsPerUser == 0 || f.Unit == UnitUser && f.MaxRowsPerUser > 0) || !isLabel(f.Method) {
 		return errors.New("its unit or method is not valid")
 	}
 	for _, charge := range f.Spending {

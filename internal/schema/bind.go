@@ -15,20 +15,45 @@ type Binding struct {
 	Schema *Schema
 	// Fields holds each of those columns' places in the header.
 	Fields []int
-	// Width is the number of fields in the header.
-	Width int
+	// UserField is the place of the user column, or -1.
+	UserField int
+	// Header holds the names of all the fields, and Width is their number.
+	Header []string
+	Width  int
 	// KeepsEmptyRows is set if a record of Width empty cells is a row of missing values.
 	KeepsEmptyRows bool
 }
 
-// match finds, for each column, the header's fields that name it: exactly, or
+// Grouped returns the schema for a table in which one more column says whose row each
+// is. That column only groups rows: it has no codes, and so can never be written.
+func (s *Schema) Grouped(user string) (*Schema, error) {
+	if spelling.FoldName(user) == "" {
+		return nil, advice.With(fmt.Errorf("%.40q is not the name of a column", user), "Name the column that says whose row each is.")
+	}
+	for _, column := range s.Columns {
+		if spelling.FoldName(column.Name) == spelling.FoldName(user) {
+			return nil, advice.With(fmt.Errorf("the schema lists the user column %.60q, which would publish it", column.Name), "Remove it from the schema.")
+		}
+	}
+	return &Schema{s.Spec, s.Columns, user}, nil
+}
+
+// Wanted returns the names that a header must have: the columns', then any user column's.
+func (s *Schema) Wanted() []string {
+	if s.User == "" {
+		return s.Names()
+	}
+	return append(s.Names(), s.User)
+}
+
+// match finds, for each wanted name, the header's fields that have it: exactly, or
 // failing that in another case or spacing.
 func (s *Schema) match(header []string) [][]int {
-	listed := map[string]int{}
-	for i, column := range s.Columns {
-		listed[string(spelling.Clean([]byte(column.Name)))] = i
+	wanted, listed := s.Wanted(), map[string]int{}
+	for i, name := range wanted {
+		listed[string(spelling.Clean([]byte(name)))] = i
 	}
-	matches, loose := make([][]int, len(s.Columns)), map[string][]int{}
+	matches, loose := make([][]int, len(wanted)), map[string][]int{}
 	for field, name := range header {
 		if i, ok := listed[name]; ok {
 			matches[i] = append(matches[i], field)
@@ -36,8 +61,8 @@ func (s *Schema) match(header []string) [][]int {
 			loose[folded] = append(loose[folded], field)
 		}
 	}
-	for i, column := range s.Columns {
-		if folded := spelling.FoldName(column.Name); matches[i] == nil {
+	for i, name := range wanted {
+		if folded := spelling.FoldName(name); matches[i] == nil {
 			matches[i] = loose[folded]
 			delete(loose, folded) // no field serves two columns
 		}
@@ -45,11 +70,12 @@ func (s *Schema) match(header []string) [][]int {
 	return matches
 }
 
-// Unmatched returns the columns that a header of cleaned names lacks.
+// Unmatched returns the wanted names that a header of cleaned names lacks.
 func (s *Schema) Unmatched(header []string) (names []string) {
+	wanted := s.Wanted()
 	for i, fields := range s.match(header) {
 		if fields == nil {
-			names = append(names, s.Columns[i].Name)
+			names = append(names, wanted[i])
 		}
 	}
 	return names
@@ -57,31 +83,38 @@ func (s *Schema) Unmatched(header []string) (names []string) {
 
 // PlacesIn returns where each column is in a schema that was bound from this one.
 func (s *Schema) PlacesIn(bound *Schema) (places []int) {
-	for _, fields := range s.match(bound.Names()) {
+	for _, fields := range s.match(bound.Names())[:len(s.Columns)] {
 		places = append(places, fields[0])
 	}
 	return places
 }
 
 // ErrUnmatched describes columns that a header lacks.
-func ErrUnmatched(names []string) error {
-	return advice.With(fmt.Errorf("the header has no column %s", advice.Names(names)),
-		"Correct the name in the schema, or remove that column from it.")
+func (s *Schema) ErrUnmatched(names []string) error {
+	remedy := "Correct the name in the schema, or remove that column from it."
+	if len(names) == 1 && names[0] == s.User {
+		remedy = "Correct the name after --user."
+	}
+	return advice.With(fmt.Errorf("the header has no column %s", advice.Names(names)), "%s", remedy)
 }
 
 // Bind matches the columns to a header of cleaned names. With decimalComma,
 // numbers take a decimal comma unless the schema says otherwise.
 func (s *Schema) Bind(header []string, decimalComma bool) (*Binding, error) {
 	if names := s.Unmatched(header); names != nil {
-		return nil, ErrUnmatched(names)
+		return nil, s.ErrUnmatched(names)
 	}
-	binding, specs := &Binding{Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]ColumnSpec{}
+	binding, specs := &Binding{UserField: -1, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]ColumnSpec{}
 	for i, fields := range s.match(header) {
-		spec := s.Spec.Columns[i]
 		if len(fields) > 1 {
-			return nil, advice.With(fmt.Errorf("the header names the column %q twice, as fields %d and %d", spec.Name, fields[0]+1, fields[1]+1),
+			return nil, advice.With(fmt.Errorf("the header names the column %q twice, as fields %d and %d", s.Wanted()[i], fields[0]+1, fields[1]+1),
 				"Rename or remove one of them.")
 		}
+		if i == len(s.Columns) {
+			binding.UserField = fields[0]
+			continue
+		}
+		spec := s.Spec.Columns[i]
 		spec.Name, spec.line = header[fields[0]], 0
 		stated := cmp.Or(spec.DecimalMark, s.Spec.DecimalMark) != "" || cmp.Or(spec.ThousandsMark, s.Spec.ThousandsMark) == ","
 		if decimalComma && !stated && (spec.Type == Number || spec.Type == Integer) {

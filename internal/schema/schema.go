@@ -73,6 +73,8 @@ type ColumnSpec struct {
 type Schema struct {
 	Spec    Spec
 	Columns []*Column
+	// User, if not empty, is the column that says whose row each is. See Grouped.
+	User string
 }
 
 // New checks a spec.

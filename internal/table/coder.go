@@ -10,12 +10,13 @@ import (
 type Coder struct {
 	binding *schema.Binding
 	codes   []uint64
+	users   idList // of the rows in codes, if there is a user column
 	Tally   *Tally
 }
 
 // NewCoder returns a Coder for records under the bound header.
 func NewCoder(binding *schema.Binding) *Coder {
-	return &Coder{binding: binding, Tally: NewTally(binding.Schema)}
+	return &Coder{binding: binding, Tally: NewTally(binding)}
 }
 
 // Add codes a record that starts on the given line.
@@ -36,6 +37,17 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 			usable = usable && (reading < schema.Empty || column.Nullable)
 		}
 		c.codes = append(c.codes, code)
+	}
+	if field := c.binding.UserField; field >= 0 {
+		// Rows without an id could be anyone's, so no cap on them would protect a person.
+		if id := spelling.Clean(fields[field]); spelling.IsMissing(id) {
+			c.Tally.noUser.add(line, nil)
+			usable = false
+		} else if usable {
+			c.users.add(id)
+		}
+	} else if line <= suspectLines {
+		c.Tally.watch(fields)
 	}
 	if c.Tally.records++; !usable {
 		c.codes = c.codes[:start]
@@ -59,5 +71,8 @@ func (c *Coder) Flush(table *Table, tally *Tally) error {
 	tally.absorb(c.Tally)
 	codes := c.codes
 	c.codes = c.codes[:0]
+	if table.People != nil {
+		table.People.take(&c.users)
+	}
 	return table.Append(codes)
 }

@@ -41,6 +41,8 @@ func (t *Tally) Notes() (notes []Note) {
 	add(t.ragged, t.records, "row", "longer or shorter than the header", Note{Kind: "ragged", Outcome: "left out", dropsRows: true,
 		Remedy: "Look there for a missing field, or for a separator or decimal comma that needs quotes."})
 	add(t.malformed, t.records, "row", "malformed", Note{Kind: "malformed", Outcome: "left out", dropsRows: true})
+	add(t.noUser, t.records, "row", "without a user", Note{Kind: "no_user", Outcome: "left out", dropsRows: true,
+		Remedy: "Give every row its person's id. A blank, or a word such as NULL, is no id."})
 	add(t.multiline, t.records, "row", fmt.Sprintf("spread over as many as %s", advice.Count(t.mostLines, "line")), Note{Kind: "multiline", Outcome: "kept",
 		Remedy: "If no cell should hold a line break, look there for a stray quote."})
 

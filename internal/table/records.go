@@ -48,7 +48,7 @@ func (t *Text) Code(ctx context.Context, s *schema.Schema) (*Table, *Tally, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	table, tally, coder, line := New(binding.Schema), NewTally(binding.Schema), NewCoder(binding), int64(1)
+	table, tally, coder, line := NewFor(binding), NewTally(binding), NewCoder(binding), int64(1)
 	for fields, err := range t.Records {
 		if line++; err == nil && line%BatchRows == 0 {
 			if err = ctx.Err(); err == nil {

@@ -30,7 +30,9 @@ const BatchRows = 1 << 9
 type Table struct {
 	Schema  *schema.Schema
 	Columns []Column
-	rows    int
+	// People is nil unless the table was read with a user column.
+	People *People
+	rows   int
 }
 
 // A Column stores each code in as few bytes as the schema allows.
@@ -49,6 +51,15 @@ func New(s *schema.Schema) *Table {
 	for _, column := range s.Columns {
 		width := max(1, (bits.Len64(column.Last())+7)/8)
 		t.Columns = append(t.Columns, Column{width: width, mask: math.MaxUint64 >> (64 - 8*width)})
+	}
+	return t
+}
+
+// NewFor returns an empty table for the records under a header.
+func NewFor(binding *schema.Binding) *Table {
+	t := New(binding.Schema)
+	if binding.UserField >= 0 {
+		t.People = &People{numbers: map[string]uint32{}}
 	}
 	return t
 }

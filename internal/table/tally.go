@@ -14,6 +14,8 @@ type Tally struct {
 	ragged           finding
 	malformed        finding
 	multiline        finding
+	noUser           finding
+	suspects         []suspect
 	mostLines        int64                      // of one record
 	cells            [][schema.Readings]finding // by column, then reading
 }
@@ -24,8 +26,8 @@ type finding struct {
 }
 
 // NewTally returns an empty tally.
-func NewTally(s *schema.Schema) *Tally {
-	return &Tally{schema: s, cells: make([][schema.Readings]finding, len(s.Columns))}
+func NewTally(binding *schema.Binding) *Tally {
+	return &Tally{schema: binding.Schema, suspects: suspectsIn(binding), cells: make([][schema.Readings]finding, len(binding.Schema.Columns))}
 }
 
 func (f *finding) add(line int64, cell []byte) {
@@ -51,6 +53,10 @@ func (t *Tally) absorb(later *Tally) {
 	t.ragged.absorb(&later.ragged)
 	t.malformed.absorb(&later.malformed)
 	t.multiline.absorb(&later.multiline)
+	t.noUser.absorb(&later.noUser)
+	for i := range t.suspects {
+		t.suspects[i].absorb(&later.suspects[i])
+	}
 	t.mostLines = max(t.mostLines, later.mostLines)
 	for j := range t.cells {
 		for reading := range t.cells[j] {

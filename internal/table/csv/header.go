@@ -146,7 +146,7 @@ func firstLineEnd(text []byte) (lineEnd byte, after []byte) {
 
 // findHeader returns the first line that names all of the schema's columns.
 func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
-	fewest := s.Names()
+	fewest := s.Wanted()
 	var nearest, wrapped header
 	for readings := range h.headers(sealed) {
 		for _, reading := range readings {
@@ -177,18 +177,18 @@ func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
 	// Any of these lines may be a row, so a sealed run says nothing about them.
 	switch {
 	case sealed:
-		return header{}, advice.With(fmt.Errorf("no header names the columns %s", advice.Names(s.Names())),
+		return header{}, advice.With(fmt.Errorf("no header names the columns %s", advice.Names(s.Wanted())),
 			"Check the schema's names. With --sealed, a title above the header must have fewer fields than the schema has columns.")
 	case len(h.text) == 0:
 		return header{}, errEmpty
 	case nearest.names != nil:
-		return header{}, advice.With(fmt.Errorf("line %d: %w", nearest.line, schema.ErrUnmatched(fewest)),
+		return header{}, advice.With(fmt.Errorf("line %d: %w", nearest.line, s.ErrUnmatched(fewest)),
 			"The header has %s.", advice.Names(nearest.names))
 	case bytes.IndexByte(h.text, 0) >= 0:
 		return header{}, errNotText
 	}
 	return header{}, advice.With(
-		fmt.Errorf("no header: none of the first %d lines (%d MiB) names the columns %s", MaxHeaderLines, MaxHeaderBytes>>20, advice.Names(s.Names())),
+		fmt.Errorf("no header: none of the first %d lines (%d MiB) names the columns %s", MaxHeaderLines, MaxHeaderBytes>>20, advice.Names(s.Wanted())),
 		"Check the schema's names, and that commas, semicolons, tabs or bars separate the fields.")
 }
 

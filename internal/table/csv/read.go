@@ -39,7 +39,7 @@ type readJob struct {
 }
 
 func code(ctx context.Context, chunks *chunker, binding *schema.Binding) (*table.Table, *table.Tally, error) {
-	rows, tally := table.New(binding.Schema), table.NewTally(binding.Schema)
+	rows, tally := table.NewFor(binding), table.NewTally(binding)
 	err := parallel.Stream(ctx,
 		func(job *readJob) (bool, error) { return chunks.next(&job.buffer, &job.scanner) },
 		func(job *readJob) {

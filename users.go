@@ -1,0 +1,59 @@
+package moraine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// checkUser checks the options that make a person the unit of privacy.
+func (p plan) checkUser() error {
+	least, _ := privacy.ParseEpsilon(privacy.MinEpsilon)
+	switch {
+	case p.User == "" && p.MaxRowsPerUser == 0:
+		return nil
+	case p.User == "":
+		return errOption(errors.New("a cap on each person's rows needs the column that names them"), "Add --user COLUMN.")
+	case p.MaxRowsPerUser < 1:
+		return errOption(errors.New("--user needs a cap of at least 1 on each person's rows"),
+			"Add --max-rows-per-user. `moraine check` with --user shows what each cap would keep, and spends nothing.")
+	case privacy.Budget{Epsilon: p.epsilon}.PerRow(p.MaxRowsPerUser).Epsilon.Cmp(least) < 0:
+		return errOption(fmt.Errorf("ε = %v over %s leaves each less than %s", p.epsilon, advice.Count(p.MaxRowsPerUser, "row"), privacy.MinEpsilon),
+			"Lower --max-rows-per-user: the noise grows in proportion to it.")
+	}
+	return nil
+}
+
+// rowsPerUnit is the most rows in which neighbouring tables differ.
+func (p plan) rowsPerUnit() int { return max(1, p.MaxRowsPerUser) }
+
+// groupedBy returns the schema to read by, with the user column if there is one.
+func (s *Schema) groupedBy(user string) (*schema.Schema, error) {
+	if user == "" {
+		return s.schema, nil
+	}
+	grouped, err := s.schema.Grouped(user)
+	if err != nil {
+		return nil, advice.Mark(err, ErrOption)
+	}
+	return grouped, nil
+}
+
+// capRows enforces the cap, and tells the owner what it took.
+func (p plan) capRows(rows *table.Table, salt uint64) *table.Table {
+	if p.User == "" {
+		return rows
+	}
+	capped := rows.Capped(p.MaxRowsPerUser, salt)
+	if over := rows.Rows() - capped.Rows(); over > 0 && p.Notes != nil && !p.Sealed {
+		p.Notes(Note{Kind: "capped", Column: p.User, Count: int64(over),
+			Message: fmt.Sprintf("the cap of %s for each person keeps %s of %s", advice.Count(p.MaxRowsPerUser, "row"),
+				advice.Number(capped.Rows()), advice.Count(rows.Rows(), "row")),
+			Remedy: "The output imitates the rows that are kept. A higher cap keeps more, and needs more noise."})
+	}
+	return capped
+}
