@@ -14,19 +14,23 @@ import (
 
 // A Certificate bounds the distance between the real table, as the schema reads it,
 // and the release's own rows: those of its Rows and Seed, which [Synthesize] wrote.
-// The same build of Moraine draws them again; any other sample is not covered. It may
-// be published. See docs/certificates.md.
+// The same build of Moraine draws them again; any other sample is not covered. A
+// free one of the method [Moments] is instead OfDistribution. It may be published.
+// See docs/certificates.md.
 type Certificate struct {
 	// Distance is "w1", the Wasserstein distance with every ordered column scaled to
 	// run from 0 to 1; or "tv2", the mean total variation of the 2-way marginals, cut
 	// at the synthetic rows' quantiles and so not quite [Figures.TV2]; or "tv1", that
-	// of a lone category. Later versions may add more.
+	// of a lone category; or "mmd", the distance in [MomentFit.Target]. Later versions may add more.
 	Distance string  `json:"distance"`
 	Bound    float64 `json:"bound"`
 	// Confidence is the probability, over the noise, that the bound holds.
 	Confidence float64 `json:"confidence"`
 	// Paid is set if part of the budget went to it.
 	Paid bool `json:"paid"`
+	// OfDistribution is set if the bound is on the fitted distribution, which
+	// [Release.Weights] writes. Rows drawn from it may be further off.
+	OfDistribution bool `json:"of_distribution,omitempty"`
 	// Diameter is the most that the distance can be. A Bound as large says nothing.
 	Diameter float64 `json:"diameter"`
 	// Columns restates a bound on "w1" in each ordered column's own units.
@@ -48,17 +52,23 @@ func describeCertificate(r *release.Release) *Certificate {
 	if stored == nil {
 		return nil
 	}
-	c := &Certificate{Distance: stored.Distance, Bound: stored.Bound, Confidence: stored.Confidence, Paid: stored.Paid,
+	c := &Certificate{Distance: stored.Distance, Bound: stored.Bound, Confidence: stored.Confidence, Paid: stored.Paid, OfDistribution: stored.OfDistribution,
 		Diameter: stored.Diameter(r.Schema.Domains())}
 	c.Statement = fmt.Sprintf("With %.4g%% confidence, ", 100*c.Confidence)
+	from, synthetic := "", "rows"
+	if c.OfDistribution {
+		from, synthetic = " from the fitted distribution", "distribution"
+	}
 	switch c.Distance {
+	case certificate.MMD:
+		c.Statement += fmt.Sprintf("the distance in the target's kernel (MMD)%s to the real table is at most %s.", from, roundedUp(c.Bound))
 	case certificate.W1:
-		c.Statement += fmt.Sprintf("the Wasserstein distance to the real table is at most %s. A column's whole range counts as 1", roundedUp(c.Bound))
+		c.Statement += fmt.Sprintf("the Wasserstein distance%s to the real table is at most %s. A column's whole range counts as 1", from, roundedUp(c.Bound))
 		if slices.ContainsFunc(r.Schema.Columns, func(column *schema.Column) bool { return !column.Ordered || column.Nullable }) {
 			c.Statement += ", and so does a change of category or to a missing value"
 		}
 		c.Statement += "."
-		c.restate(r.Schema)
+		c.restate(r.Schema, synthetic)
 	case certificate.TV2:
 		c.Statement += fmt.Sprintf("on average over the pairs of columns at most %s%% of the rows are in the wrong cell of their cross-table. "+
 			"Numbers and dates are cut into up to 16 ranges, at the synthetic rows' quantiles.", roundedUp(100*c.Bound))
@@ -76,7 +86,7 @@ func describeCertificate(r *release.Release) *Certificate {
 	return c
 }
 
-func (c *Certificate) restate(s *schema.Schema) {
+func (c *Certificate) restate(s *schema.Schema, synthetic string) {
 	const mostInWords = 4
 	var words []string
 	for _, column := range s.Columns {
@@ -92,7 +102,7 @@ func (c *Certificate) restate(s *schema.Schema) {
 		}
 	}
 	if len(words) > 0 && c.Bound < 1 {
-		c.Statement += " So the synthetic rows can be matched to the real ones with a mean move of at most " + strings.Join(words, ", and ") + "."
+		c.Statement += " So the synthetic " + synthetic + " can be matched to the real rows with a mean move of at most " + strings.Join(words, ", and ") + "."
 	}
 }
 

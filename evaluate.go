@@ -14,12 +14,16 @@ import (
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/distance"
 	"github.com/moraine/moraine/internal/report"
+	"github.com/moraine/moraine/internal/target"
 )
 
 // EvaluateOptions say how to compare two tables.
 type EvaluateOptions struct {
 	// Schema lists the columns to compare. It is required, and may be a draft.
 	Schema *Schema
+	// Distance, if it has a Name, is measured besides the usual figures. The schema may
+	// then have no category or nullable column.
+	Distance Distance
 	// AllowDropped, Notes and Progress are as in [Options], for both tables.
 	AllowDropped bool
 	Notes        func(Note)
@@ -54,14 +58,28 @@ type Evaluation struct {
 	Figures
 	// Bootstrap holds the same figures for a resample of the real table, to show how
 	// much chance alone would change.
-	Bootstrap     Figures `json:"bootstrap"`
-	RealRows      int64   `json:"real_rows"`
-	SyntheticRows int64   `json:"synthetic_rows"`
+	Bootstrap Figures `json:"bootstrap"`
+	// Distance is set if the options named one.
+	Distance      *MeasuredDistance `json:"distance,omitempty"`
+	RealRows      int64             `json:"real_rows"`
+	SyntheticRows int64             `json:"synthetic_rows"`
 	// Verdict sums the figures up in plain words.
 	Verdict string `json:"verdict"`
 
 	comparison *report.Comparison
 	inputs     []fs.FileInfo
+}
+
+// A MeasuredDistance is the figure for [EvaluateOptions.Distance]. W1 and Sliced are in the
+// units of [Figures], and the others in the cube from -1 to 1.
+type MeasuredDistance struct {
+	// Target has all its parameters filled in.
+	Target Distance `json:"target"`
+	Value  float64  `json:"value"`
+	// Bootstrap is the same for the resample of the real table.
+	Bootstrap float64 `json:"bootstrap"`
+	// How says in a few words how exact Value is.
+	How string `json:"how"`
 }
 
 // Evaluate compares a synthetic table, made by any tool, with the real one. It spends
@@ -71,14 +89,18 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 		return nil, errNoSchema
 	}
 	c := &report.Comparison{Schema: options.Schema.schema}
-	var err error
+	cube, err := options.checkDistance(c)
+	if err != nil {
+		return nil, err
+	}
 	if c.Real, err = options.load(ctx, real, false); err != nil {
 		return nil, err
 	}
 	if c.Synthetic, err = options.load(ctx, synthetic, true); err != nil {
 		return nil, err
 	}
-	figures, err := distance.Compare(ctx, c.Real, []*distance.Table{c.Synthetic, c.Real.Bootstrap()}, func(done, total int) {
+	others := []*distance.Table{c.Synthetic, c.Real.Bootstrap()}
+	figures, err := distance.Compare(ctx, c.Real, others, func(done, total int) {
 		if options.Progress != nil {
 			options.Progress(Progress{Comparing, int64(done), int64(total)})
 		}
@@ -87,12 +109,43 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 		return nil, err
 	}
 	c.Figures, c.Bootstrap = figures[0], figures[1]
+	var measured *MeasuredDistance
+	if cube != nil {
+		for i, other := range others {
+			if c.Measured[i], err = distance.Between(ctx, c.Target, c.Real.Points(cube), other.Points(cube)); err != nil {
+				return nil, err
+			}
+		}
+		measured = &MeasuredDistance{publicDistance(c.Target), shortened(c.Measured[0].Value), shortened(c.Measured[1].Value), c.Measured[0].How}
+	}
 	verdict := c.Verdict()
 	return &Evaluation{
-		Figures: publicFigures(c.Figures), Bootstrap: publicFigures(c.Bootstrap), RealRows: int64(c.Real.Rows()), SyntheticRows: int64(c.Synthetic.Rows()),
+		Distance: measured,
+		Figures:  publicFigures(c.Figures), Bootstrap: publicFigures(c.Bootstrap), RealRows: int64(c.Real.Rows()), SyntheticRows: int64(c.Synthetic.Rows()),
 		Verdict:    verdict.Headline + " " + strings.Join(verdict.Details, " "),
 		comparison: c, inputs: []fs.FileInfo{real.file(), synthetic.file(), options.Schema.file},
 	}, nil
+}
+
+// checkDistance puts the distance that was asked for, if any, in the comparison, and
+// returns the columns that it is over.
+func (o EvaluateOptions) checkDistance(c *report.Comparison) (cube []int, err error) {
+	if o.Distance == (Distance{}) {
+		return nil, nil
+	}
+	if o.Distance.Name == "" {
+		return nil, errOption(errors.New("a parameter was given without its distance"), "Add --distance.")
+	}
+	if c.Target, err = o.Distance.completed(); err != nil {
+		return nil, err
+	}
+	if cube, err = target.Cube(c.Schema); err != nil {
+		return nil, errOption(fmt.Errorf("--distance is for complete numbers and dates, and %w", err), "Compare by a schema without that column, or leave out --distance.")
+	}
+	if err := distance.CheckTarget(c.Target, len(cube)); err != nil {
+		return nil, advice.Mark(err, ErrOption)
+	}
+	return cube, nil
 }
 
 func (o EvaluateOptions) load(ctx context.Context, source Source, synthetic bool) (*distance.Table, error) {
@@ -117,14 +170,18 @@ func (o EvaluateOptions) load(ctx context.Context, source Source, synthetic bool
 	return distance.FromCoded(rows, s.PlacesIn(rows.Schema)), nil
 }
 
+// shortened keeps six digits, which hides the order in which the floats were added.
+func shortened(value float64) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(math.Round(value*1e12)/1e12, 'g', 6, 64), 64)
+	return short
+}
+
 func publicFigures(f distance.Figures) Figures {
-	// Six digits hide the order in which the floats were added.
 	known := func(value float64) *float64 {
 		if math.IsNaN(value) {
 			return nil
 		}
-		short, _ := strconv.ParseFloat(strconv.FormatFloat(math.Round(value*1e12)/1e12, 'g', 6, 64), 64)
-		return &short
+		return new(shortened(value))
 	}
 	return Figures{known(f.W1), known(f.Snapping), known(f.SlicedW1), known(f.Range),
 		known(f.Marginal[0]), known(f.Marginal[1]), known(f.Marginal[2]), known(f.Correlation), known(f.Copied)}

@@ -106,7 +106,7 @@ func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, f
 	if err != nil {
 		return nil, err
 	}
-	facts := release.Facts{Method: string(p.Method), Epsilon: p.epsilon, Delta: p.delta, Unit: release.UnitRow, Seed: seed}
+	facts := release.Facts{Method: string(p.Method), Epsilon: p.epsilon, Delta: p.delta, Unit: release.UnitRow, Seed: seed, Moments: f.moments, Certificate: f.certificate}
 	if p.User != "" {
 		facts.Unit, facts.MaxRowsPerUser = release.UnitUser, p.MaxRowsPerUser
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/marginals"
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/moments"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
@@ -35,10 +37,13 @@ const (
 	PMM Method = "pmm"
 	// PrunedPMM is our reconstruction of PMM with a depth that adapts to the data.
 	PrunedPMM Method = "pruned-pmm"
+	// Moments is our reconstruction of generalized moment matching, for the distance in
+	// [Options.Target]. It needs a Delta, and takes no category or nullable column.
+	Moments Method = "moments"
 )
 
 // Methods lists the methods of this version.
-func Methods() []Method { return []Method{Auto, Tree, Marginals, PrivTree, PMM, PrunedPMM} }
+func Methods() []Method { return []Method{Auto, Tree, Marginals, PrivTree, PMM, PrunedPMM, Moments} }
 
 // resolve turns Auto into the method for a schema.
 func (m Method) resolve(s *schema.Schema) Method {
@@ -52,13 +57,15 @@ func (m Method) resolve(s *schema.Schema) Method {
 	return Marginals
 }
 
-func (m Method) usesDelta() bool { return m == Marginals }
+func (m Method) usesDelta() bool { return m == Marginals || m == Moments }
 
 // A fitted is what a mechanism found.
 type fitted struct {
-	measure measure.Measure
-	rows    float64
-	tree    tree.Fit // if it was a tree's
+	measure     measure.Measure
+	rows        float64
+	tree        tree.Fit // if it was a tree's
+	moments     *moments.Report
+	certificate *certificate.Certificate // if the mechanism made its own
 }
 
 func (p plan) runMechanism(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (f fitted, err error) {
@@ -66,6 +73,9 @@ func (p plan) runMechanism(ctx context.Context, c *curator.Curator, s *schema.Sc
 	case Marginals:
 		f.measure, f.rows, err = marginals.Fit(ctx, c, s, budget, p.MaxCells)
 		return f, err
+	case Moments:
+		matched, err := moments.Fit(ctx, c, s, p.moments, budget)
+		return fitted{measure: matched.Measure, rows: matched.Rows, moments: &matched.Report, certificate: matched.Certificate}, err
 	case PrivTree:
 		cuts := partition.New(s.Domains())
 		if p.Shift {

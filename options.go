@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/marginals"
+	"github.com/moraine/moraine/internal/moments"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
@@ -32,6 +33,12 @@ type Options struct {
 	// Shift moves PrivTree's cuts at random, which helps when the data lies on the
 	// midpoints of many columns' bounds. Other methods refuse it.
 	Shift bool
+	// Target is the distance that Moments keeps small. It needs one, and other methods
+	// refuse it.
+	Target Distance
+	// Adaptive lets the data choose the directions for the target ReLU, in up to three
+	// columns. It is usually less accurate.
+	Adaptive bool
 	// Certify spends 5% of Epsilon on a closer [Certificate], for any method. It takes
 	// up to 200 columns and 2,147,483,647 synthetic rows.
 	Certify bool
@@ -101,6 +108,7 @@ type plan struct {
 	Options
 	epsilon privacy.Epsilon
 	delta   privacy.Delta
+	moments moments.Request
 	reading *schema.Schema // Schema, with the user column
 }
 
@@ -134,6 +142,9 @@ func (o Options) parse() (p plan, err error) {
 	if o.Shift && p.Method != PrivTree {
 		return p, errOption(errors.New("only privtree can be shifted"), "Add --method privtree, or leave out --shift.")
 	}
+	if p.moments, err = p.parseMoments(); err != nil {
+		return p, err
+	}
 	if o.Certify && (o.Rows > certificate.MaxRows || o.Schema != nil && o.Schema.schema != nil && len(o.Schema.schema.Columns) > certificate.MaxColumns) {
 		return p, errOption(fmt.Errorf("a certificate covers at most %s and %d columns", advice.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
 			"Release fewer, or leave out --certify.")
@@ -157,6 +168,11 @@ func (o Options) plan() (plan, error) {
 	default:
 		if p.Method = p.Method.resolve(o.Schema.schema); !p.Method.usesDelta() {
 			p.delta = privacy.Delta{}
+		}
+		if p.Method == Moments {
+			if err := p.moments.Check(o.Schema.schema, string(Auto.resolve(o.Schema.schema))); err != nil {
+				return p, advice.Mark(err, ErrOption)
+			}
 		}
 		p.reading, err = o.Schema.groupedBy(o.User)
 	}

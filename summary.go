@@ -31,7 +31,9 @@ type Summary struct {
 	Spending []Charge `json:"spending"`
 	// Marginals lists the tables that the method Marginals chose to measure.
 	Marginals []Marginal `json:"marginals,omitempty"`
-	Columns   []string   `json:"columns"`
+	// Moments is set if the method is Moments.
+	Moments *MomentFit `json:"moments,omitempty"`
+	Columns []string   `json:"columns"`
 	// EstimatedRows is the noisy number of real rows.
 	EstimatedRows int64 `json:"estimated_rows"`
 	// Rows and Seed, as [SampleOptions], give the rows that [Synthesize] wrote.
@@ -98,7 +100,7 @@ func (r *Release) Summary() Summary {
 			s.Marginals = append(s.Marginals, Marginal{shown.Columns, slices.Clone(charge.Bins)})
 		}
 	}
-	s.Certificate = describeCertificate(r.release)
+	s.Moments, s.Certificate = describeMoments(facts.Moments), describeCertificate(r.release)
 	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns), max(1, facts.MaxRowsPerUser))
 	return s
 }

@@ -20,7 +20,7 @@ import (
 // cell, as "NAME_from" and "NAME_to". An added name that the table uses already
 // gets underscores in front. The options' Rows must be zero.
 func (r *Release) Weights(ctx context.Context, to Destination, options SampleOptions) error {
-	cells, ok := r.release.Measure.(*measure.Tree)
+	cells, ok := r.release.Measure.(measure.Weighted)
 	if !ok {
 		return errOption(fmt.Errorf("a release of the method %s has no list of weighted cells", r.release.Method), "Draw rows from it instead.")
 	}

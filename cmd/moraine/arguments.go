@@ -80,6 +80,14 @@ func completeFiles(extensions ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt)
 }
 
+func completeWords[Word ~string](words []Word) cobra.CompletionFunc {
+	var plain []string
+	for _, word := range words {
+		plain = append(plain, string(word))
+	}
+	return cobra.FixedCompletions(plain, cobra.ShellCompDirectiveNoFileComp)
+}
+
 // rowsFlag is a number of rows. Unlike a plain integer flag, it refuses zero,
 // which the library takes for "not set", and does not read 010 as octal.
 type rowsFlag int64

@@ -23,9 +23,13 @@ func evalCommand() *cobra.Command {
 figure it gives the same for a resample of the real table, to show what is good.
 
 Its results come from the real rows without noise. They are for the table's owner,
-and not for publication. For a bound that may be published, use synth --certify.`,
+and not for publication. For a bound that may be published, use synth --certify.
+
+--distance adds one of the distances that --method moments can aim at.
+` + distancesHelp,
 		Example: `  moraine eval trips.csv synthetic.csv --schema trips.yaml
-  moraine eval trips.csv synthetic.csv --schema trips.yaml --html report.html`,
+  moraine eval trips.csv synthetic.csv --schema trips.yaml --html report.html
+  moraine eval trips.csv synthetic.csv --schema trips.yaml --distance gaussian --bandwidth 0.2`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
 				return errors.New("name the real table and the synthetic one")
@@ -63,6 +67,7 @@ and not for publication. For a bound that may be published, use synth --certify.
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns to compare")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.StringVar(&htmlPath, "html", "", "also write a page to look at, to `FILE`")
+	addDistanceFlags(command, &options.Distance, "distance", "also measure the distance `T`")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of a table is unreadable")
 	command.MarkFlagRequired("schema")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")

@@ -45,6 +45,7 @@ func printSummary(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Columns: %s.\n", advice.Names(s.Columns))
 	fmt.Fprintf(w, "Rows: %s, with seed %d. The noisy count of the real table is %s.\n", advice.Number(s.Rows), s.Seed, advice.Number(s.EstimatedRows))
 	printGuarantee(w, s)
+	printMoments(w, s)
 	printCertificate(w, s)
 	printSpending(w, s)
 	if len(s.Marginals) > 0 {

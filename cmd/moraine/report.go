@@ -63,15 +63,27 @@ func printBudget(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Budget: %s.\n", strings.Join(parts, ", "))
 }
 
+func printMoments(w io.Writer, s moraine.Summary) {
+	if m := s.Moments; m != nil {
+		fmt.Fprintf(w, "Moments: %s, as %s, for the target %v.\n", advice.Number(m.Count), m.Family, m.Target)
+		fmt.Fprintf(w, "  The residual is %.3g, where noise alone would give about %.3g.\n", m.Residual, m.Noise)
+		fmt.Fprintf(w, "  The optimisation gap is at most %.3g: no longer search could lower the residual by more.\n", m.Gap)
+	}
+}
+
 func printCertificate(w io.Writer, s moraine.Summary) {
 	c := s.Certificate
 	if c == nil {
 		return
 	}
 	fmt.Fprintf(w, "Certificate: %s\n", strings.ReplaceAll(c.Statement, ". ", ".\n  "))
-	fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", advice.Count(s.Rows, "row"))
+	if c.OfDistribution {
+		fmt.Fprintln(w, "  It does not cover the rows: drawing them adds an error of its own.")
+	} else {
+		fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", advice.Count(s.Rows, "row"))
+	}
 	if !c.Paid {
-		fmt.Fprintln(w, "  This bound was free, and is loose. --certify buys a closer one, which for a wide table is on its marginals.")
+		fmt.Fprintln(w, "  This bound was free, and is loose. --certify buys a closer one, on W1 or for a wide table on its marginals.")
 	}
 }
 

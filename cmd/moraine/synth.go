@@ -27,7 +27,10 @@ draws more rows for free. INPUT and OUT may be - for standard input and output.
 
 Every run spends its budget anew: publishing two runs at --epsilon 1 is as
 revealing as one at --epsilon 2. The guarantee protects one row. If a person can
-have several, add --user and --max-rows-per-user to protect them all together.`,
+have several, add --user and --max-rows-per-user to protect them all together.
+
+--method moments keeps one distance small, and needs --target and --delta.
+` + distancesHelp,
 		Example: `  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
   moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv \
       --user rider --max-rows-per-user 10
@@ -64,11 +67,13 @@ have several, add --user and --max-rows-per-user to protect them all together.`,
 	flags.StringVarP(&outputPath, "output", "o", "", "write the synthetic table to `OUT`")
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which makes marginals more accurate")
-	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm or pruned-pmm")
+	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
 	flags.Var((*columnFlag)(&options.User), "user", "protect whole people: the COLUMN that says whose row each is")
 	flags.Var(&maxRowsPerUser, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
 	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
+	addDistanceFlags(command, &options.Target, "target", "the distance `T` that moments keeps small")
+	flags.BoolVar(&options.Adaptive, "adaptive", false, "let the data choose the directions for --target relu")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
 	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
@@ -77,11 +82,7 @@ have several, add --user and --max-rows-per-user to protect them all together.`,
 		command.MarkFlagRequired(name)
 	}
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
-	var methods []string
-	for _, method := range moraine.Methods() {
-		methods = append(methods, string(method))
-	}
-	command.RegisterFlagCompletionFunc("method", cobra.FixedCompletions(methods, cobra.ShellCompDirectiveNoFileComp))
+	command.RegisterFlagCompletionFunc("method", completeWords(moraine.Methods()))
 	return command
 }
 

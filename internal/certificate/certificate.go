@@ -13,6 +13,8 @@ const (
 	W1 = "w1"
 	// The mean total variation of the 2-way marginals, or of a lone column.
 	TV2, TV1 = "tv2", "tv1"
+	// The maximum mean discrepancy in the kernel that moments were matched for.
+	MMD = "mmd"
 )
 
 // Confidence is the probability, over the noise, that a bound holds.
@@ -25,19 +27,24 @@ type Certificate struct {
 	Confidence float64 `json:"confidence"`
 	// Paid is set if part of the budget went to it.
 	Paid bool `json:"paid"`
+	// OfDistribution is set if it is about the fitted measure, and not the release's rows.
+	OfDistribution bool `json:"of_distribution,omitempty"`
 }
 
 // Diameter returns the largest that the distance can be, between any two tables.
 func (c Certificate) Diameter(s space.Space) float64 {
-	if c.Distance == W1 {
+	switch c.Distance {
+	case W1:
 		return s.Diameter()
+	case MMD: // the kernels lie from 0 to 1
+		return math.Sqrt2
 	}
 	return 1
 }
 
 // IsValid reports whether a stored certificate makes sense.
 func (c Certificate) IsValid(s space.Space) bool {
-	return (c.Distance == W1 || c.Distance == TV2 || c.Distance == TV1) &&
+	return (c.Distance == W1 || c.Distance == TV2 || c.Distance == TV1 || c.Distance == MMD && c.OfDistribution) &&
 		c.Bound >= 0 && c.Bound <= c.Diameter(s) && c.Confidence > 0 && c.Confidence < 1
 }
 
@@ -53,5 +60,12 @@ func bounding(s space.Space, distance string, paid bool, fixed, total, rows floa
 		}
 		c.Bound = min(c.Bound, bound)
 	}
+	return c
+}
+
+// OfDistribution returns the free certificate that a fitted measure is within a bound.
+func OfDistribution(s space.Space, distance string, bound float64) *Certificate {
+	c := bounding(s, distance, false, bound, 0, 1)
+	c.OfDistribution = true
 	return c
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/moraine/moraine/internal/feature"
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/space"
@@ -26,6 +27,8 @@ type Counter interface {
 	// Cells returns the number of rows in each cell, and their total distance from
 	// their cells' anchors, in units.
 	Cells(ctx context.Context, cells *space.Cells) (counts []int64, distance int64, err error)
+	// Sums returns the total of each of a shape's features.
+	Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum, error)
 	// Occupancy groups the rows by their sides of a partition's first step, then of
 	// its first two, and so on up to steps. For each, it returns the groups' total
 	// number of rows, counting at most limit in any group.

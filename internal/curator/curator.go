@@ -82,10 +82,8 @@ func (c *Curator) Counts(ctx context.Context, tree *partition.Tree, charge priva
 
 // CountsOf is Counts, for some of the leaves, in ascending order.
 func (c *Curator) CountsOf(ctx context.Context, tree *partition.Tree, leaves []partition.Node, charge privacy.Charge) (LeafCounts, error) {
-	for i, leaf := range leaves {
-		if !tree.IsLeaf(leaf) || i > 0 && leaf <= leaves[i-1] {
-			return LeafCounts{}, errors.New("the cells to count are not distinct leaves")
-		}
+	if !areDistinctLeaves(tree, leaves) {
+		return LeafCounts{}, errNotLeaves
 	}
 	query, err := c.payForLaplace(Query{Kind: Counts, Sensitivity: 1}, 1, charge)
 	if err != nil {
@@ -97,4 +95,31 @@ func (c *Curator) CountsOf(ctx context.Context, tree *partition.Tree, leaves []p
 	}
 	c.noise.Add(query, counts)
 	return LeafCounts{leaves, counts, query.Rate.Float64(), query.Rate.Variance()}, nil
+}
+
+// TableOf is CountsOf, for a charge in either currency: one in ρ buys Gaussian noise.
+func (c *Curator) TableOf(ctx context.Context, tree *partition.Tree, leaves []partition.Node, charge privacy.Charge) (Table, error) {
+	if !areDistinctLeaves(tree, leaves) {
+		return Table{}, errNotLeaves
+	}
+	query, err := c.payForTable(charge)
+	if err != nil || len(leaves) == 0 {
+		return Table{}, err
+	}
+	counts, err := c.counter.Nodes(ctx, tree, leaves)
+	if err != nil {
+		return Table{}, err
+	}
+	return c.release(query, counts), nil
+}
+
+var errNotLeaves = errors.New("the cells to count are not distinct leaves")
+
+func areDistinctLeaves(tree *partition.Tree, leaves []partition.Node) bool {
+	for i, leaf := range leaves {
+		if !tree.IsLeaf(leaf) || i > 0 && leaf <= leaves[i-1] {
+			return false
+		}
+	}
+	return true
 }

@@ -20,7 +20,8 @@ type Query struct {
 	Kind   Kind
 	Charge int // the index in Spending of the charge that pays for it
 	// Sensitivity is how far one row moves one value. It moves only one, except
-	// among Scores and Thresholds.
+	// among Scores and Thresholds. Among Sums it is how far it moves them all, in
+	// Euclidean length.
 	Sensitivity privacy.Sensitivity
 	Rate        noise.Rate  // of Laplace noise, or of a selection
 	Sigma       noise.Sigma // of Gaussian noise
@@ -41,7 +42,12 @@ const (
 	// Thresholds get Laplace noise, and are released only as the first of the later
 	// values that reaches the first.
 	Thresholds
+	// Sums get Gaussian noise, and are released as they are.
+	Sums
 )
+
+// IsGaussian reports whether the noise has a Sigma, and not a Rate.
+func (k Kind) IsGaussian() bool { return k == GaussianCounts || k == Sums }
 
 type exactNoise struct {
 	source *noise.Source
@@ -52,7 +58,7 @@ func ExactNoise() Noise { return exactNoise{noise.NewSource()} }
 
 func (n exactNoise) Add(query Query, values []int64) {
 	for i, value := range values {
-		if query.Kind == GaussianCounts {
+		if query.Kind.IsGaussian() {
 			values[i] = n.source.AddGaussian(value, query.Sigma)
 		} else {
 			values[i] = n.source.AddLaplace(value, query.Rate)

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/moraine/moraine/internal/sphere"
 )
 
 func cloud(random *rand.Rand, dimensions, rows int, shape func(float64) float64) [][]float64 {
@@ -62,7 +64,7 @@ func TestSlicedW1MatchesSorting(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, dimensions := range []int{1, 2, 5} {
 		a, b, want := cloud(random, dimensions, 500, same), cloud(random, dimensions, 377, square), 0.0
-		units := orthogonalDirections(dimensions)
+		units := sphere.Orthogonal(dimensions, directions)
 		for _, unit := range units {
 			project := func(points [][]float64) []float64 {
 				along := make([]float64, len(points[0]))

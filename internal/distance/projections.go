@@ -3,10 +3,10 @@ package distance
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/sphere"
 )
 
 const (
@@ -24,7 +24,7 @@ func slicedW1(ctx context.Context, a, b [][]float64) (mean float64) {
 	for j := range a {
 		lows[j], highs[j] = min(slices.Min(a[j]), slices.Min(b[j])), max(slices.Max(a[j]), slices.Max(b[j]))
 	}
-	units := orthogonalDirections(len(a))
+	units := sphere.Orthogonal(len(a), directions)
 	distances := make([]float64, len(units))
 	parallel.Each(len(units), func(k int) {
 		var low, high float64
@@ -47,37 +47,6 @@ func slicedW1(ctx context.Context, a, b [][]float64) (mean float64) {
 		mean += distance / float64(len(distances))
 	}
 	return mean
-}
-
-// orthogonalDirections returns unit vectors in orthogonal sets, whose mean is steadier
-// than that of independent ones. On a line, one is enough.
-func orthogonalDirections(dimensions int) (units [][]float64) {
-	random := rand.New(rand.NewPCG(4, 4))
-	for k := 0; k < directions && (dimensions > 1 || k == 0); k++ {
-		unit := make([]float64, dimensions)
-		for j := range unit {
-			unit[j] = random.NormFloat64()
-		}
-		for _, earlier := range units[k-k%dimensions:] {
-			along := dot(unit, earlier)
-			for j := range unit {
-				unit[j] -= along * earlier[j]
-			}
-		}
-		length := math.Sqrt(dot(unit, unit))
-		for j := range unit {
-			unit[j] /= length
-		}
-		units = append(units, unit)
-	}
-	return units
-}
-
-func dot(a, b []float64) (sum float64) {
-	for j := range a {
-		sum += a[j] * b[j]
-	}
-	return sum
 }
 
 // spread adds a total mass to the knots, at the points' projections.

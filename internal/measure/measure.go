@@ -4,7 +4,11 @@
 // its randomness may be seeded.
 package measure
 
-import "context"
+import (
+	"context"
+
+	"github.com/moraine/moraine/internal/partition"
+)
 
 // A Measure is a distribution over rows of codes.
 type Measure interface {
@@ -13,6 +17,23 @@ type Measure interface {
 	// The same seed gives the same rows, on any number of cores.
 	Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error
 }
+
+// A Weighted measure is a list of cells.
+type Weighted interface {
+	Measure
+	// Cells yields the cells that have weight, in order. Each is valid until the next.
+	Cells(seed uint64, yield func(*Cell) bool)
+}
+
+// A Cell is a part of a Weighted measure.
+type Cell struct {
+	Share  float64           // of the whole measure
+	Ranges []partition.Range // by column
+	Point  []uint64          // a row drawn from the cell
+}
+
+// WeightsPerRow makes whole weights fine enough that their rounding is far below any noise.
+const WeightsPerRow = 256
 
 // A block is large so that it visits most of a measure, and bounded so that
 // memory stays flat however many rows are drawn.

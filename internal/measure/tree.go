@@ -14,9 +14,6 @@ type Tree struct {
 	profiles []*Profile
 }
 
-// weightsPerRow is fine enough that rounding is far below any noise.
-const weightsPerRow = 256
-
 // NewTree returns the measure with the given masses, in rows, by node. Only the
 // leaves' masses are read, and they must add up to one row or more.
 func NewTree(shape *partition.Tree, masses []float64, profiles []*Profile) *Tree {
@@ -27,7 +24,7 @@ func NewTree(shape *partition.Tree, masses []float64, profiles []*Profile) *Tree
 	for node := range partition.Node(shape.Len()) {
 		if shape.IsLeaf(node) {
 			total += masses[node]
-			t.weights[node] = uint64(math.Round(total*weightsPerRow)) - given
+			t.weights[node] = uint64(math.Round(total*WeightsPerRow)) - given
 			given += t.weights[node]
 		}
 	}
@@ -69,14 +66,7 @@ func (w *Walker) Halves(visit func(side partition.Side, share float64)) {
 	*span = whole
 }
 
-// A Cell is a leaf that has weight.
-type Cell struct {
-	Share  float64           // of the whole measure
-	Ranges []partition.Range // by column
-	Point  []uint64          // a row drawn from the cell
-}
-
-// Cells yields the cells from left to right. Each is valid until the next.
+// Cells implements Weighted, with the leaves from left to right.
 func (t *Tree) Cells(seed uint64, yield func(*Cell) bool) {
 	walker, random, going := NewWalker(t.shape, t.profiles), newRandom(seed, 0, 0), true
 	cell := &Cell{Ranges: make([]partition.Range, len(t.profiles)), Point: make([]uint64, len(t.profiles))}

@@ -3,71 +3,23 @@ package measure
 import (
 	"context"
 	"math/bits"
-	"sync"
 
 	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/partition"
 )
 
-// partRows is the share of a block that one core draws at a time, in its cache.
-const partRows = 1 << 11
-
-// Sample implements Measure, by systematic sampling: the leaves' weights are laid
-// end to end, and rows fall on them at equal steps from one random start. So each
-// leaf gets its share of the rows to within one, where independent draws would
-// add an error larger than the privacy noise. The blocks interleave, so each
-// covers the whole measure too.
+// Sample implements Measure, by systematic sampling of the leaves.
 func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
-	columns, total := len(t.profiles), t.weights[partition.Root]
-	dealt, start := newDeal(rows, columns), t.startFor(seed)
-	var order []uint32
-	var codes []uint64
-	samplers := sync.Pool{New: func() any {
-		room := int(min(rows, int64(partRows)))
-		return &treeSampler{Tree: t, walker: NewWalker(t.shape, t.profiles), points: make([]uint64, room), fractions: make([]float64, room), codes: make([]uint64, room*columns)}
-	}}
-	for block := range dealt.blocks {
-		size := dealt.size(block)
-		order, codes = resize(order, size), resize(codes, size*columns)
-		newRandom(seed, block, -1).permute(order)
-		parallel.Each((size+partRows-1)/partRows, func(part int) {
-			s := samplers.Get().(*treeSampler)
-			defer samplers.Put(s)
-			first := part * partRows
-			places := order[first:min(first+partRows, size)]
-			for i := range places {
-				high, low := bits.Mul64(uint64(dealt.row(block, first+i)), total)
-				low, carry := bits.Add64(low, start, 0)
-				s.points[i], _ = bits.Div64(high+carry, low, uint64(rows))
-			}
-			s.random = newRandom(seed, block, part)
-			s.draw(0, 0, len(places))
-			// Scattering the rows in a loop of its own lets its cache misses overlap.
-			for i, place := range places {
-				for j := range columns {
-					codes[int(place)*columns+j] = s.codes[j*len(s.points)+i]
-				}
-			}
-		})
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := emit(codes); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *Tree) startFor(seed uint64) uint64 {
-	return newRandom(seed, -1, 0).below(t.weights[partition.Root])
+	return systematic{len(t.profiles), t.weights[partition.Root], func(p *part) func() {
+		s := &treeSampler{Tree: t, part: p, walker: NewWalker(t.shape, t.profiles)}
+		return func() { s.draw(0, 0, p.rows) }
+	}}.sample(ctx, rows, seed, emit)
 }
 
 // RowsByNode returns how many of a sample's rows fall in each node, without drawing
 // them. Row i falls at (i·total + start)/rows, rounded down.
 func (t *Tree) RowsByNode(rows int64, seed uint64) []int64 {
-	counts, total, start := make([]int64, t.shape.Len()), t.weights[partition.Root], t.startFor(seed)
+	counts, total, start := make([]int64, t.shape.Len()), t.weights[partition.Root], startFor(seed, t.weights[partition.Root])
 	var visit func(node partition.Node, weightBefore uint64, first, end int64)
 	visit = func(node partition.Node, weightBefore uint64, first, end int64) {
 		if counts[node] = end - first; t.shape.IsLeaf(node) || first == end {
@@ -87,11 +39,8 @@ func (t *Tree) RowsByNode(rows int64, seed uint64) []int64 {
 // A treeSampler draws one part of a block.
 type treeSampler struct {
 	*Tree
-	walker    *Walker
-	random    *random
-	points    []uint64 // where the rows fall on the weights, ascending
-	fractions []float64
-	codes     []uint64 // column by column
+	*part
+	walker *Walker
 }
 
 // draw makes the rows from first up to end, which fall in the walker's cell. That

@@ -25,6 +25,25 @@ func Each(n int, job func(i int)) {
 	helpers.Wait()
 }
 
+// Sum cuts 0 to n into stretches of the given length, and adds up what job returns for
+// each. The order of the sum does not depend on the number of cores.
+func Sum(n, stretch int, job func(first, end int) float64) (sum float64) {
+	if 0 < n && n <= stretch {
+		return job(0, n)
+	}
+	parts := make([]float64, (n+stretch-1)/stretch)
+	Each(len(parts), func(i int) { parts[i] = job(i*stretch, min((i+1)*stretch, n)) })
+	for _, part := range parts {
+		sum += part
+	}
+	return sum
+}
+
+// Stretches is Sum, for a job that has no result.
+func Stretches(n, stretch int, job func(first, end int)) {
+	Sum(n, stretch, func(first, end int) float64 { job(first, end); return 0 })
+}
+
 // maxLanes bounds the memory of a Stream. With more lanes than this, the
 // stages that run one at a time set the pace anyway.
 const maxLanes = 32

@@ -144,6 +144,18 @@ func (a *Axis) firstAt(position uint64) uint64 {
 	return code
 }
 
+// Cells cuts an axis that is not shifted by the first bits of its positions. It returns
+// the number and the first code of each cell that has any.
+func (a *Axis) Cells(bits int) (numbers []int, starts []uint64) {
+	for number := range 1 << bits {
+		start := a.firstAt(uint64(number) << (64 - bits))
+		if position, present := a.Position(start); present && position>>(64-bits) == uint64(number) {
+			numbers, starts = append(numbers, number), append(starts, start)
+		}
+	}
+	return numbers, starts
+}
+
 // cutsAny reports whether a step can cut every cell that reaches it.
 func (p *Partition) cutsAny(step int32) bool {
 	if int(step) >= len(p.steps) {

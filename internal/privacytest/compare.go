@@ -34,13 +34,17 @@ func (t *Tape) Compare(spending []privacy.Charge, rows int) error {
 			return fmt.Errorf("call %d: %w", i, ErrDiverged)
 		}
 		var total, rise, fall int64
+		var square float64
 		for k := range here.exact {
 			change := here.exact[k] - there.exact[k]
 			total, rise, fall = total+max(change, -change), max(rise, change), max(fall, -change)
+			square += float64(change) * float64(change)
 		}
 		moved := total
 		if here.query.Kind == curator.Scores || here.query.Kind == curator.Thresholds {
 			moved = max(rise, fall)
+		} else if here.query.Kind == curator.Sums {
+			moved = int64(math.Ceil(math.Sqrt(square)))
 		}
 		if moved > int64(here.query.Sensitivity)*int64(rows) {
 			return fmt.Errorf("call %d: %w: by %d", i, ErrSensitivity, moved)
@@ -56,13 +60,13 @@ func (t *Tape) Compare(spending []privacy.Charge, rows int) error {
 			loss.Mul(loss, big.NewRat(2*(rise+fall), 1))
 		case curator.Splits:
 			loss = splitLoss(here, there)
-		case curator.GaussianCounts:
+		case curator.GaussianCounts, curator.Sums:
 			loss.SetFrac64(moved, int64(here.query.Sigma.Scale()))
 			loss.Mul(loss, loss).Quo(loss, big.NewRat(2, 1))
 		}
 		if here.query.Kind == curator.Scores && !pure {
 			loss.Mul(loss, loss).Quo(loss, big.NewRat(8, 1))
-		} else if pure == (here.query.Kind == curator.GaussianCounts) {
+		} else if pure == here.query.Kind.IsGaussian() {
 			return fmt.Errorf("call %d: %w: it was paid in the wrong currency", i, ErrLoss)
 		}
 		losses[here.query.Charge].Add(&losses[here.query.Charge], loss)

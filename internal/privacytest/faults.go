@@ -15,7 +15,7 @@ type HalfNoise struct{ curator.Noise }
 func (f HalfNoise) Add(query curator.Query, values []int64) { f.Noise.Add(halve(query), values) }
 
 func halve(query curator.Query) curator.Query {
-	if query.Kind == curator.GaussianCounts {
+	if query.Kind.IsGaussian() {
 		query.Sigma, _ = noise.NewSigma(query.Sigma.Scale() / 2)
 	} else {
 		query.Rate, _ = noise.NewRate(new(big.Rat).Mul(query.Rate.Rat(), big.NewRat(2, 1)))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/feature"
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/noise"
 	"github.com/moraine/moraine/internal/partition"
@@ -125,4 +126,16 @@ func (w watched) Cells(ctx context.Context, cells *space.Cells) ([]int64, int64,
 func (w watched) Occupancy(ctx context.Context, p *partition.Partition, limit int64, steps int) ([]int64, error) {
 	w.tape.questions = append(w.tape.questions, fmt.Sprint("occupancy ", limit, steps))
 	return w.counter.Occupancy(ctx, p, limit, steps)
+}
+
+func (w watched) Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum, error) {
+	// Printing a table of functions would be slow, so the shape is known by what it does.
+	sums, coordinates := make([]int64, shape.Scale().Size), make([]float64, len(shape.Columns())*feature.BatchRows)
+	for i := range coordinates {
+		coordinates[i] = feature.Coordinate(uint64(i*i%1009), 1008)
+	}
+	shape.Add(sums, coordinates, 8)
+	probed, _ := binary.Append(nil, binary.LittleEndian, sums)
+	w.tape.questions = append(w.tape.questions, fmt.Sprintf("sums %x of %v", sha256.Sum256(probed), shape.Columns()))
+	return w.counter.Sums(ctx, shape)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/moments"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -46,14 +47,16 @@ type Facts struct {
 	// privacy noise.
 	Rows int64  `json:"rows"`
 	Seed uint64 `json:"seed"`
-	// Certificate, if there is one, is about that sample.
+	// Moments is set if the method matched moments.
+	Moments *moments.Report `json:"moments,omitempty"`
+	// Certificate, if there is one, is about that sample unless it says otherwise.
 	Certificate *certificate.Certificate `json:"certificate,omitempty"`
 }
 
 // OldestFormat returns the first format that can hold a release of these facts. It is
 // written in that, so that as many versions of Moraine as possible can open it.
 func (f Facts) OldestFormat() int {
-	if f.Unit != UnitRow {
+	if f.Unit != UnitRow || f.Moments != nil {
 		return 2
 	}
 	return 1
@@ -79,6 +82,7 @@ type storedMeasure struct {
 	Kind    string                 `json:"kind"`
 	Tree    *measure.StoredTree    `json:"tree,omitempty"`
 	Network *measure.StoredNetwork `json:"network,omitempty"`
+	Boxes   *measure.StoredBoxes   `json:"boxes,omitempty"`
 }
 
 func (r *Release) body() (body, error) {
@@ -88,6 +92,8 @@ func (r *Release) body() (body, error) {
 		b.Measure = storedMeasure{Kind: "tree", Tree: m.Store()}
 	case *measure.Network:
 		b.Measure = storedMeasure{Kind: "network", Network: m.Store()}
+	case *measure.Boxes:
+		b.Measure = storedMeasure{Kind: "boxes", Boxes: m.Store()}
 	default:
 		return b, fmt.Errorf("a measure of type %T cannot be stored", m)
 	}
@@ -114,6 +120,8 @@ func (b body) release(format int) (*Release, error) {
 		r.Measure, err = m.Tree.Load(s.Domains())
 	case m.Kind == "network" && m.Network != nil:
 		r.Measure, err = m.Network.Load(s.Domains())
+	case m.Kind == "boxes" && m.Boxes != nil:
+		r.Measure, err = m.Boxes.Load(s.Domains())
 	default:
 		err = fmt.Errorf("it holds no measure of the kind %.40q", m.Kind)
 	}
@@ -132,6 +140,11 @@ func (f Facts) check() error {
 	}
 	if !(f.Unit == UnitRow && f.MaxRowsPerUser == 0 || f.Unit == UnitUser && f.MaxRowsPerUser > 0) || !isLabel(f.Method) {
 		return errors.New("its unit or method is not valid")
+	}
+	if m := f.Moments; m != nil {
+		if completed, err := m.Target.Completed(); err != nil || completed != m.Target || !isLabel(m.Family) {
+			return errors.New("its target or family of moments is not valid")
+		}
 	}
 	for _, charge := range f.Spending {
 		if !isLabel(charge.Step) || len(charge.Bins) > 0 && len(charge.Bins) != len(charge.Columns) {

@@ -15,6 +15,7 @@ import (
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/distance"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/target"
 )
 
 // A Comparison is all that a report is made from.
@@ -23,6 +24,9 @@ type Comparison struct {
 	Real, Synthetic *distance.Table
 	// Bootstrap holds the figures of a resample of the real table.
 	Figures, Bootstrap distance.Figures
+	// Target, if it has a name, was Measured to the synthetic table and to the resample.
+	Target   target.Target
+	Measured [2]distance.Measured
 }
 
 //go:embed page.html

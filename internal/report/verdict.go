@@ -61,7 +61,11 @@ type Line struct {
 // Lines lists the figures that apply.
 func (c *Comparison) Lines() []Line {
 	f, b := &c.Figures, &c.Bootstrap
-	return slices.DeleteFunc([]Line{
+	var asked []Line
+	if c.Target.Name != "" {
+		asked = []Line{{"distance", c.Target.String() + ", " + c.Measured[0].How, c.Measured[0].Value, c.Measured[1].Value}}
+	}
+	return slices.DeleteFunc(append(asked, []Line{
 		{"w1", "Wasserstein distance", f.W1, b.W1},
 		{"w1_snapping", "how far w1 could be off", f.Snapping, b.Snapping},
 		{"sw1", "sliced Wasserstein distance", f.SlicedW1, b.SlicedW1},
@@ -71,5 +75,5 @@ func (c *Comparison) Lines() []Line {
 		{"tv3", "rows misplaced in three columns", f.Marginal[2], b.Marginal[2]},
 		{"correlation", "largest error in a correlation", f.Correlation, b.Correlation},
 		{"copied", "rows equal to a unique real row", f.Copied, b.Copied},
-	}, func(line Line) bool { return math.IsNaN(line.Synthetic) })
+	}...), func(line Line) bool { return math.IsNaN(line.Synthetic) })
 }

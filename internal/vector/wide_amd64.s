@@ -1,0 +1,79 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// The sums stay in registers while all the rows pass: 32 at a time, and then 4.
+// The length is a multiple of 4, and the count is positive.
+TEXT ·addFused(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ length+8(FP), CX
+	MOVQ weights+16(FP), R8
+	MOVQ count+24(FP), R9
+	MOVQ rows+32(FP), SI
+	MOVQ stride+40(FP), R10
+	SHLQ $3, R10
+
+wide:
+	CMPQ CX, $32
+	JLT  narrow
+	VMOVUPD 0(DI), Y0
+	VMOVUPD 32(DI), Y1
+	VMOVUPD 64(DI), Y2
+	VMOVUPD 96(DI), Y3
+	VMOVUPD 128(DI), Y4
+	VMOVUPD 160(DI), Y5
+	VMOVUPD 192(DI), Y6
+	VMOVUPD 224(DI), Y7
+	MOVQ SI, DX
+	XORQ AX, AX
+
+wideRow:
+	VBROADCASTSD (R8)(AX*8), Y8
+	VFMADD231PD 0(DX), Y8, Y0
+	VFMADD231PD 32(DX), Y8, Y1
+	VFMADD231PD 64(DX), Y8, Y2
+	VFMADD231PD 96(DX), Y8, Y3
+	VFMADD231PD 128(DX), Y8, Y4
+	VFMADD231PD 160(DX), Y8, Y5
+	VFMADD231PD 192(DX), Y8, Y6
+	VFMADD231PD 224(DX), Y8, Y7
+	ADDQ R10, DX
+	INCQ AX
+	CMPQ AX, R9
+	JLT  wideRow
+	VMOVUPD Y0, 0(DI)
+	VMOVUPD Y1, 32(DI)
+	VMOVUPD Y2, 64(DI)
+	VMOVUPD Y3, 96(DI)
+	VMOVUPD Y4, 128(DI)
+	VMOVUPD Y5, 160(DI)
+	VMOVUPD Y6, 192(DI)
+	VMOVUPD Y7, 224(DI)
+	ADDQ $256, DI
+	ADDQ $256, SI
+	SUBQ $32, CX
+	JMP  wide
+
+narrow:
+	TESTQ CX, CX
+	JEQ   done
+	VMOVUPD (DI), Y0
+	MOVQ SI, DX
+	XORQ AX, AX
+
+narrowRow:
+	VBROADCASTSD (R8)(AX*8), Y8
+	VFMADD231PD (DX), Y8, Y0
+	ADDQ R10, DX
+	INCQ AX
+	CMPQ AX, R9
+	JLT  narrowRow
+	VMOVUPD Y0, (DI)
+	ADDQ $32, DI
+	ADDQ $32, SI
+	SUBQ $4, CX
+	JMP  narrow
+
+done:
+	VZEROUPPER
+	RET
