@@ -1,7 +1,12 @@
-// Rates measures how fast the Wasserstein error falls as a table grows, at ε = 1, and
-// draws it. It prints the slopes as a Markdown table. See docs/rates.md.
+// Rates measures how fast the error falls as a table grows, at ε = 1, and prints the
+// slopes as Markdown tables. See docs/rates.md.
 //
-//	go run ./bench/rates [-o docs/rates.svg] [-runs N]
+//	go run ./bench/rates [-only trees|moments] [-runs N] [-o docs/rates.svg]
+//
+// Given a folder of real tables, it instead sets each family of moments beside the default
+// method, on the family's own distance. See docs/measurements.md.
+//
+//	go run ./bench/rates -data FOLDER [-runs N]
 package main
 
 import (
@@ -11,7 +16,6 @@ import (
 	"log"
 	"math"
 	"math/rand/v2"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -21,134 +25,85 @@ import (
 	"github.com/moraine/moraine"
 )
 
-var sizes = []int{4000, 16_000, 64_000, 256_000}
-
-// A method is a name with its options.
-type method struct {
-	name    string
-	options moraine.Options
+func main() {
+	log.SetFlags(0)
+	output := flag.String("o", "docs/rates.svg", "draw to this `file`")
+	runs := flag.Int("runs", 1, "take `N` times the usual number of runs")
+	only := flag.String("only", "", "run one `part`: trees, moments, or the targets whose name starts so")
+	data := flag.String("data", "", "compare on the real tables in this `folder`")
+	if flag.Parse(); *data != "" {
+		compareOnTables(*data, *only, *runs)
+		return
+	}
+	if *only == "" || *only == "trees" {
+		treeRates(*runs, *output)
+	}
+	if *only != "trees" && !momentRates(strings.TrimPrefix(*only, "moments"), *runs) {
+		log.Fatal("rates: a slope was missed")
+	}
 }
 
-var (
-	tree     = method{"tree", moraine.Options{Method: moraine.Tree}}
-	privTree = method{"privtree", moraine.Options{Method: moraine.PrivTree}}
-	shifted  = method{"privtree --shift", moraine.Options{Method: moraine.PrivTree, Shift: true}}
-	pmm      = method{"pmm", moraine.Options{Method: moraine.PMM}}
-	pruned   = method{"pruned-pmm", moraine.Options{Method: moraine.PrunedPMM}}
-)
-
-// A panel is one plot: a quantity against the number of rows, for some methods.
-type panel struct {
-	title  string
-	series []series
-	// slope is the asymptotic one, for comparison.
-	slope float64
-}
-
-type series struct {
-	name   string
-	values []float64 // by size
-}
-
-func (s series) slope() float64 {
+// slope returns that of the values against the sizes, on logarithmic axes.
+func slope(sizes []int, values []float64) float64 {
 	var xs, ys []float64
-	for i, value := range s.values {
+	for i, value := range values {
 		xs, ys = append(xs, math.Log(float64(sizes[i]))), append(ys, math.Log(value))
 	}
 	_, slope := stat.LinearRegression(xs, ys, nil, false)
 	return slope
 }
 
-func main() {
-	output := flag.String("o", "docs/rates.svg", "draw to this `file`")
-	runs := flag.Int("runs", 1, "take the geometric mean of `N` runs")
-	flag.Parse()
-
-	var panels []panel
-	timing := panel{title: "Seconds of pruned-pmm, 2-D set", slope: 1}
-	fmt.Println("| Data | Method | Slope | Asymptotic | At 4,000 rows | At 256,000 |\n|---|---|---|---|---|---|")
-	show := func(p panel) {
-		for _, s := range p.series {
-			fmt.Printf("| %s | `%s` | %.2f | %.2f | %.2g | %.2g |\n", p.title, s.name, s.slope(), p.slope, s.values[0], s.values[len(sizes)-1])
-		}
-	}
-	for _, e := range []struct {
-		set     set
-		methods []method
-	}{
-		{uniform(1), []method{tree, privTree, pmm, pruned}},
-		{uniform(2), []method{tree, privTree, pmm, pruned}},
-		{uniform(3), []method{tree, privTree, pmm, pruned}},
-		{embedded(2, 8), []method{privTree, shifted, pruned}},
-		{embedded(3, 8), []method{privTree, shifted, pruned}},
-		{embedded(2, 32), []method{privTree, shifted, pruned}},
-		{embedded(3, 32), []method{privTree, shifted, pruned}},
-		{onMidplanes(16), []method{privTree, shifted}},
-	} {
-		p := panel{title: e.set.name, slope: -1 / float64(e.set.own)}
-		for _, m := range e.methods {
-			errors, seconds := series{name: m.name}, series{name: m.name}
-			for _, rows := range sizes {
-				var logError, logSeconds float64
-				for run := range *runs {
-					w1, took := release(e.set, m, rows, uint64(run))
-					logError, logSeconds = logError+math.Log(w1)/float64(*runs), logSeconds+math.Log(took.Seconds())/float64(*runs)
-				}
-				errors.values, seconds.values = append(errors.values, math.Exp(logError)), append(seconds.values, math.Exp(logSeconds))
-			}
-			if p.series = append(p.series, errors); m.name == pruned.name && e.set.own == 2 {
-				seconds.name = fmt.Sprintf("d = %d", e.set.columns)
-				timing.series = append(timing.series, seconds)
-			}
-		}
-		show(p)
-		panels = append(panels, p)
-	}
-	show(timing)
-	if err := os.WriteFile(*output, draw(append(panels, timing)), 0o666); err != nil {
+func must[T any](value T, err error) T {
+	if err != nil {
 		log.Fatal(err)
 	}
+	return value
 }
 
-// release returns the error of one release of a fresh table, and how long fitting took
-// once the table was read.
-func release(s set, m method, rows int, run uint64) (w1 float64, took time.Duration) {
-	random := rand.New(rand.NewPCG(run, uint64(rows)))
+func drawRows(rows int, run uint64, draw func(*rand.Rand) []float64) [][]float64 {
+	random, table := rand.New(rand.NewPCG(run, uint64(rows))), make([][]float64, rows)
+	for i := range table {
+		table[i] = draw(random)
+	}
+	return table
+}
+
+// synthesize releases rows of the unit cube, and says how long fitting took once they were read.
+func synthesize(real [][]float64, options moraine.Options) (synthetic [][]float64, took time.Duration) {
 	var columns []string
-	for j := range s.columns {
+	for j := range real[0] {
 		columns = append(columns, fmt.Sprintf("{name: x%d, type: number, min: 0, max: 1}", j))
 	}
-	options, ctx := m.options, context.Background()
-	var err error
-	if options.Schema, err = moraine.ParseSchema([]byte("columns: [" + strings.Join(columns, ",") + "]")); err != nil {
-		log.Fatal(err)
-	}
-	real, text := make([][]float64, rows), []byte(strings.Join(options.Schema.Columns(), ","))
-	for i := range real {
-		real[i] = s.draw(random)
-		for j, value := range real[i] {
+	options.Schema = must(moraine.ParseSchema([]byte("columns: [" + strings.Join(columns, ",") + "]")))
+	text := []byte(strings.Join(options.Schema.Columns(), ","))
+	for _, row := range real {
+		for j, value := range row {
 			text = strconv.AppendFloat(append(text, "\n,"[min(j, 1)]), value, 'f', 7, 64)
 		}
 	}
 	var start time.Time
-	options.Epsilon, options.Progress = "1", func(p moraine.Progress) {
+	options.Progress = func(p moraine.Progress) {
 		if p.Stage == moraine.Reading {
 			start = time.Now()
 		}
 	}
-	fitted, err := moraine.Fit(ctx, moraine.FromReader(s.name, strings.NewReader(string(text))), options)
-	if took = time.Since(start); err != nil {
-		log.Fatal(err)
-	}
-	var synthetic [][]float64
-	for row, err := range fitted.Rows(ctx, moraine.SampleOptions{Rows: int64(rows)}) {
+	fitted := fit(moraine.FromReader("simulated", strings.NewReader(string(text))), options)
+	took = time.Since(start)
+	return rowsOf(fitted), took
+}
+
+func fit(source moraine.Source, options moraine.Options) *moraine.Release {
+	options.Epsilon = "1"
+	return must(moraine.Fit(context.Background(), source, options))
+}
+
+func rowsOf(release *moraine.Release) (rows [][]float64) {
+	for row, err := range release.Rows(context.Background(), moraine.SampleOptions{}) {
 		point := make([]float64, len(row))
-		for j := 0; j < len(row) && err == nil; j++ {
-			point[j], err = strconv.ParseFloat(row[j], 64)
+		for j, cell := range must(row, err) {
+			point[j] = must(strconv.ParseFloat(cell, 64))
 		}
-		if synthetic = append(synthetic, point); err != nil {
-			log.Fatal(err)
-		}
+		rows = append(rows, point)
 	}
-	return s.match(real, synthetic), took
+	return rows
 }

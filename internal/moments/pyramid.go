@@ -151,3 +151,24 @@ func (p *pyramid) Adjoint(shares, moments []float64) {
 		p.first.Adjoint(shares, p.sums[0])
 	}
 }
+
+// denoised returns shares to start from. Each level is projected onto the simplex, which
+// for these features is the l1 denoising: it empties what is only noise. From the coarsest
+// down, a level is then averaged with the one above. The finest level must be the shares.
+func (p *pyramid) denoised(observed []float64) []float64 {
+	const evenPart = 1e-4 // so that no cell is ruled out
+	levels := p.levels(slices.Clone(observed))
+	for _, level := range levels {
+		project(level, 1)
+	}
+	for i, filter := range slices.Backward(p.filters) {
+		above := make([]float64, filter.In())
+		filter.Adjoint(above, levels[i+1])
+		if sum := floats.Sum(above); sum > 0 {
+			floats.AddScaled(levels[i], 1/sum, above)
+			floats.Scale(0.5, levels[i])
+		}
+	}
+	floats.AddConst(evenPart/float64(len(levels[0])), levels[0])
+	return levels[0]
+}

@@ -21,7 +21,7 @@ const (
 	// The gap costs a few passes, so it is checked only this often.
 	checkEvery = 20
 	// These are gaps, as shares of the residual, at which to stop at once, and after the usual steps.
-	negligibleGap, smallGap = 1e-3, 0.05
+	negligibleGap, smallGap = 2e-4, 0.05
 	// mostWork, in steps times cells, keeps the longest search on a large grid under a minute.
 	mostWork = 4e8
 )

@@ -4,21 +4,11 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-	"os"
-	"slices"
-	"strconv"
 
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/tensor"
 )
-
-func knob(name string, usual float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return usual
-}
 
 // fitWavelets serves the Matérn kernels. The Laplace kernel is that of ν = ½, and the NTK
 // and sliced W1 weigh fine detail as it does.
@@ -49,13 +39,17 @@ func chargesFor(step string, budgets []privacy.Budget) (charges []privacy.Charge
 	return charges
 }
 
+// extraDepth goes past the cells that even data could fill, because real tables are
+// clustered. Each level costs a few percent more noise. A line is deep enough without.
+const extraDepth = 2
+
 // fitRough is for a kernel that sees detail at every scale. It measures every level down to
 // cells that would hold less than the noise, and zooms in on those that hold much more.
 func (s *study) fitRough(nu float64) (Fitted, error) {
 	d, logSignal := s.dimensions(), math.Log2(s.signal())
-	depth := min(roundWithin(logSignal/float64(d)+knob("C", 1)*float64(min(d-1, 1)), 2, maxDepth(d)), s.codeBits())
+	depth := min(roundWithin(logSignal/float64(d)+extraDepth*float64(min(d-1, 1)), 2, maxDepth(d)), s.codeBits())
 	// Moving a point's mass by h costs h^ν, so ties need cells this many times finer.
-	rounds := min(roundWithin(logSignal/(2*nu), 0, 60/d-depth), s.codeBits()-depth, int(knob("Z", 99)))
+	rounds := min(roundWithin(logSignal/(2*nu), 0, 60/d-depth), s.codeBits()-depth)
 	forLevels, forZoom := s.budget, privacy.Budget{}
 	if rounds > 0 {
 		parts := s.budget.Split(3, 1)
@@ -66,25 +60,8 @@ func (s *study) fitRough(nu float64) (Fitted, error) {
 	if err != nil {
 		return Fitted{}, err
 	}
-	shares := all.bins().even()
-	mode := knob("MODE", 0)
-	if mode == 1 || mode == 2 {
-		for _, level := range op.levels(p.observed) {
-			project(level, 1)
-		}
-	}
-	if mode == 2 {
-		for i, level := range op.levels(p.weights) {
-			for k := range level {
-				level[k] = math.Pow(4, nu*float64(i))
-			}
-		}
-		p.identity = 1
-	}
-	if mode == 3 {
-		shares = op.denoised(p.observed)
-	}
-	report, err := p.solve(s.ctx, shares, effort{int(knob("IT", 200)), int(knob("MOST", 2000))})
+	shares := op.denoised(p.observed)
+	report, err := p.solve(s.ctx, shares, fullSearch)
 	if err != nil {
 		return Fitted{}, err
 	}
@@ -93,27 +70,6 @@ func (s *study) fitRough(nu float64) (Fitted, error) {
 		err = z.round(split(forZoom, rounds, 0)[i])
 	}
 	return Fitted{Measure: z.measure(), Report: report}, err
-}
-
-func (p *pyramid) denoised(observed []float64) []float64 {
-	levels := p.levels(slices.Clone(observed))
-	for _, level := range levels {
-		project(level, 1)
-	}
-	shares := levels[len(levels)-1]
-	for i, filter := range slices.Backward(p.filters) {
-		finer := make([]float64, filter.In())
-		filter.Adjoint(finer, shares)
-		sum := 0.0
-		for k := range finer {
-			sum += finer[k]
-		}
-		for k := range finer {
-			finer[k] = (finer[k]/sum+levels[i][k])/2 + 1e-4/float64(len(finer))
-		}
-		shares = finer
-	}
-	return shares
 }
 
 // fitSmooth is for a kernel that a few coarse levels describe. Their moments must then be
