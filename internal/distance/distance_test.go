@@ -43,7 +43,11 @@ func TestW1OnALine(t *testing.T) {
 		snapped bool
 	}{{1, 1, same, false}, {300, 217, same, false}, {20_000, 9000, func(x float64) float64 { return math.Round(x*20) / 20 }, false}, {20_000, 20_000, same, true}} {
 		a, b := cloud(random, 1, c.a, c.shape), cloud(random, 1, c.b, c.shape)
-		got, snapping, err := W1(t.Context(), a, b)
+		if got, snapping, _ := W1(t.Context(), a, b); snapping != 0 || math.Abs(got-onALine(a[0], b[0])) > 1e-12 {
+			t.Errorf("%d against %d rows in one column: got %v ± %v", c.a, c.b, got, snapping)
+		}
+		// A second column that never varies sends the same line through the transport.
+		got, snapping, err := W1(t.Context(), append(a, make([]float64, c.a)), append(b, make([]float64, c.b)))
 		if want := onALine(a[0], b[0]); err != nil || math.Abs(got-want) > snapping+1e-9 || (snapping > 0) != c.snapped || snapping > 1e-4 {
 			t.Errorf("%d against %d rows: got %v ± %v, %v; want %v", c.a, c.b, got, snapping, err, want)
 		}

@@ -17,6 +17,9 @@ const cellDepth = 13
 // W1 returns the Euclidean 1-Wasserstein distance between two sets of points in the
 // unit cube, given column by column. The true distance is within snapping of it.
 func W1(ctx context.Context, a, b [][]float64) (w1, snapping float64, err error) {
+	if len(a) == 1 {
+		return newDifference(a, b).alongLine() / 2, 0, nil // from [-1, 1]
+	}
 	all := make([][]float64, len(a))
 	for j := range all {
 		all[j] = slices.Concat(a[j], b[j])
@@ -54,6 +57,16 @@ func W1(ctx context.Context, a, b [][]float64) (w1, snapping float64, err error)
 	}
 	total, err := Cost(ctx, centres, excess)
 	return total / float64(sizeA) / float64(sizeB), snapping, err
+}
+
+// alongLine returns the area between two distribution functions, which on a line is W1.
+func (d *difference) alongLine() (area float64) {
+	var carried float64
+	for i := 1; i < len(d.masses); i++ {
+		carried += d.masses[i-1]
+		area += math.Abs(carried) * (d.coordinates[i] - d.coordinates[i-1])
+	}
+	return area
 }
 
 // Cost returns the least cost of cancelling excesses at points of the unit cube. Each

@@ -74,6 +74,7 @@ const (
 
 func (f *flock) settle(ctx context.Context) error {
 	size := len(f.coordinates)
+	f.intervals = make([]uint8, len(f.ridges)*f.size)
 	pull, mean, square := make([]float64, size), make([]float64, size), make([]float64, size)
 	for step := 1.0; step <= flockSteps && ctx.Err() == nil; step++ {
 		f.pull(pull)
@@ -104,11 +105,9 @@ func (f *flock) pull(pull []float64) {
 		for firstRidge := 0; firstRidge < len(f.ridges); firstRidge += batchRidges {
 			ridges := f.ridges[firstRidge:min(firstRidge+batchRidges, len(f.ridges))]
 			for i := range ridges {
-				r, places := &ridges[i], forces[i*batchPoints:][:end-first]
-				f.project(places, r, first)
-				own, offset, last := r.of(excess), r.offset, r.Intervals-1
-				for n, place := range places {
-					places[n] = own[max(0, min(int(place+offset), last))]
+				own, force := ridges[i].of(excess), forces[i*batchPoints:][:end-first]
+				for n, k := range f.intervals[first*len(f.ridges)+(firstRidge+i)*len(force):][:len(force)] {
+					force[n] = own[k]
 				}
 			}
 			for j := range d {

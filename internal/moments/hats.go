@@ -10,7 +10,7 @@ import (
 
 // These many points stay in the first cache while these many ridges pass over them.
 const (
-	batchPoints = 128
+	batchPoints = 64
 	batchRidges = 32
 )
 
@@ -21,6 +21,9 @@ type hats struct {
 	size        int
 	ridges      []placedRidge
 	moments     int
+	// intervals, if not nil, is left by Apply with each point's interval: batch by batch,
+	// and within one ridge by ridge, which is the order in which they are read.
+	intervals []uint8
 }
 
 // A placedRidge gives a point's place in intervals from its first knot.
@@ -60,28 +63,39 @@ func interval(place float64, last int) (k int, along float64) {
 func (h *hats) Apply(moments, shares []float64) {
 	clear(moments)
 	parallel.Stretches(len(h.ridges), min(batchRidges, len(h.ridges)/4+1), func(firstRidge, endRidge int) {
-		buffer := make([]float64, batchPoints)
+		var buffer [batchPoints]float64
+		var unused [batchPoints]uint8
 		for first := 0; first < h.size; first += batchPoints {
 			shares := shares[first:min(first+batchPoints, h.size)]
-			places := buffer[:len(shares)]
+			places, intervals := buffer[:len(shares)], unused[:]
 			for i := firstRidge; i < endRidge; i++ {
 				r := &h.ridges[i]
-				h.project(places, r, first)
-				own, offset, last := r.of(moments), r.offset, r.Intervals-1
-				for n, place := range places {
-					k, along := interval(place+offset, last)
-					own[k] += shares[n] - shares[n]*along
-					own[k+1] += shares[n] * along
+				if h.project(places, r, first); h.intervals != nil {
+					intervals = h.intervals[first*len(h.ridges)+i*len(places):]
 				}
+				r.share(r.of(moments), places, shares, intervals)
 			}
 		}
 	})
 }
 
+// share adds each point's share to the knots around it.
+func (r *placedRidge) share(knots, places, shares []float64, intervals []uint8) {
+	offset, last := r.offset, len(knots)-2
+	shares, intervals = shares[:len(places)], intervals[:len(places)]
+	for n, place := range places {
+		k, along := interval(place+offset, last)
+		upper, pair := shares[n]*along, (*[2]float64)(knots[k:])
+		pair[0] += shares[n] - upper
+		pair[1] += upper
+		intervals[n] = uint8(k)
+	}
+}
+
 // Adjoint implements operator.
 func (h *hats) Adjoint(shares, moments []float64) {
 	clear(shares)
-	parallel.Stretches(h.size, 4*batchPoints, func(first, end int) {
+	parallel.Stretches(h.size, 8*batchPoints, func(first, end int) {
 		places, shares := make([]float64, end-first), shares[first:end]
 		for i := range h.ridges {
 			r := &h.ridges[i]

@@ -17,7 +17,8 @@ import (
 
 const (
 	maxParticles = 8000
-	// columnsPercent of the budget learns each column alone, in 2^columnDepth bins.
+	// columnsPercent of the budget learns each column alone, in 2^columnDepth bins. An
+	// interval's number must fit in a byte.
 	columnsPercent, columnDepth = 20, 8
 	maxSlices, sliceIntervals   = 2048, 16
 	// A slice's knots reach this many deviations from the mean.
@@ -30,8 +31,9 @@ const (
 // particles from those, and moves them until their projections match the rows'.
 func fitParticles(s *study) (Fitted, error) {
 	d, parts := s.dimensions(), s.budget.Split(columnsPercent, 100-columnsPercent)
-	// Every particle should stand for the same whole number of rows.
-	size := max(2, int(s.rows/math.Ceil(s.rows/maxParticles)))
+	// Every particle should stand for the same whole number of rows, and every column start
+	// on a cache line.
+	size := (int(s.rows/math.Ceil(s.rows/maxParticles)) + 7) &^ 7
 	f := &flock{hats: hats{size: size}}
 	random := rand.New(rand.NewPCG(5, 5)) // only pairs the columns up
 	forColumns := split(parts[0], d, 0)
