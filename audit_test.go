@@ -17,6 +17,7 @@ type auditCase struct {
 	name    string
 	method  Method
 	delta   Delta
+	target  DistanceName
 	columns []string
 	rows    int    // in the smaller table
 	row     string // that all of them are, and the added one
@@ -42,6 +43,7 @@ var auditCases = []auditCase{
 	{name: "privtree, deep", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 7}"}, rows: 2, row: "7", coarse: rowsAndMatches("7")},
 	{name: "tree, a whole person", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, tight: true, coarse: rowsAndMatches("x")},
 	{name: "marginals with δ, a whole person", method: Marginals, delta: "1e-4", columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, coarse: rowsAndMatches("x")},
+	{name: "moments", method: Moments, target: Laplace, delta: "1e-4", columns: twoBits[:1], row: "1", slow: true, coarse: rowsAndMatches("1")},
 	{name: "pmm", method: PMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
 	{name: "pruned-pmm", method: PrunedPMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
 	{name: "marginals, one column", method: Marginals, columns: twoBits[:1], rows: 3, row: "1", tight: true, coarse: rowsAndMatches("1")},
@@ -67,7 +69,7 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 	if testing.Short() {
 		t.Skip("the audit runs the pipeline hundreds of thousands of times")
 	}
-	options := Options{Schema: mustSchema(t, c.columns...), Epsilon: Epsilon(fmt.Sprint(auditEpsilon)), Delta: c.delta, Method: c.method}
+	options := Options{Schema: mustSchema(t, c.columns...), Epsilon: Epsilon(fmt.Sprint(auditEpsilon)), Delta: c.delta, Method: c.method, Target: Distance{Name: c.target}}
 	delta, _ := strconv.ParseFloat(string(c.delta), 64)
 	smaller := strings.Join(options.Schema.Columns(), ",") + "\n" + strings.Repeat(c.row+"\n", c.rows)
 	tables := [2]string{smaller, smaller + c.row + "\n"}

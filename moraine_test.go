@@ -28,6 +28,10 @@ func mustFit(t *testing.T, source Source, options Options) *Release {
 	return release
 }
 
+func methodsForAnyColumn() []Method {
+	return slices.DeleteFunc(Methods(), func(m Method) bool { return m == Auto || m == Moments })
+}
+
 func membersOptions(t *testing.T, method Method) Options {
 	t.Helper()
 	schema, err := LoadSchema("testdata/members.yaml")
@@ -39,7 +43,7 @@ func membersOptions(t *testing.T, method Method) Options {
 
 func TestASavedReleaseRepeatsItsRowsOnAnyNumberOfCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, method := range Methods()[1:] {
+	for _, method := range methodsForAnyColumn() {
 		path, options := filepath.Join(t.TempDir(), "out.csv"), membersOptions(t, method)
 		options.Rows = 40_000
 		runtime.GOMAXPROCS(4)
@@ -184,7 +188,7 @@ func sizeOf(t *testing.T, release *Release) int {
 
 // The noisy count would have to be off by more than ten deviations to fail this.
 func TestTooFewRowsAreCalledNoise(t *testing.T) {
-	for _, method := range Methods()[1:] {
+	for _, method := range methodsForAnyColumn() {
 		for _, c := range []struct{ rows, columns int }{{100, 40}, {5000, 2}} {
 			source, schema := simulated(t, c.rows, c.columns, "type: integer, min: 0, max: 9", func(i, j int) string { return strconv.Itoa((i + j) % 10) })
 			warnings := mustFit(t, source, Options{Schema: schema, Epsilon: "1", Method: method}).Summary().Warnings
@@ -200,7 +204,7 @@ func TestModelSizeFollowsTheBudgetNotTheDomainOrTheValues(t *testing.T) {
 	for v := range 2000 {
 		values = append(values, fmt.Sprint("v", v))
 	}
-	for _, method := range Methods()[1:] {
+	for _, method := range methodsForAnyColumn() {
 		source, schema := simulated(t, 10, 12, "type: category, values: ["+strings.Join(values, ",")+"]", func(i, j int) string { return values[i*j] })
 		if size := sizeOf(t, mustFit(t, source, Options{Schema: schema, Epsilon: "1", Method: method})); size > 2<<20 {
 			t.Errorf("%s: 2000^12 possible rows take %d bytes", method, size)

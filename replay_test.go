@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -149,6 +150,10 @@ func neighbours() map[string][2]string {
 // one. A method joins the replay tests by being listed in Methods.
 func everyMechanism() (all []Options) {
 	for _, method := range Methods() {
+		if method == Moments {
+			all = append(all, everyFamily()...)
+			continue
+		}
 		if method != Auto {
 			all = append(all, Options{Method: method})
 		}
@@ -159,20 +164,38 @@ func everyMechanism() (all []Options) {
 	return append(all, Options{Method: PrivTree, Shift: true}, Options{Method: Tree, Certify: true}, Options{Method: Marginals, Delta: "1e-9", Certify: true})
 }
 
+// replaySchema returns the first few columns that a method can take.
+func replaySchema(t *testing.T, options Options, columns int) *Schema {
+	if options.Method != Moments {
+		return mustSchema(t, replayColumns[:columns]...)
+	}
+	// Few values keep the grids small. Only particles, which have none, take all five.
+	complete := []string{"{name: x, type: number, min: -90, max: 90}", "{name: age, type: integer, min: 30, max: 34}",
+		"{name: day, type: date, min: 2021-03-03, max: 2021-03-05}", replayColumns[4], replayColumns[5]}
+	if options.Target.Name == Sliced {
+		return mustSchema(t, complete...)
+	}
+	return mustSchema(t, complete[:min(columns, 3)]...)
+}
+
 func TestReplayOnNeighbours(t *testing.T) {
 	t.Parallel()
 	pairs := neighbours()
 	for _, options := range everyMechanism() {
 		options.MaxCells = 1000 // so that some marginals are refused
 		for columns, epsilon := range map[int]Epsilon{1: "0.3", 2: "1000", 3: "1", 6: "27.77"} {
-			options.Schema, options.Epsilon = mustSchema(t, replayColumns[:columns]...), epsilon
+			options.Schema, options.Epsilon = replaySchema(t, options, columns), epsilon
+			if options.Method == Moments && columns%2 == 0 { // its grids grow with ε
+				options.Epsilon = map[int]Epsilon{2: "4", 6: "0.77"}[columns]
+			}
 			for name, pair := range pairs {
-				if testing.Short() && name != "an outlier" {
+				// How rows are read does not depend on the method, and a fit of moments is slow.
+				if few := name == "an outlier" || !testing.Short() && slices.Contains([]string{"a usual row", "the empty table"}, name); !few && (testing.Short() || options.Method == Moments) {
 					continue
 				}
 				first := (columns + len(name)) % 2 // the row is added in some, and removed in others
 				if err := replay(t, pair[first], pair[1-first], options, noFault); err != nil {
-					t.Errorf("%s (δ %q) on %d columns, with %s: %v", options.Method, options.Delta, columns, name, err)
+					t.Errorf("%s %s (δ %q) on %d columns, with %s: %v", options.Method, options.Target.Name, options.Delta, columns, name, err)
 				}
 			}
 		}
@@ -183,8 +206,8 @@ func TestReplayCatchesPlantedFaults(t *testing.T) {
 	t.Parallel()
 	pair := neighbours()["the empty table"]
 	for _, options := range everyMechanism() {
-		method := options.Method
-		options.Schema, options.Epsilon = mustSchema(t, replayColumns[:3]...), "1"
+		method := fmt.Sprint(options.Method, " ", options.Target.Name)
+		options.Schema, options.Epsilon = replaySchema(t, options, 3), "1"
 		for planted, want := range map[fault]error{
 			halfNoise: privacytest.ErrLoss, skippedEmptyCell: privacytest.ErrDiverged, trueRowCount: errOutputsDiffer,
 		} {

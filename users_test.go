@@ -43,7 +43,9 @@ func TestReplayOnWholeUsers(t *testing.T) {
 	t.Parallel()
 	for _, options := range everyMechanism() {
 		options.User, options.MaxRowsPerUser, options.MaxCells, options.Epsilon = "id", 3, 1000, "7"
-		options.Schema = mustSchema(t, replayColumns[:3]...)
+		if options.Schema = replaySchema(t, options, 3); options.Method == Moments {
+			options.Epsilon = "2" // its grids grow with ε
+		}
 		for name, pair := range neighboursByUser() {
 			if testing.Short() && name != "scattered rows" {
 				continue

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/feature"
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/schema"
@@ -158,5 +159,22 @@ func TestOccupancyMatchesAPlainCount(t *testing.T) {
 				t.Fatalf("after %d steps: got %v, %v; want %d", i+1, got, err, want)
 			}
 		}
+	}
+}
+
+func TestSumsMatchRowByRow(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	real, all := randomTable(t, random, 3, table.PageRows+feature.StretchRows+77)
+	shape := feature.NewRidges([]int{2, 0}, []feature.Ridge{{Direction: []float64{0.6, -0.8}, Low: -1, High: 1, Intervals: 9}})
+	want, coordinates := make([]int64, shape.Scale().Size), make([]float64, 2*feature.BatchRows)
+	for _, row := range all {
+		for j, column := range shape.Columns() {
+			coordinates[j*feature.BatchRows] = feature.Coordinate(row[column], real.Schema.Columns[column].Top)
+		}
+		shape.Add(want, coordinates, 1)
+	}
+	got, err := NewMemory(real).Sums(t.Context(), shape)
+	if err != nil || !slices.EqualFunc(got, want, func(sum feature.Sum, want int64) bool { return sum == feature.SumOf(want) }) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }

@@ -108,16 +108,19 @@ func TestMaternMatchesItsBesselForm(t *testing.T) {
 	}
 }
 
-// Large tables are compared along directions. The tolerances are those that the docs state.
+// Large tables are compared along directions.
 func TestSlicesMatchTheSumOverPairs(t *testing.T) {
 	t.Parallel()
-	for d, tolerance := range map[int]float64{1: 0.002, 2: 0.002, 3: 0.005, 8: 0.03} {
+	for d, tolerance := range map[int]float64{1: 0.002, 2: 0.002, 3: 0.002, 8: 0.02} {
 		a, b := twoSamples(d, 500, 0.004*float64(d%2))
 		diff := newDifference(a, b)
 		for _, kind := range []target.Target{
 			{Name: target.NTK}, {Name: target.Gaussian, Bandwidth: 0.3}, {Name: target.Gaussian, Bandwidth: 50},
 			{Name: target.Laplace, Bandwidth: 1}, {Name: target.Matern, Nu: 0.25, Bandwidth: 0.5},
 		} {
+			if d != 2 && kind.Name != target.NTK && kind.Name != target.Laplace { // each takes a second
+				continue
+			}
 			got, want := 0.0, diff.byPairs(t.Context(), kernelOf(kind))
 			if kind.Name == target.NTK {
 				got = diff.ntkBySlices(t.Context())

@@ -16,20 +16,8 @@ import (
 func fitChebyshev(s *study) (Fitted, error) {
 	order, d := float64(max(1, s.target.Order)), s.dimensions()
 	side := chebyshevSide(s.signal(), order, d)
-	c, transform := make(cells, d), newCosines(side, d)
-	matrices := make([]tensor.Matrix, d)
-	for j := range c {
-		c[j], transform.angles[j] = angleAxis(s.top(j), side)
-		matrices[j] = tensor.Dense(side, len(c[j].starts), func(a, i int) float64 { return transform.at(a, transform.angles[j][i]) })
-	}
-
-	// Scaling a moment down by the root of its weight in the fit gives the least error.
+	c, transform, shape := s.chebyshevMoments(side, order)
 	frequencies := transform.frequencies()
-	scales := make([]float64, len(frequencies))
-	for i, frequency := range frequencies[1:] {
-		scales[i+1] = math.Pow(frequency/frequencies[1], -order/2)
-	}
-	shape := feature.NewTransform(matrices, scales)
 	sums, err := s.curator.Transforms(s.ctx, s.grid(c), []curator.TransformRequest{{Transform: shape, Charge: charge("moments", s.budget)}})
 	if err != nil {
 		return Fitted{}, err
@@ -58,6 +46,26 @@ func fitChebyshev(s *study) (Fitted, error) {
 	bound := s.momentError(p, shares, longest) + shape.Rounding()*total + angleError(c, side)
 	fitted.Certificate = certificate.OfDistribution(s.schema.Domains(), certificate.W1, bound/2) // from [-1, 1] to [0, 1]
 	return fitted, nil
+}
+
+// chebyshevMoments returns the cells, the transform of their shares, and that of their counts.
+func (s *study) chebyshevMoments(side int, order float64) (cells, *cosines, *feature.Transform) {
+	d := s.dimensions()
+	c, angles, matrices := make(cells, d), make([][]int, d), make([]tensor.Matrix, d)
+	for j := range c {
+		c[j], angles[j] = angleAxis(s.top(j), side)
+	}
+	transform := newCosines(side, angles)
+	for j := range c {
+		matrices[j] = tensor.Dense(side, len(angles[j]), func(degree, i int) float64 { return transform.at(degree, angles[j][i]) })
+	}
+	// Scaling each moment by the fourth root of its weight in the fit gives the least error.
+	frequencies := transform.frequencies()
+	scales := make([]float64, len(frequencies))
+	for i, frequency := range frequencies[1:] {
+		scales[i+1] = math.Pow(frequency/frequencies[1], -order/2)
+	}
+	return c, transform, feature.NewTransform(matrices, scales)
 }
 
 // chebyshevSide returns the number of cells along an axis. Binning a smooth density costs

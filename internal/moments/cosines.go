@@ -11,21 +11,29 @@ import (
 
 // cosines is the operator of Chebyshev moments: a cosine transform along each axis.
 type cosines struct {
-	side int
-	// angles holds, for each axis, the cell of each piece.
-	angles [][]int
-	table  []float64 // √2·cos, at quarter steps of a cell
-	plans  sync.Pool
-	full   []float64
-	places []int // of the pieces' cells in full
+	side, dimensions int
+	table            []float64 // √2·cos, at quarter steps of a cell
+	plans            sync.Pool
+	full             []float64
+	places           []int // of the cells that hold a code, in full
 }
 
-func newCosines(side, dimensions int) *cosines {
-	c := &cosines{side: side, angles: make([][]int, dimensions)}
+// newCosines takes, for each axis, which of its side cells hold a code.
+func newCosines(side int, angles [][]int) *cosines {
+	c, size := &cosines{side: side, dimensions: len(angles), places: []int{0}}, 1
 	for i := range 4 * side {
 		c.table = append(c.table, math.Sqrt2*math.Cos(math.Pi*float64(i)/float64(2*side)))
 	}
-	c.plans.New = func() any { return fourier.NewQuarterWaveFFT(side) }
+	for _, along := range angles {
+		var longer []int
+		for _, place := range c.places {
+			for _, angle := range along {
+				longer = append(longer, place*side+angle)
+			}
+		}
+		c.places, size = longer, size*side
+	}
+	c.full, c.plans.New = make([]float64, size), func() any { return fourier.NewQuarterWaveFFT(side) }
 	return c
 }
 
@@ -54,7 +62,7 @@ func (c *cosines) at(degree, cell int) float64 {
 // overDegrees combines a value for each axis's degree, for every moment.
 func (c *cosines) overDegrees(start float64, with func(sofar float64, degree int) float64) []float64 {
 	values := []float64{start}
-	for range c.angles {
+	for range c.dimensions {
 		var longer []float64
 		for _, value := range values {
 			for degree := range c.side {
@@ -82,25 +90,8 @@ func (c *cosines) longest(weights []float64) (longest, ofOnes float64) {
 	return math.Sqrt(longest), math.Sqrt(ofOnes)
 }
 
-func (c *cosines) locate(size int) {
-	if c.places != nil {
-		return
-	}
-	c.full, c.places = make([]float64, size), []int{0}
-	for _, angles := range c.angles {
-		var longer []int
-		for _, place := range c.places {
-			for _, angle := range angles {
-				longer = append(longer, place*c.side+angle)
-			}
-		}
-		c.places = longer
-	}
-}
-
 // Apply implements operator.
 func (c *cosines) Apply(moments, shares []float64) {
-	c.locate(len(moments))
 	clear(moments)
 	for i, place := range c.places {
 		moments[place] = shares[i]
@@ -113,7 +104,6 @@ func (c *cosines) Apply(moments, shares []float64) {
 
 // Adjoint implements operator.
 func (c *cosines) Adjoint(shares, moments []float64) {
-	c.locate(len(moments))
 	copy(c.full, moments)
 	c.eachLine(c.full, 1/math.Sqrt2, func(plan *fourier.QuarterWaveFFT, line []float64) {
 		line[0] *= math.Sqrt2

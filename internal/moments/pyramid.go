@@ -65,9 +65,16 @@ func (all ladders) bins() (c cells) {
 	return c
 }
 
-func (all ladders) matrices(of func(ladder) tensor.Matrix) (matrices []tensor.Matrix) {
+func (all ladders) level(j int) (matrices []tensor.Matrix) {
 	for _, l := range all {
-		matrices = append(matrices, of(l))
+		matrices = append(matrices, l.levels[j])
+	}
+	return matrices
+}
+
+func (all ladders) filter(j int) (matrices []tensor.Matrix) {
+	for _, l := range all {
+		matrices = append(matrices, l.filters[j])
 	}
 	return matrices
 }
@@ -86,11 +93,11 @@ func (s *study) measurePyramid(all ladders, charges []privacy.Charge, spread []t
 	var requests []curator.TransformRequest
 	op := &pyramid{}
 	for level, price := range slices.Backward(charges) {
-		matrices := all.matrices(func(l ladder) tensor.Matrix { return l.levels[level] })
+		matrices := all.level(level)
 		requests = append(requests, curator.TransformRequest{Transform: feature.NewTransform(matrices, nil), Charge: price})
 		size := requests[len(requests)-1].Transform.Scale().Size
 		if op.sizes = append(op.sizes, size); level < len(charges)-1 {
-			op.filters = append(op.filters, tensor.NewProduct(all.matrices(func(l ladder) tensor.Matrix { return l.filters[level] })))
+			op.filters = append(op.filters, tensor.NewProduct(all.filter(level)))
 		} else if spread != nil {
 			for j := range matrices {
 				matrices[j] = matrices[j].Times(spread[j])

@@ -10,9 +10,9 @@ import (
 	"testing"
 )
 
-// samples returns the stored releases of the current format.
+// samples returns the stored releases of every format.
 func samples(t testing.TB) (files [][]byte) {
-	paths, _ := filepath.Glob("../../testdata/format-1/*.moraine")
+	paths, _ := filepath.Glob("../../testdata/format-*/*.moraine")
 	for _, path := range paths {
 		file, err := os.ReadFile(path)
 		if err != nil {
