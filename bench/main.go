@@ -36,8 +36,8 @@ func main() {
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has POT")
 	flag.IntVar(&b.runs, "runs", 3, "take the median of `N` runs")
-	only := flag.String("only", "", "run one `part`: speed, scaling or transport")
-	if flag.Parse(); b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "scaling", "transport"}, *only) {
+	only := flag.String("only", "", "run one `part`: speed, scaling, moments or transport")
+	if flag.Parse(); b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "scaling", "moments", "transport"}, *only) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -60,7 +60,7 @@ func (b *bench) run(only string) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func() error
-	}{{"speed", b.speed}, {"scaling", b.scaling}, {"transport", b.transport}} {
+	}{{"speed", b.speed}, {"scaling", b.scaling}, {"moments", b.moments}, {"transport", b.transport}} {
 		if err == nil && (only == "" || only == part.name) {
 			err = part.run()
 		}
