@@ -62,6 +62,7 @@ func TestImportRules(t *testing.T) {
 	for name, forbidden := range map[string][]string{
 		"tree":        {"os", "io", "net", "reflect", "syscall"},
 		"marginals":   {"os", "io", "net", "reflect", "syscall"},
+		"discovery":   {"os", "io", "net", "reflect", "syscall"},
 		"moments":     {"os", "io", "net", "reflect", "syscall"},
 		"feature":     {"os", "io", "net", "reflect", "syscall", "curator", "moments"},
 		"certificate": {"os", "io", "net", "reflect", "syscall"},

@@ -28,8 +28,8 @@ type Certificate struct {
 	Confidence float64 `json:"confidence"`
 	// Paid is set if part of the budget went to it.
 	Paid bool `json:"paid"`
-	// OfDistribution is set if the bound is on the fitted distribution, which
-	// [Release.Weights] writes. Rows drawn from it may be further off.
+	// OfDistribution is set if the bound is on the fitted distribution: the cells that
+	// [Release.Weights] lists, each filled evenly. Rows or points drawn from it may be further off.
 	OfDistribution bool `json:"of_distribution,omitempty"`
 	// Diameter is the most that the distance can be. A Bound as large says nothing.
 	Diameter float64 `json:"diameter"`

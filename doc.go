@@ -8,7 +8,7 @@
 // [Synthesize] does the whole job, from a file to a file.
 //
 // Every call of Fit or Synthesize spends its budget anew: two releases of one
-// table at ε = 1 are together private at ε = 2. The noise comes from the
+// table at ε = 1 are together private at ε = 2. A [Ledger] keeps count. The noise comes from the
 // operating system, and cannot be seeded or switched off.
 //
 // Errors name the place and the cause, and on a second line the remedy. Their
@@ -19,6 +19,7 @@ package moraine
 import (
 	"errors"
 
+	"github.com/moraine/moraine/internal/ledger"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -31,6 +32,9 @@ var (
 	// ErrDropped marks a table of which too much is unreadable. See
 	// [Options.AllowDropped].
 	ErrDropped = table.ErrDropped
+	// ErrLedger marks a release that [Options.Ledger] has no room for, or that is in
+	// another unit than the ledger's.
+	ErrLedger = ledger.ErrRefused
 	// ErrBadRelease marks a file that is not a release, is damaged, or is newer
 	// than this version can read.
 	ErrBadRelease = release.ErrInvalid

@@ -88,6 +88,9 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 	if options.Schema == nil || options.Schema.schema == nil {
 		return nil, errNoSchema
 	}
+	if err := options.Schema.schema.NeedComplete(); err != nil {
+		return nil, fmt.Errorf("%s: %w", options.Schema.name, err)
+	}
 	c := &report.Comparison{Schema: options.Schema.schema}
 	cube, err := options.checkDistance(c)
 	if err != nil {

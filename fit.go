@@ -11,6 +11,7 @@ import (
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/discovery"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
@@ -41,7 +42,7 @@ func freshApparatus() apparatus {
 }
 
 func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release, error) {
-	rows, err := p.read(ctx, source, with.salt)
+	p, rows, err := p.prepare(ctx, source, with.salt)
 	if err != nil {
 		return nil, unspent(err)
 	}
@@ -49,18 +50,53 @@ func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release,
 	model, certificate := p.budgets()
 	forModel, forCertificate := model.PerRow(p.rowsPerUnit()), certificate.PerRow(p.rowsPerUnit())
 	c := curator.New(with.counter(rows), with.noise, forModel.Plus(forCertificate))
+	if p.Progress != nil {
+		const total = 1000
+		c.OnCharge = func(spentBefore float64) { p.Progress(Progress{Fitting, int64(spentBefore * total), total}) }
+	}
+	var found *discovery.Report
+	if !rows.Schema.IsComplete() {
+		if rows, found, err = p.discover(ctx, c, rows, forModel); err != nil {
+			return nil, p.unreleased(advice.With(err, "%s", p.spentOnDiscovery(c.Spent(), forModel)))
+		}
+		c, forModel = c.Over(with.counter(rows)), forModel.Minus(c.Spent())
+	}
 	made, err := p.spend(ctx, c, rows.Schema, forModel, forCertificate, with.seed)
 	if err != nil {
-		return nil, advice.With(err, "Nothing was released.")
+		return nil, p.unreleased(err)
 	}
 	made.Rho, made.Spending = model.Rho, privacy.PerPerson(c.Spending(), p.rowsPerUnit(), model.Plus(certificate))
+	made.Discovery = found
 	made.Format = made.OldestFormat()
 	return &Release{release: made}, nil
 }
 
+// prepare is all that comes before the first noise. Its last step charges the ledger.
+func (p plan) prepare(ctx context.Context, source Source, salt uint64) (_ plan, rows *table.Table, err error) {
+	if err := p.askLedger(); err != nil {
+		return p, nil, err
+	}
+	if rows, err = p.read(ctx, source, salt); err != nil {
+		return p, nil, err
+	}
+	if p.Schema == nil {
+		if p, err = p.forColumns(rows.Schema); err != nil {
+			return p, nil, err
+		}
+	}
+	return p, rows, p.chargeLedger(ctx)
+}
+
+func (p plan) unreleased(err error) error {
+	if p.Ledger != nil {
+		return advice.With(err, "Nothing was released, and the ledger's charge stands.")
+	}
+	return advice.With(err, "Nothing was released.")
+}
+
 func unspent(err error) error { return advice.With(err, "No budget was spent.") }
 
-// read is the only step that sees exact facts about the table. It passes them to
+// read is the step that sees exact facts about the table. It passes them to
 // the owner alone, and under Sealed to nobody.
 func (p plan) read(ctx context.Context, source Source, salt uint64) (*table.Table, error) {
 	if p.Sealed {
@@ -74,7 +110,10 @@ func (p plan) read(ctx context.Context, source Source, salt uint64) (*table.Tabl
 	if err != nil {
 		return nil, err
 	}
-	tellOwner(p.Notes, append(tally.Notes(), tally.RepeatedIDs()...), "")
+	if err := p.screenOpenColumns(all); err != nil {
+		return nil, source.blame(err)
+	}
+	tellOwner(p.Notes, slices.Concat(tally.Notes(), tally.RepeatedIDs(), all.NumbersLikeIDs()), "")
 	rows := p.capRows(all, salt)
 	if p.Notes != nil && p.Rows > 0 && slices.Contains([]int64{int64(rows.Rows()), int64(all.Rows()), tally.Records()}, p.Rows) {
 		p.Notes(Note{Kind: "true_row_count", Count: p.Rows,
@@ -98,10 +137,6 @@ func tellOwner(tell func(Note), notes []table.Note, prefix string) {
 
 // spend builds the release. It has the curator and public values, and no rows.
 func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, forModel, forCertificate privacy.Budget, seed uint64) (*release.Release, error) {
-	if p.Progress != nil {
-		const total = 1000
-		c.OnCharge = func(spentBefore float64) { p.Progress(Progress{Fitting, int64(spentBefore * total), total}) }
-	}
 	f, err := p.runMechanism(ctx, c, s, forModel, seed)
 	if err != nil {
 		return nil, err
@@ -133,5 +168,5 @@ func (p plan) budgets() (model, certificate privacy.Budget) {
 		parts := epsilon.Split(certificatePercent, 100-certificatePercent)
 		certificate.Epsilon, epsilon = parts[0], parts[1]
 	}
-	return privacy.BudgetFor(epsilon, p.delta), certificate
+	return privacy.BudgetFor(epsilon, p.delta.Minus(p.forValues)), certificate
 }

@@ -51,7 +51,7 @@ func (m Method) resolve(s *schema.Schema) Method {
 		return m
 	}
 	hasCategory := slices.ContainsFunc(s.Columns, func(c *schema.Column) bool { return !c.Ordered })
-	if len(s.Columns) <= 3 || len(s.Columns) == 4 && !hasCategory {
+	if len(s.Columns) > 0 && len(s.Columns) <= 3 || len(s.Columns) == 4 && !hasCategory {
 		return Tree
 	}
 	return Marginals

@@ -103,7 +103,7 @@ func TestErrorsCanBeTold(t *testing.T) {
 		want    error
 	}{
 		{members, Options{Schema: good.Schema}, ErrOption},
-		{members, Options{Epsilon: "1"}, ErrOption},
+		{members, Options{Epsilon: "1", Sealed: true}, ErrOption},
 		{members, Options{Epsilon: "1", Schema: new(Schema)}, ErrOption},
 		{members, Options{Schema: good.Schema, Epsilon: "1", Rows: -1}, ErrOption},
 		{Source{}, good, ErrOption},

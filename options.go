@@ -8,22 +8,31 @@ import (
 
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/discovery"
 	"github.com/moraine/moraine/internal/marginals"
 	"github.com/moraine/moraine/internal/moments"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table/csv"
 )
 
 // Options say what to release, and at what cost in privacy.
 type Options struct {
-	// Schema lists the columns to release. It is required.
+	// Schema lists the columns to release. A type, bounds or values that it leaves out
+	// are discovered privately, with up to a quarter of the budget. Without one, so is
+	// every column of the header, whose names are taken as public. See docs/discovery.md.
 	Schema *Schema
+	// HeaderLine is the line that the header is on, from 1 to 50. Zero is the first that
+	// names the schema's columns, or without a schema the first. Sealed then requires it.
+	HeaderLine int64
 	// Epsilon is the privacy budget. It has no default.
 	Epsilon Epsilon
-	// Delta is the δ that a method may use. A method that needs none spends none,
-	// and its release says so.
+	// Delta is the δ that a method, and the discovery of categories, may use. A release
+	// that needs none spends none, and says so.
 	Delta Delta
+	// Ledger, if set, is charged before any noise is drawn. If it has no room, that is [ErrLedger].
+	Ledger *Ledger
 	// Method is how the table is modelled. Empty is Auto.
 	Method Method
 	// MaxCells caps the size of a Marginals model, and so its memory, from 1,000
@@ -62,8 +71,8 @@ type Options struct {
 	// record must be one line; a malformed line is left out.
 	Sealed bool
 
-	// Notes, if set, is told what reading changed or left out, before any budget
-	// is spent. Notes are not private: show them to the table's owner alone.
+	// Notes, if set, is told what reading changed or left out: before any budget
+	// is spent, and again for columns that were discovered. Notes are not private: show them to the table's owner alone.
 	Notes func(Note)
 	// Progress, if set, is told how far the work has come, one call at a time.
 	Progress func(Progress)
@@ -73,7 +82,7 @@ type Options struct {
 // holds exact counts, and is not for publication.
 type Note struct {
 	// Kind is "ragged", "multiline", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "no_user", "capped", "repeated_id" or "true_row_count".
+	// "rounded", "pooled", "no_user", "capped", "repeated_id", "id_like" or "true_row_count".
 	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.
@@ -108,18 +117,23 @@ type plan struct {
 	Options
 	epsilon privacy.Epsilon
 	delta   privacy.Delta
-	moments moments.Request
-	reading *schema.Schema // Schema, with the user column
+	// forValues is the part of delta that discovery may use to find categories.
+	forValues privacy.Delta
+	moments   moments.Request
+	reading   *schema.Schema // Schema, with the user column
 }
 
 var errNoSchema = errOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
+
+var errTooLargeToCertify = errOption(fmt.Errorf("a certificate covers at most %s and %d columns", advice.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
+	"Release fewer, or leave out --certify.")
 
 func errOption(cause error, remedy string, args ...any) error {
 	return advice.Mark(advice.With(cause, remedy, args...), ErrOption)
 }
 
-// Check reports the first option that [Fit] would refuse, but for a missing or
-// unreviewed schema.
+// Check reports the first option that [Fit] would refuse, but for one that
+// does not suit the schema.
 func (o Options) Check() error {
 	_, err := o.parse()
 	return err
@@ -146,8 +160,10 @@ func (o Options) parse() (p plan, err error) {
 		return p, err
 	}
 	if o.Certify && (o.Rows > certificate.MaxRows || o.Schema != nil && o.Schema.schema != nil && len(o.Schema.schema.Columns) > certificate.MaxColumns) {
-		return p, errOption(fmt.Errorf("a certificate covers at most %s and %d columns", advice.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
-			"Release fewer, or leave out --certify.")
+		return p, errTooLargeToCertify
+	}
+	if o.HeaderLine < 0 || o.HeaderLine > csv.MaxHeaderLines {
+		return p, errOption(fmt.Errorf("the header must be on one of the first %d lines", csv.MaxHeaderLines), "Remove what is above it.")
 	}
 	if o.MaxCells != 0 && (o.MaxCells < marginals.LeastMaxCells || o.MaxCells > marginals.MostMaxCells) {
 		return p, errOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
@@ -158,25 +174,56 @@ func (o Options) parse() (p plan, err error) {
 
 func (o Options) plan() (plan, error) {
 	p, err := o.parse()
+	stated := cmp.Or(o.Schema, &Schema{schema: schema.Everything()})
 	switch {
 	case err != nil:
-	case o.Schema == nil || o.Schema.schema == nil:
-		err = errNoSchema
-	case o.Schema.schema.IsDraft():
-		err = advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", o.Schema.name),
+		return p, err
+	case stated.schema == nil:
+		return p, errNoSchema
+	case stated.schema.IsDraft():
+		return p, advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", stated.name),
 			"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
-	default:
-		if p.Method = p.Method.resolve(o.Schema.schema); !p.Method.usesDelta() {
-			p.delta = privacy.Delta{}
-		}
-		if p.Method == Moments {
-			if err := p.moments.Check(o.Schema.schema, string(Auto.resolve(o.Schema.schema))); err != nil {
-				return p, advice.Mark(err, ErrOption)
-			}
-		}
-		p.reading, err = o.Schema.groupedBy(o.User)
+	case o.Schema == nil && o.Sealed && o.HeaderLine == 0:
+		return p, errOption(errors.New("without a schema, a sealed run cannot tell a header from a row"), "Say where the header is, such as --header-line 1. That line is published.")
 	}
-	return p, err
+	if p.Method == Moments {
+		if err := p.moments.Check(stated.schema, string(Auto.resolve(stated.schema))); err != nil {
+			return p, advice.Mark(err, ErrOption)
+		}
+	}
+	if p.reading, err = stated.groupedBy(o.User); err != nil {
+		return p, err
+	}
+	if p.reading = p.reading.At(o.HeaderLine); o.Schema == nil {
+		return p, nil
+	}
+	return p.forColumns(stated.schema)
+}
+
+// forColumns settles the method and the use of δ. They follow from the schema, or without
+// one from the header, and never from what is discovered.
+func (p plan) forColumns(s *schema.Schema) (plan, error) {
+	if p.Certify && len(s.Columns) > certificate.MaxColumns {
+		return p, errTooLargeToCertify
+	}
+	var unlisted []string
+	for _, column := range s.Columns {
+		if column.Open && column.Type == schema.Category {
+			unlisted = append(unlisted, column.Name)
+		}
+	}
+	if unlisted != nil && p.delta.IsZero() {
+		return p, advice.Mark(errNeedValues(unlisted), ErrOption)
+	}
+	switch p.Method = p.Method.resolve(s); {
+	case discovery.MayNeedValues(s) > 0 && p.Method.usesDelta():
+		p.forValues = p.delta.Split(1, 1)[0]
+	case discovery.MayNeedValues(s) > 0:
+		p.forValues = p.delta
+	case !p.Method.usesDelta():
+		p.delta = privacy.Delta{}
+	}
+	return p, nil
 }
 
 func checkRows(rows int64) error {

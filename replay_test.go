@@ -53,7 +53,9 @@ func fitWith(t testing.TB, text string, options Options, with apparatus, planted
 	case trueRowCount:
 		options.Rows = int64(strings.Count(text, "\n"))
 	}
-	options.Sealed, with.seed = true, 1
+	if options.Sealed, with.seed = true, 1; options.Schema == nil {
+		options.HeaderLine = 1
+	}
 	p, err := options.plan()
 	var release *Release
 	if err == nil {
@@ -93,6 +95,9 @@ func replay(t *testing.T, first, second string, options Options, planted fault) 
 	spent := release.release.Spent()
 	epsilon, _ := privacy.ParseEpsilon(string(options.Epsilon))
 	delta, _ := privacy.ParseDelta(string(options.Delta))
+	if found := release.release.Discovery; found != nil {
+		delta = delta.Minus(found.Delta)
+	}
 	budget := privacy.BudgetFor(epsilon, delta)
 	if parts := epsilon.Split(5, 95); options.Certify && !budget.IsPure() {
 		budget = privacy.BudgetFor(parts[1], delta).Plus(privacy.Budget{Epsilon: parts[0]})

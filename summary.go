@@ -24,13 +24,15 @@ type Summary struct {
 	MaxRowsPerUser int `json:"max_rows_per_user,omitempty"`
 	// Guarantee says the same in plain words.
 	Guarantee string `json:"guarantee"`
-	// Rho is set if Delta is not zero. It is what Delta allows with the part of
-	// Epsilon that no charge spent as ε, and the charges in ρ add up to it.
+	// Rho is set if the method used Delta. It is what Delta, less any that Discovery set
+	// aside, allows with the part of Epsilon that no charge spent as ε, and the charges in ρ add up to it.
 	Rho Rho `json:"rho,omitempty"`
 	// Spending lists where the budget went, in order.
 	Spending []Charge `json:"spending"`
 	// Marginals lists the tables that the method Marginals chose to measure.
 	Marginals []Marginal `json:"marginals,omitempty"`
+	// Discovery is set if the schema left anything out.
+	Discovery *Discovery `json:"discovery,omitempty"`
 	// Moments is set if the method is Moments.
 	Moments *MomentFit `json:"moments,omitempty"`
 	Columns []string   `json:"columns"`
@@ -65,7 +67,8 @@ type Marginal struct {
 
 // A Warning is a reason to think twice before using a release.
 type Warning struct {
-	// Kind is "mostly_noise" or "large_epsilon". Later versions may add more.
+	// Kind is "mostly_noise", "large_epsilon", "column_left_out" or "values_not_found".
+	// Later versions may add more.
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
 	Remedy  string `json:"remedy"`
@@ -85,7 +88,10 @@ func (r *Release) Summary() Summary {
 	}
 	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely", unit, likelihoodFactor(epsilon))
 	if !facts.Delta.IsZero() {
-		s.Rho, s.Guarantee = Rho(facts.Rho.String()), s.Guarantee+fmt.Sprintf(", give or take a probability of %v", facts.Delta)
+		s.Guarantee += fmt.Sprintf(", give or take a probability of %v", facts.Delta)
+	}
+	if !facts.Rho.IsZero() {
+		s.Rho = Rho(facts.Rho.String())
 	}
 	s.Guarantee += "."
 	asRho := 1 - facts.Spent().Epsilon.Float64()/epsilon
@@ -102,6 +108,7 @@ func (r *Release) Summary() Summary {
 	}
 	s.Moments, s.Certificate = describeMoments(facts.Moments), describeCertificate(r.release)
 	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns), max(1, facts.MaxRowsPerUser))
+	s.describeDiscovery(facts.Discovery)
 	return s
 }
 

@@ -1,9 +1,11 @@
 package moraine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,12 +50,13 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	if outputs.overlap() {
 		return nil, errOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
 	}
-	rowsOut, err := outputs.Rows.reserveForRows(source.file(), p.Schema.file)
+	inputs := []fs.FileInfo{source.file(), p.Ledger.file(), cmp.Or(p.Schema, &Schema{}).file}
+	rowsOut, err := outputs.Rows.reserveForRows(inputs...)
 	if err != nil {
 		return nil, unspent(err)
 	}
 	defer rowsOut.abandon()
-	releaseOut, err := outputs.Release.reserve(source.file(), p.Schema.file)
+	releaseOut, err := outputs.Release.reserve(inputs...)
 	if err != nil {
 		return nil, unspent(err)
 	}

@@ -20,8 +20,9 @@ func neighboursByUser() map[string][2]string {
 	}
 	pairs := map[string][2]string{}
 	for name, row := range map[string]func(i int) string{
-		"equal rows":     func(int) string { return "new,41.5,hi,33,2021-03-04,7,2026-05-01\n" },
-		"scattered rows": func(i int) string { return fmt.Sprintf("new,%d,hi,%d,2022-01-01,%d,2026-07-01\n", 3*i-80, i, i) },
+		"equal rows":         func(int) string { return "new,41.5,hi,33,2021-03-04,7,2026-05-01\n" },
+		"scattered rows":     func(i int) string { return fmt.Sprintf("new,%d,hi,%d,2022-01-01,%d,2026-07-01\n", 3*i-80, i, i) },
+		"cells of two lines": func(i int) string { return fmt.Sprintf("new,\"1\nvisit %d\",1,hi,5,,1,2026-07-01\n", i) },
 		"some unreadable, and spaced ids": func(i int) string {
 			return fmt.Sprintf("%s,1,hi,%s,,1,2026-07-01\n", []string{" new", "new\u00a0", `"new"`, ""}[i%4], []string{"x", "5", "6"}[i%3])
 		},
@@ -71,7 +72,7 @@ func TestCheckShowsWhatEachCapKeeps(t *testing.T) {
 	for person, size := range []int{1, 2, 4} {
 		rows = append(rows, slices.Repeat([][]string{{fmt.Sprint("p", person), "1"}}, size)...)
 	}
-	rows = append(rows, []string{"", "1"}, []string{"NULL", "1"}, []string{"p9", "x"})
+	rows = append(rows, []string{"", "1"}, []string{"None", "1"}, []string{"p9", "x"})
 	got, err := Check(t.Context(), FromRows([]string{"Person ID", "a"}, rows), CheckOptions{Schema: mustSchema(t, twoBits[0]), User: "person_id"})
 	if err != nil {
 		t.Fatal(err)
@@ -82,6 +83,13 @@ func TestCheckShowsWhatEachCapKeeps(t *testing.T) {
 	want := Checkup{Rows: 7, LeftOut: 3, Notes: got.Notes, Users: 3, Caps: []Cap{{1, 3, 2}, {2, 5, 1}, {3, 6, 1}, {5, 7, 0}}}
 	if !reflect.DeepEqual(*got, want) {
 		t.Errorf("got %+v", *got)
+	}
+}
+
+func TestIDsInAnUnknownEncodingStayApart(t *testing.T) {
+	rows := [][]string{{"\x8d\x82", "1"}, {"\x8f\x82", "1"}, {"Ren\xe9", "1"}, {"René", "1"}}
+	if got, err := Check(t.Context(), FromRows([]string{"id", "a"}, rows), CheckOptions{Schema: mustSchema(t, twoBits[0]), User: "id"}); err != nil || got.Users != 3 {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

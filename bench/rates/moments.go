@@ -87,9 +87,9 @@ func momentRates(prefix string, runs int) (held bool) {
 				sizes = []int{375, 750, 1500, 3000}
 			}
 			// An error that rests on few moments varies more, and is quicker to measure.
-			times := runs * []int{12, 4, 2}[d-1]
+			times := runs * []int{24, 4, 2}[d-1]
 			if g.distance.Name == moraine.Polynomial {
-				times = runs * 12
+				times = runs * 24
 			}
 			meanError := func(rows int, options moraine.Options) float64 {
 				var logs float64

@@ -104,17 +104,20 @@ func (r *rowsFlag) Set(text string) error {
 	return nil
 }
 
-// columnFlag is a column's name. It refuses an empty one, which the library takes for
+// nameFlag names a column or a file. It refuses an empty name, which the library takes for
 // "not set": an unset shell variable must not weaken the guarantee.
-type columnFlag string
+type nameFlag struct {
+	name *string
+	kind string
+}
 
-func (c *columnFlag) String() string { return string(*c) }
-func (c *columnFlag) Type() string   { return "COLUMN" }
+func (f nameFlag) String() string { return *f.name }
+func (f nameFlag) Type() string   { return f.kind }
 
-func (c *columnFlag) Set(text string) error {
+func (f nameFlag) Set(text string) error {
 	if text == "" {
-		return errors.New("it must name a column")
+		return errors.New("it must not be empty")
 	}
-	*c = columnFlag(text)
+	*f.name = text
 	return nil
 }

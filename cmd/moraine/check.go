@@ -45,7 +45,7 @@ It spends no budget. Its counts are exact, and not for publication.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns and their public bounds")
-	flags.Var((*columnFlag)(&options.User), "user", "the COLUMN that says whose row each is")
+	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
 	command.MarkFlagRequired("schema")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
 	return command

@@ -14,19 +14,23 @@ import (
 )
 
 func inspectCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, schemaOnly bool
 	command := &cobra.Command{
 		Use:   "inspect RELEASE",
 		Short: "Show a release's guarantee, and where its budget went",
 		Long:  "Inspect describes a release. Everything that it prints may be published.",
 		Example: `  moraine inspect synthetic.moraine
-  moraine inspect synthetic.moraine --json`,
+  moraine inspect synthetic.moraine --json
+  moraine inspect synthetic.moraine --schema > schema.json`,
 		Args:              oneArgument("the release to inspect"),
 		ValidArgsFunction: completeFiles("moraine"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			release, err := loadRelease(args[0])
 			if err != nil {
 				return err
+			}
+			if schemaOnly {
+				return printJSON(release.Schema())
 			}
 			if asJSON {
 				return printJSON(release.Summary())
@@ -37,6 +41,7 @@ func inspectCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&schemaOnly, "schema", false, "print only the schema, in a form that synth --schema reads")
 	return command
 }
 
@@ -45,6 +50,9 @@ func printSummary(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Columns: %s.\n", advice.Names(s.Columns))
 	fmt.Fprintf(w, "Rows: %s, with seed %d. The noisy count of the real table is %s.\n", advice.Number(s.Rows), s.Seed, advice.Number(s.EstimatedRows))
 	printGuarantee(w, s)
+	if d := s.Discovery; d != nil {
+		fmt.Fprintf(w, "Discovery: %s, for %.3g%% of the budget and δ = %s.\n", advice.Names(d.Columns), 100*d.Share, d.Delta)
+	}
 	printMoments(w, s)
 	printCertificate(w, s)
 	printSpending(w, s)

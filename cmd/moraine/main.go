@@ -69,7 +69,7 @@ under differential privacy.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("moraine {{.Version}}\n")
-	root.AddCommand(demoCommand(), schemaCommand(), checkCommand(), synthCommand(), sampleCommand(), inspectCommand(), evalCommand())
+	root.AddCommand(demoCommand(), schemaCommand(), checkCommand(), synthCommand(), sampleCommand(), inspectCommand(), evalCommand(), ledgerCommand())
 	return root
 }
 

@@ -14,7 +14,7 @@ import (
 func printGuarantee(w io.Writer, s moraine.Summary) {
 	unit, caveat := "row", "A person with several rows is protected less, unless --user is given."
 	if s.MaxRowsPerUser > 0 {
-		unit, caveat = "person", fmt.Sprintf("Each user was cut to %s at most. A person with several ids is protected less.", advice.Count(s.MaxRowsPerUser, "row"))
+		unit, caveat = "person", fmt.Sprintf("Each user was cut to %s at most. It takes each person to have one id, and each id one person.", advice.Count(s.MaxRowsPerUser, "row"))
 	}
 	fmt.Fprintf(w, "Guarantee: differential privacy with ε = %s and δ = %s, for each %s.\n  %s\n  %s\n", s.Epsilon, s.Delta, unit, s.Guarantee, caveat)
 }
@@ -46,7 +46,7 @@ func groupSpending(s moraine.Summary, name func(moraine.Charge) string) (heading
 
 // readsOneColumn reports whether a charge went to learning a column on its own.
 func readsOneColumn(charge moraine.Charge) bool {
-	return len(charge.Columns) == 1 && charge.Step != "marginals"
+	return len(charge.Columns) == 1 && charge.Step != "marginals" && charge.Step != "discovery"
 }
 
 // printBudget sums the spending up in one line.
@@ -78,7 +78,7 @@ func printCertificate(w io.Writer, s moraine.Summary) {
 	}
 	fmt.Fprintf(w, "Certificate: %s\n", strings.ReplaceAll(c.Statement, ". ", ".\n  "))
 	if c.OfDistribution {
-		fmt.Fprintln(w, "  It does not cover the rows: drawing them adds an error of its own.")
+		fmt.Fprintln(w, "  It does not cover the rows: drawing them, or one point of each cell, adds an error of its own.")
 	} else {
 		fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", advice.Count(s.Rows, "row"))
 	}

@@ -14,24 +14,29 @@ import (
 
 func synthCommand() *cobra.Command {
 	var (
-		options                             moraine.Options
-		schemaPath, outputPath, releasePath string
-		maxRowsPerUser                      rowsFlag
+		options                                         moraine.Options
+		schemaPath, outputPath, releasePath, ledgerPath string
+		maxRowsPerUser                                  rowsFlag
 	)
 	command := &cobra.Command{
-		Use:   "synth INPUT --schema FILE --epsilon E -o OUT",
+		Use:   "synth INPUT [--schema FILE] --epsilon E -o OUT",
 		Short: "Make a private synthetic table from a real one",
 		Long: `Synth reads a real table, spends a privacy budget, and writes a synthetic table
 that may be published. It also saves a release file, from which "moraine sample"
 draws more rows for free. INPUT and OUT may be - for standard input and output.
 
+What the schema leaves out, or everything if there is none, is found privately,
+with up to a quarter of the budget. Categories need --delta for that. The names of
+the columns are taken as public.
+
 Every run spends its budget anew: publishing two runs at --epsilon 1 is as
-revealing as one at --epsilon 2. The guarantee protects one row. If a person can
-have several, add --user and --max-rows-per-user to protect them all together.
+revealing as one at --epsilon 2. --ledger keeps count. The guarantee protects one
+row. If a person can have several, add --user and --max-rows-per-user.
 
 --method moments keeps one distance small, and needs --target and --delta.
 ` + distancesHelp,
 		Example: `  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
+  moraine synth trips.csv --epsilon 1 --delta 1e-9 -o synthetic.csv
   moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv \
       --user rider --max-rows-per-user 10
   zcat trips.csv.gz | moraine synth - --schema trips.yaml --epsilon 0.5 --sealed \
@@ -43,8 +48,15 @@ have several, add --user and --max-rows-per-user to protect them all together.
 			if err := options.Check(); err != nil {
 				return err
 			}
-			if options.Schema, err = loadSchema(schemaPath); err != nil {
-				return err
+			if schemaPath != "" {
+				if options.Schema, err = loadSchema(schemaPath); err != nil {
+					return err
+				}
+			}
+			if ledgerPath != "" {
+				if options.Ledger, err = moraine.OpenLedger(ledgerPath); err != nil {
+					return err
+				}
 			}
 			bar := newProgressBar(outputPath)
 			options.Progress, options.Notes = bar.update, notePrinter(bar)
@@ -62,13 +74,13 @@ have several, add --user and --max-rows-per-user to protect them all together.
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns and their public bounds")
+	flags.Var(nameFlag{&schemaPath, "FILE"}, "schema", "the FILE that lists the columns and their public bounds (default: discover them)")
 	flags.StringVar((*string)(&options.Epsilon), "epsilon", "", "the privacy budget `E`, from 0.0001 to 1000; smaller is more private")
 	flags.StringVarP(&outputPath, "output", "o", "", "write the synthetic table to `OUT`")
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
-	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which makes marginals more accurate")
+	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which marginals and discovery make use of")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
-	flags.Var((*columnFlag)(&options.User), "user", "protect whole people: the COLUMN that says whose row each is")
+	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "protect whole people: the COLUMN that says whose row each is")
 	flags.Var(&maxRowsPerUser, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
 	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
@@ -76,9 +88,11 @@ have several, add --user and --max-rows-per-user to protect them all together.
 	flags.BoolVar(&options.Adaptive, "adaptive", false, "let the data choose the directions for --target relu")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
 	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
+	addLedgerFlag(command, &ledgerPath)
+	flags.Var((*rowsFlag)(&options.HeaderLine), "header-line", "the header is on line N (default: found by the schema's names, or else 1)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
 	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
-	for _, name := range []string{"schema", "epsilon", "output"} {
+	for _, name := range []string{"epsilon", "output"} {
 		command.MarkFlagRequired(name)
 	}
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
@@ -115,10 +129,19 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 		fmt.Fprintf(w, "Method: %s, picked for a schema of %s.\n", summary.Method, advice.Count(len(summary.Columns), "column"))
 	}
 	printGuarantee(w, summary)
+	if asked.Sealed && asked.User != "" {
+		fmt.Fprintln(w, "  Sealed, each line of a CSV file is a row. A line inside a cell could pass for another person's, and escape the cap.")
+	}
 	printBudget(w, summary)
 	if summary.Method == moraine.Marginals && summary.Rho == "" {
 		fmt.Fprintln(w, "  This method is more accurate with --delta, such as 1e-9.")
 	}
 	printCertificate(w, summary)
 	printWarnings(w, summary)
+	if summary.Discovery != nil {
+		fmt.Fprintln(w, "`moraine inspect --schema` prints the schema that was discovered. Reusing it costs nothing more.")
+	}
+	if asked.Ledger != nil {
+		printLeft(w, asked.Ledger)
+	}
 }

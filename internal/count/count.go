@@ -8,6 +8,7 @@ import (
 
 	"github.com/moraine/moraine/internal/feature"
 	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/kind"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/space"
 	"github.com/moraine/moraine/internal/table"
@@ -29,6 +30,11 @@ type Counter interface {
 	Cells(ctx context.Context, cells *space.Cells) (counts []int64, distance int64, err error)
 	// Sums returns the total of each of a shape's features.
 	Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum, error)
+	// Classes returns the number of rows in each class of an open column's cells.
+	Classes(ctx context.Context, column int, rule kind.Rule) ([]int64, error)
+	// Values returns the cleaned cells that an open column holds, sorted, and the number
+	// of rows with each.
+	Values(ctx context.Context, column int) (values []string, counts []int64, err error)
 	// Occupancy groups the rows by their sides of a partition's first step, then of
 	// its first two, and so on up to steps. For each, it returns the groups' total
 	// number of rows, counting at most limit in any group.

@@ -28,6 +28,7 @@ type Curator struct {
 	noise         Noise
 	budget, spent privacy.Budget
 	charges       []privacy.Charge
+	thresholds    thresholds
 	// tables holds the exact counts of the families last ranked.
 	tables map[*grid.Family][]int32
 }
@@ -36,6 +37,17 @@ type Curator struct {
 func New(counter count.Counter, noise Noise, budget privacy.Budget) *Curator {
 	return &Curator{counter: counter, noise: noise, budget: budget}
 }
+
+// Over returns a Curator with this one's budget and spending, for the same rows once
+// they are coded by a discovered schema. This one can spend no more.
+func (c *Curator) Over(counter count.Counter) *Curator {
+	next := &Curator{OnCharge: c.OnCharge, counter: counter, noise: c.noise, budget: c.budget, spent: c.spent, charges: c.charges}
+	c.budget, c.thresholds = c.spent, thresholds{}
+	return next
+}
+
+// Spent returns the sum of the charges so far.
+func (c *Curator) Spent() privacy.Budget { return c.spent }
 
 // Spending lists the charges so far, in order.
 func (c *Curator) Spending() []privacy.Charge { return slices.Clone(c.charges) }

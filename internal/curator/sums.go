@@ -16,6 +16,9 @@ import (
 // Privacy: the sums are exact, and one row moves them by at most the shape's longest
 // features. See docs/privacy.md#sums.
 func (c *Curator) Sums(ctx context.Context, shape feature.Rowwise, charge privacy.Charge) (Table, error) {
+	if !feature.IsOwn(shape) {
+		return Table{}, errors.New("the features are not of a known shape")
+	}
 	paid, err := c.payForSums(shape.Scale(), charge)
 	if err != nil {
 		return Table{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/moraine/moraine/internal/count"
@@ -143,5 +144,36 @@ func TestNoGuessLetsARowMoveARampsScoreTooFar(t *testing.T) {
 				t.Fatalf("a score moved by %d, and the sensitivity is %d", moved, spies[0].query.Sensitivity)
 			}
 		}
+	}
+}
+
+// valueSpy notes a batch of values, and adds no noise.
+type valueSpy struct {
+	curator.Noise
+	query  curator.Query
+	values []int64
+}
+
+func (s *valueSpy) Add(query curator.Query, values []int64) {
+	s.query, s.values = query, slices.Clone(values)
+}
+
+// Every sum lies just below a step of the rounding, and the row adds just over a whole number
+// of steps to each. So rounding adds almost 1 to every change.
+func TestRoundingIsInTheSensitivity(t *testing.T) {
+	const ridges, step = 1 << 14, 1 << 6 // their length is 2^29
+	shape := feature.NewRidges([]int{0}, slices.Repeat([]feature.Ridge{{Direction: []float64{1}, Low: -1, High: 1, Intervals: 1}}, ridges))
+	budget := concentrated(t, "1")
+	var spies [2]valueSpy
+	for i, hats := range [][]int64{{step - 1, step - 1}, {step - 1 + feature.HatUnit - 1, step - 1 + 1}} {
+		curator.New(given{sums: slices.Repeat(hats, ridges)}, &spies[i], budget).Sums(t.Context(), shape, privacy.Charge{Budget: budget})
+	}
+	var square float64
+	for i, before := range spies[0].values {
+		square += math.Pow(float64(spies[1].values[i]-before), 2)
+	}
+	const unrounded = 1 << 23
+	if stated := float64(spies[0].query.Sensitivity); math.Sqrt(square) <= unrounded || stated < unrounded+math.Sqrt(2*ridges) || stated < math.Sqrt(square) {
+		t.Errorf("the sums moved by %v, and the sensitivity is %v", math.Sqrt(square), stated)
 	}
 }

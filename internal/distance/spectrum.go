@@ -21,7 +21,7 @@ import (
 // term is positive, so the error is relative, however alike the tables are.
 func (d *difference) bySpectrum(ctx context.Context, t target.Target) float64 {
 	directions := sphere.Even(d.dimensions, slicesIn(d.dimensions))
-	l := d.line(max(1<<13, 1<<20/len(directions)) - 1)
+	l := d.line(max(1<<13, 1<<18/len(directions)) - 1)
 	padded := 2 * (l.intervals + 1)
 	power := make([]complex128, padded/2+1)
 	var adding sync.Mutex

@@ -28,8 +28,16 @@ type Rowwise interface {
 	// Add adds some rows' features to the sums. The rows come column by column, each
 	// BatchRows apart, as from Coordinate. Sums of StretchRows rows fit in 63 bits.
 	Add(sums []int64, coordinates []float64, rows int)
+}
 
-	isShape() // keeps a mechanism from handing in code that would see the rows
+// IsOwn reports whether a shape is one of this package's, and not a mechanism's wrapping
+// of one, whose code would see the rows.
+func IsOwn(shape Rowwise) bool {
+	switch shape.(type) {
+	case *Ridges, *Products:
+		return true
+	}
+	return false
 }
 
 // Rows come in batches that stay in cache, and are summed in stretches that cannot overflow.

@@ -49,7 +49,7 @@ func wildShapes(random *rand.Rand) []Rowwise {
 	factor := func(column int) Factor {
 		f := Factor{Columns: []int{column}, Longest: wild(random)}
 		for a := range 30 {
-			f.Terms = append(f.Terms, Term{wild(random), []int{a % 3}})
+			f.Terms = append(f.Terms, Term{wild(random), []int{a%5 - 1}})
 		}
 		return f
 	}

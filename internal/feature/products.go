@@ -78,11 +78,20 @@ type Products struct {
 
 // NewProducts returns the products, with the right factor's terms varying fastest.
 func NewProducts(basis Basis, left, right Factor) *Products {
-	left.Terms, right.Terms = left.Terms[:min(len(left.Terms), maxTerms)], right.Terms[:min(len(right.Terms), maxTerms)]
-	return &Products{basis, left, right}
+	return &Products{basis, left.copied(basis), right.copied(basis)}
 }
 
-func (*Products) isShape() {}
+// copied returns a factor of our own, whose picks cannot fail once there is a row to read.
+func (f Factor) copied(basis Basis) Factor {
+	f.Columns, f.Terms = slices.Clone(f.Columns), slices.Clone(f.Terms[:min(len(f.Terms), maxTerms)])
+	for i, term := range f.Terms {
+		f.Terms[i].Picks = make([]int, len(f.Columns))
+		for j := range f.Columns {
+			f.Terms[i].Picks[j] = max(0, min(term.Picks[j], basis.size-1))
+		}
+	}
+	return f
+}
 
 // Scale implements Rowwise. The products' length is that of one factor times the other's.
 func (p *Products) Scale() Scale {

@@ -43,8 +43,6 @@ func NewRidges(columns []int, ridges []Ridge) *Ridges {
 	return r
 }
 
-func (*Ridges) isShape() {}
-
 // Scale implements Rowwise. Two shares of HatUnit are no longer than the whole.
 func (r *Ridges) Scale() Scale {
 	return Scale{r.size, HatUnit, HatUnit * math.Sqrt(float64(len(r.ridges)))}

@@ -151,3 +151,17 @@ func TestACancelledFitStops(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// The bounds are so loose that no run would notice a missing term, so each is worked by hand.
+func TestTheTermsOfTheCertificate(t *testing.T) {
+	s := &study{rows: 1000, rowsDeviation: 20}
+	p := &problem{operator: tensor.NewProduct([]tensor.Matrix{tensor.Identity(2)}), observed: []float64{0.8, 0.3}, variance: []float64{3e-4, 1e-4}, weights: []float64{1, 4}}
+	// The residual is √(0.09 + 0.16), Σa = 7e-4, √Σa² = 5e-4, max a = 4e-4 and L = 3.68888.
+	if got, want := s.momentError(p, []float64{0.5, 0.5}, 2), 0.5+0.074644*1.0001+0.118417; math.Abs(got-want) > 2e-6 {
+		t.Errorf("the moments' error is %v, not %v", got, want)
+	}
+	// With h = π/10: h·√(2/3) for the real rows, and for the measure h/√3 along one axis and 0.002 + h²/8 along the other.
+	if got, want := angleError(cells{{top: 1}, {top: 1000}}, 10), 0.256510+math.Hypot(0.181380, 0.014337); math.Abs(got-want) > 2e-6 {
+		t.Errorf("the cells' error is %v, not %v", got, want)
+	}
+}

@@ -25,6 +25,11 @@ func (b Budget) Plus(other Budget) Budget {
 	return Budget{b.Epsilon.Plus(other.Epsilon), b.Rho.Plus(other.Rho)}
 }
 
+// Minus returns what is left of the budget after a part of it.
+func (b Budget) Minus(part Budget) Budget {
+	return Budget{b.Epsilon.Minus(part.Epsilon), b.Rho.Minus(part.Rho)}
+}
+
 // Within reports whether the budget is at most the limit, in both currencies.
 func (b Budget) Within(limit Budget) bool {
 	return b.Epsilon.Cmp(limit.Epsilon) <= 0 && b.Rho.Cmp(limit.Rho) <= 0

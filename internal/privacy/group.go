@@ -1,6 +1,9 @@
 package privacy
 
-import "math/big"
+import (
+	"math"
+	"math/big"
+)
 
 // PerRow returns the budget at which to protect each row, so that a person with up to
 // that many rows is protected at b. A group of k rows loses k times an ε, and k² times
@@ -44,4 +47,16 @@ func PerPerson(charges []Charge, rows int, whole Budget) []Charge {
 	topUp(lastEpsilon, epsilonLeft, whole.Epsilon.Float64())
 	topUp(lastRho, rhoLeft, whole.Rho.Float64())
 	return restated
+}
+
+// ForReplacement restates a guarantee against adding or removing a person as one against
+// replacing a person, which is both: (2ε, (1 + e^ε)δ), rounded up.
+func ForReplacement(epsilon Epsilon, delta Delta) (Epsilon, Delta) {
+	const floatMargin, largest = 1 + 1e-9, 500 // beyond it, no δ leaves any promise
+	factor := new(big.Rat).SetFloat64((1 + math.Exp(min(epsilon.Float64(), largest))) * floatMargin)
+	grown := Delta{roundDown(factor.Mul(factor, delta.Rat()))}
+	if one := (Delta{big.NewRat(1, 1)}); grown.Cmp(one) > 0 {
+		grown = one
+	}
+	return epsilon.Plus(epsilon), grown
 }

@@ -114,6 +114,14 @@ func (a amount[Kind]) Plus(b amount[Kind]) amount[Kind] {
 	return amount[Kind]{new(big.Rat).Add(a.Rat(), b.Rat())}
 }
 
+// Minus returns a - b, or zero if b is larger.
+func (a amount[Kind]) Minus(b amount[Kind]) amount[Kind] {
+	if a.Cmp(b) <= 0 {
+		return amount[Kind]{}
+	}
+	return amount[Kind]{new(big.Rat).Sub(a.Rat(), b.Rat())}
+}
+
 // Split divides the amount in proportion to positive weights. The parts add up
 // to it exactly: all but the last are rounded down to a decimal, and the last
 // takes what is left.

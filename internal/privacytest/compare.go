@@ -26,6 +26,9 @@ func (t *Tape) Compare(spending []privacy.Charge, rows int) error {
 	if !slices.Equal(t.questions, t.original.questions) || len(t.calls) != len(t.original.calls) {
 		return ErrDiverged
 	}
+	if t.strangers > int64(rows) {
+		return fmt.Errorf("%w: %d rows hold new texts", ErrSensitivity, t.strangers)
+	}
 	losses := make([]big.Rat, len(spending))
 	for i, here := range t.calls {
 		there := t.original.calls[i]

@@ -14,6 +14,7 @@ import (
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/feature"
 	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/kind"
 	"github.com/moraine/moraine/internal/noise"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/space"
@@ -26,6 +27,9 @@ type Tape struct {
 	original  *Tape // if replaying
 	questions []string
 	calls     []call
+	values    [][]string // the texts of each call of Values
+	// strangers is the most rows that, in one column, hold texts which the other table lacks.
+	strangers int64
 }
 
 type call struct {
@@ -138,4 +142,31 @@ func (w watched) Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum
 	probed, _ := binary.Append(nil, binary.LittleEndian, sums)
 	w.tape.questions = append(w.tape.questions, fmt.Sprintf("sums %x of %v", sha256.Sum256(probed), shape.Columns()))
 	return w.counter.Sums(ctx, shape)
+}
+
+func (w watched) Classes(ctx context.Context, column int, rule kind.Rule) ([]int64, error) {
+	w.tape.questions = append(w.tape.questions, fmt.Sprint("classes ", column, rule))
+	return w.counter.Classes(ctx, column, rule)
+}
+
+// Values lines a replay's texts up with the original's. A text that only the replay has is
+// left out, as the threshold would all but surely leave it: the curator's tests cover that.
+func (w watched) Values(ctx context.Context, column int) ([]string, []int64, error) {
+	t := w.tape
+	t.questions = append(t.questions, fmt.Sprint("values ", column))
+	texts, counts, err := w.counter.Values(ctx, column)
+	if t.original != nil && len(t.values) < len(t.original.values) {
+		known := t.original.values[len(t.values)]
+		aligned, strangers := make([]int64, len(known)), int64(0)
+		for i, text := range texts {
+			if place, found := slices.BinarySearch(known, text); found {
+				aligned[place] = counts[i]
+			} else {
+				strangers += counts[i]
+			}
+		}
+		texts, counts, t.strangers = known, aligned, max(t.strangers, strangers)
+	}
+	t.values = append(t.values, texts)
+	return texts, counts, err
 }

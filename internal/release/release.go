@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/discovery"
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/moments"
 	"github.com/moraine/moraine/internal/privacy"
@@ -34,8 +35,8 @@ type Facts struct {
 	Method  string          `json:"method"`
 	Epsilon privacy.Epsilon `json:"epsilon"`
 	Delta   privacy.Delta   `json:"delta"`
-	// Rho, if Delta is not zero, is what Delta allows with the part of Epsilon that
-	// was not spent as pure ε.
+	// Rho is what Delta, less any that Discovery set aside, allows with the part of
+	// Epsilon that was not spent as pure ε.
 	Rho  privacy.Rho `json:"rho,omitzero"`
 	Unit string      `json:"unit"`
 	// MaxRowsPerUser is set if the unit is the user. The spending is then a user's.
@@ -47,6 +48,8 @@ type Facts struct {
 	// privacy noise.
 	Rows int64  `json:"rows"`
 	Seed uint64 `json:"seed"`
+	// Discovery is set if the schema left anything out.
+	Discovery *discovery.Report `json:"discovery,omitempty"`
 	// Moments is set if the method matched moments.
 	Moments *moments.Report `json:"moments,omitempty"`
 	// Certificate, if there is one, is about that sample unless it says otherwise.
@@ -56,7 +59,7 @@ type Facts struct {
 // OldestFormat returns the first format that can hold a release of these facts. It is
 // written in that, so that as many versions of Moraine as possible can open it.
 func (f Facts) OldestFormat() int {
-	if f.Unit != UnitRow || f.Moments != nil {
+	if f.Unit != UnitRow || f.Moments != nil || f.Discovery != nil {
 		return 2
 	}
 	return 1
@@ -107,6 +110,9 @@ func (b body) release(format int) (*Release, error) {
 		return nil, err
 	}
 	s, err := schema.New(b.Schema)
+	if err == nil {
+		err = s.NeedComplete()
+	}
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n") // its remedy is for a schema's author
 		return nil, errors.New(cause)
@@ -151,12 +157,13 @@ func (f Facts) check() error {
 			return errors.New("a step of its spending is not valid")
 		}
 	}
-	// Pure spending is all of ε, or with a δ leaves some of it for ρ.
-	spent, left := f.Spent(), 1
-	if f.Delta.IsZero() {
-		left = 0
+	// Pure spending is all of ε, or leaves some of it for ρ if discovery left some δ.
+	var setAside privacy.Delta
+	if f.Discovery != nil {
+		setAside = f.Discovery.Delta
 	}
-	if f.Epsilon.Cmp(spent.Epsilon) != left || f.Rho.Cmp(spent.Rho) != 0 || f.Rho.IsZero() != f.Delta.IsZero() {
+	spent, left := f.Spent(), f.Delta.Cmp(setAside)
+	if left < 0 || f.Epsilon.Cmp(spent.Epsilon) != left || f.Rho.Cmp(spent.Rho) != 0 || f.Rho.IsZero() != (left == 0) {
 		return errors.New("its spending does not add up to its budget")
 	}
 	return nil

@@ -35,7 +35,9 @@ func (s *Schema) Grouped(user string) (*Schema, error) {
 			return nil, advice.With(fmt.Errorf("the schema lists the user column %.60q, which would publish it", column.Name), "Remove it from the schema.")
 		}
 	}
-	return &Schema{s.Spec, s.Columns, user}, nil
+	grouped := *s
+	grouped.User = user
+	return &grouped, nil
 }
 
 // Wanted returns the names that a header must have: the columns', then any user column's.
@@ -100,7 +102,12 @@ func (s *Schema) ErrUnmatched(names []string) error {
 
 // Bind matches the columns to a header of cleaned names. With decimalComma,
 // numbers take a decimal comma unless the schema says otherwise.
-func (s *Schema) Bind(header []string, decimalComma bool) (*Binding, error) {
+func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error) {
+	if len(s.Columns) == 0 {
+		if s, err = s.listing(header); err != nil {
+			return nil, err
+		}
+	}
 	if names := s.Unmatched(header); names != nil {
 		return nil, s.ErrUnmatched(names)
 	}
@@ -117,7 +124,7 @@ func (s *Schema) Bind(header []string, decimalComma bool) (*Binding, error) {
 		spec := s.Spec.Columns[i]
 		spec.Name, spec.line = header[fields[0]], 0
 		stated := cmp.Or(spec.DecimalMark, s.Spec.DecimalMark) != "" || cmp.Or(spec.ThousandsMark, s.Spec.ThousandsMark) == ","
-		if decimalComma && !stated && (spec.Type == Number || spec.Type == Integer) {
+		if spec.Type = spec.ImpliedType(); decimalComma && !stated && (spec.Type == Number || spec.Type == Integer || spec.Type == "") {
 			spec.DecimalMark = ","
 		}
 		specs[fields[0]], binding.Fields = spec, append(binding.Fields, fields[0])
@@ -127,7 +134,6 @@ func (s *Schema) Bind(header []string, decimalComma bool) (*Binding, error) {
 	for _, field := range binding.Fields {
 		bound.Columns = append(bound.Columns, specs[field])
 	}
-	var err error
 	binding.Schema, err = New(bound)
 	return binding, err
 }

@@ -35,6 +35,9 @@ type Column struct {
 	Name string
 	Type Type
 	Domain
+	// Open is set if the type, a bound or the values are still to be discovered. Its
+	// cells are then kept as text, and its codes only number the texts.
+	Open  bool
 	codec codec
 }
 
@@ -108,8 +111,12 @@ var keysByType = map[Type][]string{
 }
 
 func newColumn(spec ColumnSpec, tableMarks Marks) (*Column, error) {
+	spec.Type = spec.ImpliedType()
 	if err := spec.checkKeys(); err != nil {
 		return nil, err
+	}
+	if spec.isOpen() {
+		return newOpenColumn(spec, tableMarks)
 	}
 	column := &Column{Name: spec.Name, Type: spec.Type, Domain: Domain{Ordered: spec.Type != Category, Nullable: spec.Nullable}}
 	var err error
@@ -136,12 +143,10 @@ func (c ColumnSpec) checkKeys() error {
 		}
 	}
 	allowed, known := keysByType[c.Type]
-	if !known {
-		cause := fmt.Errorf("%.40q is not a type", c.Type)
-		if c.Type == "" {
-			cause = errors.New("it has no type")
-		}
-		return advice.With(cause, "Set `type:` to number, integer, category, date or datetime.")
+	if c.Type == "" {
+		return nil
+	} else if !known {
+		return advice.With(fmt.Errorf("%.40q is not a type", c.Type), "Set `type:` to number, integer, category, date or datetime.")
 	}
 	for _, key := range []struct {
 		name string
@@ -154,10 +159,6 @@ func (c ColumnSpec) checkKeys() error {
 			return advice.With(fmt.Errorf("`%s` does not apply to the type %s", key.name, c.Type),
 				"Remove it, or change the type. This type takes %s and nullable.", strings.Join(allowed, ", "))
 		}
-	}
-	if c.Type != Category && (c.Min == "" || c.Max == "") {
-		return advice.With(errors.New("it needs bounds"),
-			"Add `min:` and `max:` from what is publicly known, not from the data. Generous bounds cost little.")
 	}
 	return nil
 }

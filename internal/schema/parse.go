@@ -89,13 +89,16 @@ func jsonAsYAML(data []byte) []byte {
 func readColumn(node *yaml.Node) (ColumnSpec, error) {
 	column := ColumnSpec{line: node.Line}
 	err := readKeys(node, "a column", map[string]reader{
-		"name":           readText(&column.Name),
-		"type":           readText((*string)(&column.Type)),
-		"min":            readText(&column.Min),
-		"max":            readText(&column.Max),
-		"format":         readText(&column.Format),
-		"other":          readText(&column.Other),
-		"nullable":       readBool(&column.Nullable),
+		"name":   readText(&column.Name),
+		"type":   readText((*string)(&column.Type)),
+		"min":    readText(&column.Min),
+		"max":    readText(&column.Max),
+		"format": readText(&column.Format),
+		"other":  readText(&column.Other),
+		"nullable": func(node *yaml.Node) error {
+			column.NullableStated = true
+			return readBool(&column.Nullable)(node)
+		},
 		"decimal_mark":   readText(&column.DecimalMark),
 		"thousands_mark": readText(&column.ThousandsMark),
 		"decimals": func(node *yaml.Node) error {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -46,8 +47,11 @@ func (s scale) units(code uint64) int64 {
 	return units
 }
 
+// ErrBoundsReversed marks a column whose min is above its max.
+var ErrBoundsReversed = errors.New("the bounds are reversed")
+
 func errBoundsReversed(spec ColumnSpec) error {
-	return advice.With(fmt.Errorf("min (%s) is above max (%s)", spec.Min, spec.Max), "Swap them.")
+	return advice.With(advice.Mark(fmt.Errorf("min (%s) is above max (%s)", spec.Min, spec.Max), ErrBoundsReversed), "Swap them.")
 }
 
 func errNoValueInBounds(spec ColumnSpec) error {

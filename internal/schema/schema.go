@@ -67,6 +67,8 @@ type ColumnSpec struct {
 
 	line    int  // in the schema's file, if there is one
 	refined bool // see Schema.Refined
+	// NullableStated is set if the file says either true or false.
+	NullableStated bool `json:"-"`
 }
 
 // A Schema is a checked Spec, ready to code values. It is immutable.
@@ -75,9 +77,11 @@ type Schema struct {
 	Columns []*Column
 	// User, if not empty, is the column that says whose row each is. See Grouped.
 	User string
+	// HeaderLine, if not zero, is the line that the header is on. See At.
+	HeaderLine int64
 }
 
-// New checks a spec.
+// New checks a spec. Its columns may be open.
 func New(spec Spec) (*Schema, error) {
 	if len(spec.Columns) == 0 {
 		return nil, advice.With(errors.New("the schema lists no columns"),

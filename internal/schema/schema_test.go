@@ -131,7 +131,10 @@ func TestBadSchemasAreExplained(t *testing.T) {
 		{one("type: date, min: 1920-01-01, max: 2021-01-01, format: DD/MM/YY"), "ambiguous"},
 		{one("type: category, values: [a]}\n  - {name: x, type: category, values: [a]"), "line 3: column \"x\": it is listed twice"},
 	} {
-		_, err := Parse([]byte(c[0]))
+		s, err := Parse([]byte(c[0]))
+		if err == nil {
+			err = s.NeedComplete()
+		}
 		if err == nil || !strings.Contains(err.Error(), c[1]) || !strings.Contains(err.Error(), "\n  ") {
 			t.Errorf("%.80q: got %v, want %q and a remedy", c[0], err, c[1])
 		}

@@ -10,13 +10,23 @@ import (
 type Coder struct {
 	binding *schema.Binding
 	codes   []uint64
-	users   idList // of the rows in codes, if there is a user column
-	Tally   *Tally
+	// open lists the open columns. Until a Flush their codes are the rows' lines, and
+	// their cells are in texts.
+	open  []int
+	texts textList
+	users textList // of the rows in codes, if there is a user column
+	Tally *Tally
 }
 
 // NewCoder returns a Coder for records under the bound header.
 func NewCoder(binding *schema.Binding) *Coder {
-	return &Coder{binding: binding, Tally: NewTally(binding)}
+	c := &Coder{binding: binding, Tally: NewTally(binding)}
+	for j, column := range binding.Schema.Columns {
+		if column.Open {
+			c.open = append(c.open, j)
+		}
+	}
+	return c
 }
 
 // Add codes a record that starts on the given line.
@@ -40,7 +50,7 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 	}
 	if field := c.binding.UserField; field >= 0 {
 		// Rows without an id could be anyone's, so no cap on them would protect a person.
-		if id := spelling.Clean(fields[field]); spelling.IsMissing(id) {
+		if id := idIn(fields[field]); id == nil {
 			c.Tally.noUser.add(line, nil)
 			usable = false
 		} else if usable {
@@ -52,8 +62,17 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 	if c.Tally.records++; !usable {
 		c.codes = c.codes[:start]
 		c.Tally.leftOut++
+		return
+	}
+	for _, j := range c.open {
+		cell := spelling.Clean(fields[c.binding.Fields[j]])
+		c.texts.add(cell[:min(len(cell), schema.MaxTextBytes+1)]) // too long to be any value
+		c.codes[start+j] = uint64(line)
 	}
 }
+
+// HasUsers reports whether the records have a user column.
+func (c *Coder) HasUsers() bool { return c.binding.UserField >= 0 }
 
 // IsSpacer reports whether a record is an empty row, to be skipped. Under a header
 // of one field, an empty record is instead how a missing value is written.
@@ -71,6 +90,12 @@ func (c *Coder) Flush(table *Table, tally *Tally) error {
 	tally.absorb(c.Tally)
 	codes := c.codes
 	c.codes = c.codes[:0]
+	next := 0
+	for cell := range c.texts.drain {
+		j := c.open[next%len(c.open)]
+		code := &codes[next/len(c.open)*len(table.Columns)+j]
+		*code, next = table.Texts[j].add(cell, int64(*code)), next+1
+	}
 	if table.People != nil {
 		table.People.take(&c.users)
 	}

@@ -1,10 +1,13 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/spelling"
 )
 
 // People says whose each row of a table is. Ids are compared whole, not by a hash:
@@ -17,31 +20,58 @@ type People struct {
 	numbers map[string]uint32
 }
 
-// An idList holds ids end to end, so that coding a row allocates nothing.
-type idList struct {
+// idIn returns the id in a cell, or nil if it has none.
+func idIn(cell []byte) []byte {
+	id := spelling.Clean(cell)
+	if spelling.IsMissing(id) || string(id) == "None" {
+		return nil
+	}
+	if bytes.ContainsRune(id, utf8.RuneError) { // decoding may have made two ids alike
+		return bytes.TrimSpace(cell)
+	}
+	return id
+}
+
+// A textList holds cells end to end, so that coding a row allocates nothing.
+type textList struct {
 	text []byte
 	ends []int
 }
 
-func (l *idList) add(id []byte) {
+func (l *textList) add(id []byte) {
 	l.text = append(l.text, id...)
 	l.ends = append(l.ends, len(l.text))
 }
 
-// take empties a list of the next rows' ids.
-func (p *People) take(ids *idList) {
-	start, number := 0, uint32(0)
-	for i, end := range ids.ends {
-		if id := ids.text[start:end]; i == 0 || p.IDs[number] != string(id) { // a person's rows often come together
-			var known bool
-			if number, known = p.numbers[string(id)]; !known {
-				number, p.IDs = uint32(len(p.IDs)), append(p.IDs, string(id))
-				p.numbers[p.IDs[number]] = number
-			}
-		}
-		p.Of, start = append(p.Of, number), end
+// drain yields the cells, and then empties the list.
+func (l *textList) drain(yield func([]byte) bool) {
+	start := 0
+	for _, end := range l.ends {
+		yield(l.text[start:end])
+		start = end
 	}
-	ids.text, ids.ends = ids.text[:0], ids.ends[:0]
+	l.text, l.ends = l.text[:0], l.ends[:0]
+}
+
+// numberOf returns a text's place in a list, which it joins if it is new.
+func numberOf(text []byte, list *[]string, numbers map[string]uint32) uint32 {
+	number, known := numbers[string(text)]
+	if !known {
+		number, *list = uint32(len(*list)), append(*list, string(text))
+		numbers[(*list)[number]] = number
+	}
+	return number
+}
+
+// take empties a list of the next rows' ids.
+func (p *People) take(ids *textList) {
+	for id := range ids.drain {
+		if last := len(p.Of) - 1; last >= 0 && p.IDs[p.Of[last]] == string(id) { // a person's rows often come together
+			p.Of = append(p.Of, p.Of[last])
+		} else {
+			p.Of = append(p.Of, numberOf(id, &p.IDs, p.numbers))
+		}
+	}
 }
 
 // Sizes returns each person's number of rows.
@@ -86,6 +116,7 @@ func (t *Table) Capped(limit int, salt uint64) *Table {
 		}
 	})
 	capped := New(t.Schema)
+	capped.Texts = t.Texts
 	var codes []uint64
 	for row := range t.rows {
 		for j := 0; j < len(t.Columns) && !dropped[row]; j++ {
@@ -107,13 +138,15 @@ type lot struct {
 // drawLots orders one person's rows by a hash of their codes, so that the order of
 // the file does not matter. Equal rows are numbered, or they would stay or go together.
 func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lot {
-	for _, b := range []byte(id) {
-		salt = stir(salt, uint64(b))
-	}
+	salt = stirText(salt, id)
 	for _, row := range rows {
 		hash := salt
 		for j := range t.Columns {
-			hash = stir(hash, t.Columns[j].At(row))
+			if code := t.Columns[j].At(row); t.Texts[j] == nil {
+				hash = stir(hash, code)
+			} else { // a text's number depends on other people's rows
+				hash = stirText(hash, t.Texts[j].Values[code])
+			}
 		}
 		lots = append(lots, lot{hash, row})
 	}
@@ -128,6 +161,13 @@ func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lo
 	}
 	slices.SortFunc(lots, byHash)
 	return lots
+}
+
+func stirText(hash uint64, text string) uint64 {
+	for _, b := range []byte(text) {
+		hash = stir(hash, uint64(b))
+	}
+	return stir(hash, uint64(len(text)))
 }
 
 // stir is the SplitMix64 finaliser. Privacy does not rest on its strength.

@@ -21,7 +21,7 @@ const (
 	fewestShapedIDs = 20
 )
 
-// A suspect is a column that the schema does not list, and that may name people.
+// A suspect is a column that the schema does not list or give a type, and that may name people.
 type suspect struct {
 	name   string
 	field  int
@@ -38,7 +38,8 @@ var (
 
 func suspectsIn(binding *schema.Binding) (suspects []suspect) {
 	for field, name := range binding.Header {
-		if _, listed := slices.BinarySearch(binding.Fields, field); !listed && binding.UserField < 0 && len(suspects) < maxSuspects {
+		j, listed := slices.BinarySearch(binding.Fields, field)
+		if (!listed || binding.Schema.Columns[j].Type == "") && binding.UserField < 0 && len(suspects) < maxSuspects {
 			suspects = append(suspects, suspect{name: name, field: field})
 		}
 	}

@@ -32,7 +32,9 @@ type Table struct {
 	Columns []Column
 	// People is nil unless the table was read with a user column.
 	People *People
-	rows   int
+	// Texts holds the cells of each open column, and is nil for the others.
+	Texts []*Texts
+	rows  int
 }
 
 // A Column stores each code in as few bytes as the schema allows.
@@ -47,7 +49,7 @@ const padding = 7
 
 // New returns an empty table.
 func New(s *schema.Schema) *Table {
-	t := &Table{Schema: s}
+	t := &Table{Schema: s, Texts: make([]*Texts, len(s.Columns))}
 	for _, column := range s.Columns {
 		width := max(1, (bits.Len64(column.Last())+7)/8)
 		t.Columns = append(t.Columns, Column{width: width, mask: math.MaxUint64 >> (64 - 8*width)})
@@ -60,6 +62,11 @@ func NewFor(binding *schema.Binding) *Table {
 	t := New(binding.Schema)
 	if binding.UserField >= 0 {
 		t.People = &People{numbers: map[string]uint32{}}
+	}
+	for j, column := range t.Schema.Columns {
+		if column.Open {
+			t.Texts[j] = &Texts{numbers: map[string]uint32{}}
+		}
 	}
 	return t
 }

@@ -4,6 +4,7 @@ package target
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,8 +96,13 @@ func (t Target) String() string {
 // with more than one value, or if there are none the first. All must be ordered, and
 // none may have missing values.
 func Cube(s *schema.Schema) (columns []int, err error) {
+	if len(s.Columns) == 0 {
+		return nil, errors.New("no schema says that these are")
+	}
 	for j, column := range s.Columns {
 		switch {
+		case column.Type == "":
+			return nil, fmt.Errorf("the column %.60q has no type", column.Name)
 		case !column.Ordered:
 			return nil, fmt.Errorf("the column %.60q is a category", column.Name)
 		case column.Nullable:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -146,6 +147,9 @@ func firstLineEnd(text []byte) (lineEnd byte, after []byte) {
 
 // findHeader returns the first line that names all of the schema's columns.
 func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
+	if s.HeaderLine > 0 || len(s.Columns) == 0 {
+		return h.headerAt(s, sealed)
+	}
 	fewest := s.Wanted()
 	var nearest, wrapped header
 	for readings := range h.headers(sealed) {
@@ -190,6 +194,37 @@ func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
 	return header{}, advice.With(
 		fmt.Errorf("no header: none of the first %d lines (%d MiB) names the columns %s", MaxHeaderLines, MaxHeaderBytes>>20, advice.Names(s.Wanted())),
 		"Check the schema's names, and that commas, semicolons, tabs or bars separate the fields.")
+}
+
+// headerAt returns the line that was named, or else the first. Its separator is the one
+// that gives the wanted names, or the most fields.
+func (h *head) headerAt(s *schema.Schema, sealed bool) (header, error) {
+	line, want := int64(0), max(1, s.HeaderLine)
+	for readings := range h.headers(sealed) {
+		if line++; line == 1 && s.HeaderLine == 0 && slices.ContainsFunc(readings, header.declaresSeparator) {
+			want++
+		}
+		if line < want {
+			continue
+		}
+		for _, reading := range readings {
+			if slices.ContainsFunc(reading.names, func(name string) bool { return strings.ContainsRune(name, 0) }) {
+				return header{}, errNotText
+			}
+			if s.Unmatched(reading.names) == nil {
+				return reading, nil
+			}
+		}
+		break
+	}
+	if len(h.text) == 0 {
+		return header{}, errEmpty
+	}
+	cause := fmt.Errorf("line %d cannot be read as a header", want)
+	if len(s.Wanted()) > 0 {
+		cause = fmt.Errorf("line %d is not a header that names the columns %s", want, advice.Names(s.Wanted()))
+	}
+	return header{}, advice.With(cause, "Give the header's line as --header-line, and check the names.")
 }
 
 var (

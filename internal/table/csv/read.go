@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"context"
 	"io"
 
@@ -59,8 +60,11 @@ func code(ctx context.Context, chunks *chunker, binding *schema.Binding) (*table
 
 func codeChunk(s *scanner, coder *table.Coder) error {
 	for len(s.rest) > 0 {
-		line := s.line
+		line, text := s.line, s.rest
 		switch problem := s.next(); {
+		// The last line of a quoted cell could pass for a row with an id of its own, and so escape the cap.
+		case problem == sound && s.oneLine && coder.HasUsers() && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
+			coder.Tally.Malformed(line)
 		case problem == sound:
 			if coder.Add(s.fields, line); s.line > line+1 {
 				coder.Tally.Multiline(line, s.line-line)

@@ -1,0 +1,99 @@
+package moraine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/discovery"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// A Discovery says what it cost to find what the schema left out. [Release.Schema] has the
+// result, and the release's warnings name any column whose values were not found.
+type Discovery struct {
+	// Columns are those of which something was left out.
+	Columns []string `json:"columns"`
+	// Share is the part of the budget that it took, from 0 to 1.
+	Share float64 `json:"share"`
+	// Delta is the part of the release's δ that was set aside for finding categories.
+	Delta Delta `json:"delta"`
+}
+
+func errNeedValues(columns []string) error {
+	return advice.With(fmt.Errorf("without a δ, the values of %s must be listed", advice.Names(columns)),
+		"Add --delta, such as 1e-9, to find them privately. Or list them as `values` in a schema, which also lets you leave out ids and free text.")
+}
+
+// screenOpenColumns stops a run that discovery could not serve, before anything is spent. It
+// looks at exact cells, and so must not run under seal.
+func (p plan) screenOpenColumns(rows *table.Table) error {
+	if j, found := rows.NameAmongCells(); found && p.Schema == nil && p.HeaderLine == 0 {
+		return schema.ErrNoHeader(fmt.Sprintf("name %d is also a value below it", j+1))
+	}
+	if p.delta.IsZero() {
+		if columns := rows.MostlyText(); columns != nil {
+			return errNeedValues(columns)
+		}
+	}
+	return nil
+}
+
+// discover completes the schema, and codes the rows by it.
+func (p plan) discover(ctx context.Context, c *curator.Curator, rows *table.Table, budget privacy.Budget) (*table.Table, *discovery.Report, error) {
+	c.AllowValues(p.forValues, discovery.MayNeedValues(rows.Schema), p.rowsPerUnit())
+	complete, report, err := discovery.Complete(ctx, c, rows.Schema, budget, p.forValues)
+	if err != nil {
+		return nil, nil, err
+	}
+	settled, tally := rows.Settle(complete)
+	if !p.Sealed {
+		tellOwner(p.Notes, tally.Notes(), "as discovered, ")
+	}
+	return settled, report, nil
+}
+
+// spentOnDiscovery says what a failed discovery cost: that it failed is a noisy fact about the rows.
+func (p plan) spentOnDiscovery(spent, budget privacy.Budget) string {
+	amount := fmt.Sprintf("ε = %.3g", spent.Epsilon.Float64()*float64(p.rowsPerUnit()))
+	if !budget.IsPure() {
+		amount = fmt.Sprintf("%.3g%% of the ρ that ε = %v and δ = %v allow", 100*spent.ShareOf(budget), p.epsilon, p.delta)
+	} else if !p.forValues.IsZero() {
+		amount += fmt.Sprintf(" and δ = %v", p.forValues)
+	}
+	return "Finding that out spent " + amount + "."
+}
+
+var lossWarnings = map[discovery.Reason]Warning{
+	discovery.RareValues: {"column_left_out", "is left out: like an id or free text, it has no value that enough rows share",
+		"If it is a category, list its `values` in a schema. If it holds numbers or dates, give its `type` with its marks or `format`."},
+	discovery.NeedsDelta: {"column_left_out", "is left out: it holds text, and its values cannot be found without a δ",
+		"List its `values` in a schema, or add --delta."},
+	discovery.AmbiguousDates: {"column_left_out", "is left out: its dates could have the day first or the month",
+		"Give its `format` in a schema, such as DD/MM/YYYY."},
+	discovery.MostlyMissing: {"values_not_found", `is mostly missing, and the rest of it is written as "other"`,
+		"Give its `type` with its bounds or `values` in a schema."},
+}
+
+// describeDiscovery adds a report to a summary that has its spending.
+func (s *Summary) describeDiscovery(r *discovery.Report) {
+	if r == nil {
+		return
+	}
+	s.Discovery = &Discovery{Columns: slices.Clone(r.Columns), Delta: Delta(r.Delta.String())}
+	for _, charge := range s.Spending {
+		if charge.Step == discovery.Step {
+			s.Discovery.Share += charge.Share
+		}
+	}
+	for _, loss := range r.Lost {
+		if warning, known := lossWarnings[loss.Reason]; known {
+			warning.Message = fmt.Sprintf("the column %.60q %s", loss.Column, warning.Message)
+			s.Warnings = append(s.Warnings, warning)
+		}
+	}
+}

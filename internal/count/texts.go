@@ -1,0 +1,52 @@
+package count
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/moraine/moraine/internal/kind"
+	"github.com/moraine/moraine/internal/parallel"
+)
+
+var errNotOpen = errors.New("the column's cells were not kept as text")
+
+// Classes implements Counter.
+func (m *Memory) Classes(ctx context.Context, column int, rule kind.Rule) ([]int64, error) {
+	texts := m.table.Texts[column]
+	if texts == nil {
+		return nil, errNotOpen
+	}
+	classes, classOf := make([]int, len(texts.Values)), rule.Sorter()
+	parallel.Stretches(len(classes), 1<<12, func(first, end int) {
+		for i := first; i < end && ctx.Err() == nil; i++ {
+			classes[i] = classOf([]byte(texts.Values[i]))
+		}
+	})
+	counts := make([]int64, rule.Classes())
+	for i, count := range m.table.TextCounts(column) {
+		counts[classes[i]] += count
+	}
+	return counts, ctx.Err()
+}
+
+// Values implements Counter.
+func (m *Memory) Values(ctx context.Context, column int) (values []string, counts []int64, err error) {
+	texts := m.table.Texts[column]
+	if texts == nil {
+		return nil, nil, errNotOpen
+	}
+	var held []int
+	all := m.table.TextCounts(column)
+	for i, count := range all {
+		if count > 0 {
+			held = append(held, i)
+		}
+	}
+	slices.SortFunc(held, func(a, b int) int { return strings.Compare(texts.Values[a], texts.Values[b]) })
+	for _, i := range held {
+		values, counts = append(values, texts.Values[i]), append(counts, all[i])
+	}
+	return values, counts, ctx.Err()
+}

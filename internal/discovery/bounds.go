@@ -1,0 +1,105 @@
+package discovery
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/moraine/moraine/internal/kind"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+const (
+	// strayChance is about how often an empty class passes, and widens the bounds for nothing.
+	strayChance = 1e-7
+	// Bounds reach this many classes past the last that passes. Mechanisms find the dense part
+	// by themselves, but what is clamped is lost for good.
+	margin = 2
+)
+
+// findBounds sets the bounds that are not stated.
+func (s *search) findBounds(budget privacy.Budget) error {
+	rule, widths := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}, []int{1}
+	if s.spec.Type == schema.Date || s.spec.Type == schema.Datetime {
+		// Dates of birth are spread over too many years for any one to pass.
+		rule, widths = kind.Rule{By: kind.Year, Format: s.spec.Format}, []int{1, 4, 16}
+	}
+	e, err := s.classes(rule, budget)
+	if err != nil {
+		return err
+	}
+	s.decideNullable(e.Counts[kind.Missing], e.deviation()) // anew, as this count has less noise
+	first, last := e.extent(widths)
+	if first > last {
+		return errTooFewRows
+	}
+	low, high := sizeBounds(first-kind.Zero, last-kind.Zero, s.spec)
+	if rule.By == kind.Year {
+		low, high = yearBounds(kind.FirstYear+first-1, kind.FirstYear+last-1, s.spec)
+	}
+	// If all the rows lie beyond the one stated bound, that is both.
+	stated := cmp.Or(s.spec.Min, s.spec.Max)
+	s.spec.Min, s.spec.Max = cmp.Or(s.spec.Min, low), cmp.Or(s.spec.Max, high)
+	if errors.Is(s.check(), schema.ErrBoundsReversed) {
+		s.spec.Min, s.spec.Max = stated, stated
+	}
+	return nil
+}
+
+// extent returns the first and last class that hold rows, alone or in a run of one of the
+// widths. What passes is taken out, so that it does not carry a wider run with it.
+func (e evidence) extent(widths []int) (first, last int) {
+	e.Counts, first = slices.Clone(e.Counts), len(e.Counts)
+	for _, width := range widths {
+		for start := 1; start < len(e.Counts); start += width {
+			if end := min(start+width, len(e.Counts)); e.holds(start, end, strayChance/float64(len(e.Counts))) {
+				first, last = min(first, start), max(last, end-1)
+				clear(e.Counts[start:end])
+			}
+		}
+	}
+	return first, last
+}
+
+// sizeBounds spells the outer edges of two classes, counted from that of zero. Zero is always inside.
+func sizeBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
+	edge := func(step int, sign string) string {
+		if step <= 0 {
+			return "0"
+		}
+		size := math.Exp2(float64(step - kind.Powers/2 + margin))
+		if spec.Type == schema.Integer || spec.Decimals != nil {
+			places := 0
+			if spec.Decimals != nil {
+				places = *spec.Decimals
+			}
+			if limit := 9.2e18 / math.Pow10(places); size > limit {
+				return sign + strconv.FormatFloat(limit, 'g', 2, 64)
+			}
+		}
+		if size < 1 { // two digits, rounded up
+			return sign + strconv.FormatFloat(size*1.05, 'g', 2, 64)
+		}
+		return sign + strconv.FormatFloat(size, 'f', 0, 64)
+	}
+	if first == 0 && last == 0 { // nothing but zero is common, which says nothing of the rest
+		return "0", "1"
+	}
+	return edge(-first, "-"), edge(last, "")
+}
+
+func yearBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
+	first, last = first-margin, last+margin
+	if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.HasShortYear() {
+		first, last = max(first, kind.FirstShortYear), min(last, kind.FirstShortYear+99)
+	}
+	if low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last); spec.Type == schema.Datetime {
+		return low + " 00:00:00", high + " 23:59:59"
+	}
+	return low, high
+}

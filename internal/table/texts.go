@@ -1,0 +1,79 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// Texts are the distinct cleaned cells of an open column. A row's code is its cell's place here.
+type Texts struct {
+	Values     []string
+	firstLines []int64
+	numbers    map[string]uint32
+}
+
+func (t *Texts) add(cell []byte, line int64) uint64 {
+	number := numberOf(cell, &t.Values, t.numbers)
+	if int(number) == len(t.firstLines) {
+		t.firstLines = append(t.firstLines, line)
+	}
+	return uint64(number)
+}
+
+// TextCounts returns how many rows hold each of an open column's texts. After a cap, some may have none.
+func (t *Table) TextCounts(column int) []int64 {
+	counts := make([]int64, len(t.Texts[column].Values))
+	for row := range uint32(t.rows) {
+		counts[t.Columns[column].At(row)]++
+	}
+	return counts
+}
+
+// Settle codes the table by the schema that was discovered for it, which has some of its
+// columns in their order. The tally covers the columns that were open.
+//
+// Privacy: as in a Coder, a row gives one row or none, by its own cells and the schema.
+func (t *Table) Settle(s *schema.Schema) (*Table, *Tally) {
+	settled, tally := New(s), NewTally(&schema.Binding{Schema: s})
+	type recoding struct {
+		code   uint64
+		usable bool
+	}
+	sources, recoded := make([]int, len(s.Columns)), make([][]recoding, len(s.Columns))
+	for j, column := range s.Columns {
+		sources[j] = slices.Index(t.Schema.Names(), column.Name)
+		texts := t.Texts[sources[j]]
+		if texts == nil {
+			continue
+		}
+		for number, count := range t.TextCounts(sources[j]) {
+			cell := []byte(texts.Values[number])
+			code, reading := column.Encode(cell)
+			if recoded[j] = append(recoded[j], recoding{code, reading < schema.Empty || column.Nullable}); reading != schema.Kept && count > 0 {
+				tally.cells[j][reading].add(texts.firstLines[number], cell)
+				tally.cells[j][reading].count += count - 1
+			}
+		}
+	}
+	var codes []uint64
+	for row := range uint32(t.rows) {
+		start := len(codes)
+		for j, source := range sources {
+			cell := recoding{t.Columns[source].At(row), true}
+			if t.Texts[source] != nil {
+				cell = recoded[j][cell.code]
+			}
+			if codes = append(codes, cell.code); !cell.usable {
+				codes = codes[:start]
+				break
+			}
+		}
+		if (row+1)%BatchRows == 0 || int(row)+1 == t.rows {
+			settled.Append(codes) // cannot fail: it has no more rows than t
+			codes = codes[:0]
+		}
+	}
+	tally.records, tally.leftOut = int64(t.rows), int64(t.rows-settled.rows)
+	return settled, tally
+}

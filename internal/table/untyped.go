@@ -1,0 +1,78 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/moraine/moraine/internal/kind"
+)
+
+// The functions here look at the exact cells of columns that have no type yet, so that the
+// owner hears of trouble before anything is spent. None may run under seal.
+
+func (t *Table) untyped(yield func(column int, texts *Texts) bool) {
+	for j, column := range t.Schema.Columns {
+		if column.Type == "" && !yield(j, t.Texts[j]) {
+			return
+		}
+	}
+}
+
+// NameAmongCells returns a column whose name is also a cell below it. The first
+// line is then likely a row.
+func (t *Table) NameAmongCells() (column int, found bool) {
+	for j, texts := range t.untyped {
+		if _, found := texts.numbers[t.Schema.Columns[j].Name]; found {
+			return j, true
+		}
+	}
+	return 0, false
+}
+
+// MostlyText lists the columns without a type or bounds whose cells are mostly no number or date.
+func (t *Table) MostlyText() (names []string) {
+	for j, texts := range t.untyped {
+		var text, others int64
+		rule := kind.Rule{Marks: t.Schema.Spec.Columns[j].NumberMarks(t.Schema.Spec.Marks)}
+		for number, count := range t.TextCounts(j) {
+			switch rule.Of([]byte(texts.Values[number])) {
+			case kind.Missing:
+			case kind.Text, kind.Padded:
+				text += count
+			default:
+				others += count
+			}
+		}
+		if spec := t.Schema.Spec.Columns[j]; text > others && spec.Min+spec.Max == "" {
+			names = append(names, spec.Name)
+		}
+	}
+	return names
+}
+
+// NumbersLikeIDs warns of columns without a type that would be released as numbers, and that
+// seem only to name rows or people.
+func (t *Table) NumbersLikeIDs() (notes []Note) {
+	for j, texts := range t.untyped {
+		var numbers []int64
+		for _, value := range texts.Values {
+			if number, err := strconv.ParseInt(value, 10, 64); err == nil && number >= 0 {
+				numbers = append(numbers, number)
+			}
+		}
+		if len(numbers) < fewestShapedIDs || 10*len(numbers) < 9*len(texts.Values) {
+			continue
+		}
+		// Row numbers fill their range, and account numbers all have one length.
+		low, high, name := float64(slices.Min(numbers)), float64(slices.Max(numbers)), t.Schema.Columns[j].Name
+		unique := float64(len(numbers)) >= math.Floor(0.99*float64(t.rows))
+		if idName.MatchString(name) || unique && (high-low < 2*float64(t.rows) || low >= 1e5 && high < 10*low) {
+			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(len(numbers)),
+				Problem: fmt.Sprintf("column %.60q holds numbers that look like ids", name), Outcome: "it will be imitated like any number",
+				Remedy: "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with a schema that lists the other columns by name."})
+		}
+	}
+	return notes
+}
