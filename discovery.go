@@ -33,7 +33,7 @@ func errNeedValues(columns []string) error {
 // looks at exact cells, and so must not run under seal.
 func (p plan) screenOpenColumns(rows *table.Table) error {
 	if j, found := rows.NameAmongCells(); found && p.Schema == nil && p.HeaderLine == 0 {
-		return schema.ErrNoHeader(fmt.Sprintf("name %d is also a value below it", j+1))
+		return schema.ErrNoHeader(fmt.Sprintf("name %d is like the values below it", j+1))
 	}
 	if p.delta.IsZero() {
 		if columns := rows.MostlyText(); columns != nil {
@@ -61,8 +61,10 @@ func (p plan) discover(ctx context.Context, c *curator.Curator, rows *table.Tabl
 func (p plan) spentOnDiscovery(spent, budget privacy.Budget) string {
 	amount := fmt.Sprintf("ε = %.3g", spent.Epsilon.Float64()*float64(p.rowsPerUnit()))
 	if !budget.IsPure() {
-		amount = fmt.Sprintf("%.3g%% of the ρ that ε = %v and δ = %v allow", 100*spent.ShareOf(budget), p.epsilon, p.delta)
-	} else if !p.forValues.IsZero() {
+		rows := float64(p.rowsPerUnit())
+		amount = fmt.Sprintf("%.3g%% of the budget: ρ = %.3g", 100*spent.ShareOf(budget), spent.Rho.Float64()*rows*rows)
+	}
+	if !p.forValues.IsZero() {
 		amount += fmt.Sprintf(" and δ = %v", p.forValues)
 	}
 	return "Finding that out spent " + amount + "."

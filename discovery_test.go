@@ -11,6 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacytest"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -90,6 +94,7 @@ func TestWhatIsDiscovered(t *testing.T) {
 		{func(int) string { return "2031-03-30T01:30:00Z" }, "type:datetime,min:2029-01-01 00:00:00,max:2033-12-31 23:59:59,format:YYYY-MM-DDTHH:mm:ssZ"},
 		{func(i int) string { return fmt.Sprintf("%d/01/2020", 1+i%12) }, "could have the day first"},
 		{func(i int) string { return fmt.Sprint("CANARY-", i) }, "like an id or free text"},
+		{func(int) string { return "CANARY@example.org" }, "like an id or free text"},
 		{func(int) string { return "" }, "type:category,values:[other],other:other,nullable:true"},
 	} {
 		var rows [][]string
@@ -122,5 +127,49 @@ func TestWhatIsStatedCostsNothing(t *testing.T) {
 		if (summary.Discovery == nil) != (want == 0) || want > 0 && math.Abs(summary.Discovery.Share-want) > 1e-9 {
 			t.Errorf("%s: discovery %+v, want a share of %v", column, summary.Discovery, want)
 		}
+	}
+}
+
+// silence adds no noise, so that a threshold shows exactly.
+type silence struct{ curator.Noise }
+
+func (silence) Add(curator.Query, []int64) {}
+
+// The thresholds are worked out here from the guarantee alone: two columns may be categories, each
+// has an eighth of the budget and 85% of that for its values, and a person has up to three rows.
+func TestTheThresholdFollowsDeltaAndTheCap(t *testing.T) {
+	const epsilon, delta, limit = 30, 1e-9, 3
+	rate := epsilon * 0.85 / 8 / limit
+	exact, _ := privacy.ParseEpsilon("30")
+	half, _ := privacy.ParseDelta("5e-10")
+	deviation := 1 / math.Sqrt(2*privacy.RhoFor(exact, half).Float64()*0.85/8/(limit*limit))
+	for method, threshold := range map[Method]float64{
+		PrivTree:  limit - math.Log(delta/2/limit*(1+math.Exp(-rate)))/rate,
+		Marginals: limit - deviation*distuv.UnitNormal.Quantile(delta/2/2/limit),
+	} {
+		text, enough := "id,a,b\n", int(math.Ceil(threshold))
+		for person := range 2*enough - 1 {
+			text += fmt.Sprintf("%d,%s,x\n", person, []string{"enough", "short"}[person%2])
+		}
+		options := Options{Schema: mustSchema(t, "{name: a, type: category}", "{name: b, type: category}"), Epsilon: "30", Delta: "1e-9", Method: method, User: "id", MaxRowsPerUser: limit}
+		with := freshApparatus()
+		with.noise = silence{with.noise}
+		if got := columnsOf(t, fitWith(t, text, options, with, noFault))["a"]; got != "type:category,values:[enough],other:other" {
+			t.Errorf("%s, with a threshold of %v: got %s", method, threshold, got)
+		}
+	}
+}
+
+func TestThinlySpreadValuesAreNotClamped(t *testing.T) {
+	text := "amount,born\n"
+	for i := range 3000 {
+		text += fmt.Sprintf("%d,01/01/%02d\n", map[bool]int{true: 32 << (i / 5 % 12)}[i%5 == 0], (25+i%80)%100)
+	}
+	options := Options{Schema: mustSchema(t, "{name: amount, type: integer}", "{name: born, format: DD/MM/YY, min: 1920-01-01}"), Epsilon: "3", Method: PrivTree}
+	with := freshApparatus()
+	with.noise = silence{with.noise}
+	s := fitWith(t, text, options, with, noFault).release.Schema
+	if amount, born := s.Columns[0], s.Spec.Columns[1]; amount.Value(amount.Top) < 65536 || born.Max < "2004" {
+		t.Errorf("got %+v", s.Spec.Columns)
 	}
 }

@@ -126,7 +126,11 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 	}
 	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", rows, name(outputPath), name(result.ReleasePath))
 	if asked.Method == moraine.Auto {
-		fmt.Fprintf(w, "Method: %s, picked for a schema of %s.\n", summary.Method, advice.Count(len(summary.Columns), "column"))
+		columns := "a schema of " + advice.Count(len(summary.Columns), "column")
+		if summary.Discovery != nil {
+			columns = "the number of columns, before discovery"
+		}
+		fmt.Fprintf(w, "Method: %s, picked for %s.\n", summary.Method, columns)
 	}
 	printGuarantee(w, summary)
 	if asked.Sealed && asked.User != "" {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/moraine/moraine/internal/kind"
@@ -24,10 +23,9 @@ const (
 
 // findBounds sets the bounds that are not stated.
 func (s *search) findBounds(budget privacy.Budget) error {
-	rule, widths := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}, []int{1}
+	rule, widths := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}, []int{1, 4, 8}
 	if s.spec.Type == schema.Date || s.spec.Type == schema.Datetime {
-		// Dates of birth are spread over too many years for any one to pass.
-		rule, widths = kind.Rule{By: kind.Year, Format: s.spec.Format}, []int{1, 4, 16}
+		rule, widths = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}, []int{1, 4, 16}
 	}
 	e, err := s.classes(rule, budget)
 	if err != nil {
@@ -51,19 +49,30 @@ func (s *search) findBounds(budget privacy.Budget) error {
 	return nil
 }
 
-// extent returns the first and last class that hold rows, alone or in a run of one of the
-// widths. What passes is taken out, so that it does not carry a wider run with it.
+// extent returns the first and last class that hold rows. Amounts and dates of birth can be
+// spread over too many classes for any one to show, so it then tries ever wider runs outside those.
 func (e evidence) extent(widths []int) (first, last int) {
-	e.Counts, first = slices.Clone(e.Counts), len(e.Counts)
+	first = len(e.Counts)
 	for _, width := range widths {
-		for start := 1; start < len(e.Counts); start += width {
-			if end := min(start+width, len(e.Counts)); e.holds(start, end, strayChance/float64(len(e.Counts))) {
-				first, last = min(first, start), max(last, end-1)
-				clear(e.Counts[start:end])
+		low, high := first, last
+		for start := 1; start+width <= len(e.Counts); start++ {
+			if (start > last || start+width <= first) && e.holds(start, start+width, strayChance/float64(len(e.Counts)*len(widths))) {
+				low, high = min(low, start), max(high, start+width-1)
 			}
 		}
+		first, last = low, high
 	}
 	return first, last
+}
+
+// century returns the first of the hundred years that two digits stand for: those beside a stated bound, if there is one.
+func century(spec schema.ColumnSpec) int {
+	if bound, ok := spelling.ParseISO([]byte(spec.Min)); ok {
+		return bound.Year()
+	} else if bound, ok := spelling.ParseISO([]byte(spec.Max)); ok {
+		return bound.Year() - 99
+	}
+	return 1950
 }
 
 // sizeBounds spells the outer edges of two classes, counted from that of zero. Zero is always inside.
@@ -96,7 +105,7 @@ func sizeBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
 func yearBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
 	first, last = first-margin, last+margin
 	if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.HasShortYear() {
-		first, last = max(first, kind.FirstShortYear), min(last, kind.FirstShortYear+99)
+		first, last = max(first, century(spec)), min(last, century(spec)+99)
 	}
 	if low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last); spec.Type == schema.Datetime {
 		return low + " 00:00:00", high + " 23:59:59"

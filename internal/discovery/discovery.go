@@ -177,8 +177,9 @@ func (s *search) findValues(budget privacy.Budget) (Reason, error) {
 	return "", nil
 }
 
+// isValue leaves out addresses: without a cap, one busy person's could pass.
 func isValue(text string, nullable bool) bool {
-	return text != "" && len(text) <= schema.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
+	return !spelling.IsAddress(text) && text != "" && len(text) <= schema.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
 }
 
 // check returns what is wrong with the column as far as it is known.

@@ -79,7 +79,7 @@ func (s *search) decideNullable(lost, deviation float64) {
 func (s *search) asNumber(e evidence, marks spelling.Marks) reading {
 	const fractions = kind.MostDecimals + 1
 	own, other := e.sum(kind.Whole+1, kind.Float+1), e.sum(kind.OtherMark+1, kind.ISO)
-	base, stated := kind.Whole, s.schema.Spec.DecimalMark != ""
+	base, stated := kind.Whole, s.schema.Spec.DecimalMark != "" || s.spec.DecimalMark == "."
 	if other > own && e.holds(kind.OtherMark+1, kind.ISO, presence) && !stated {
 		base, marks = kind.OtherMark, kind.OtherMarks(marks)
 	}

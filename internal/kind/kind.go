@@ -16,6 +16,8 @@ type Rule struct {
 	Marks spelling.Marks
 	// Format is that of dates, by Year. Empty is ISO 8601.
 	Format string
+	// Century is the first of the hundred years that two digits stand for.
+	Century int
 }
 
 // By is what a rule looks at.
@@ -83,7 +85,7 @@ func (r Rule) Sorter() func(cell []byte) int {
 		return r.size
 	case Year:
 		layout, err := spelling.ParseLayout(r.Format)
-		layout = layout.FromYear(FirstShortYear)
+		layout = layout.FromYear(r.Century)
 		return func(cell []byte) int {
 			moment, ok := spelling.ParseISO(cell)
 			if err == nil && (!ok || layout.ContradictsISO()) {
@@ -97,9 +99,6 @@ func (r Rule) Sorter() func(cell []byte) int {
 	}
 	return r.spelling
 }
-
-// FirstShortYear starts the hundred years that two digits are taken to stand for.
-const FirstShortYear = 1950
 
 func (r Rule) size(cell []byte) int {
 	number, ok := spelling.ParseDecimal(cell, r.Marks, nil)

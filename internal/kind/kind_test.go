@@ -24,9 +24,9 @@ func TestClasses(t *testing.T) {
 			"2026-01-31": ISO, "2026-01-31 10:00": ISO + 1, "2026-01-31T10:00:00": ISO + 2, "2026-01-31 10:00:00-05:00": ISO + 3,
 			"03/04/2026": Ambiguous, "31/01/2026": form("DD/MM/YYYY"), "01/31/2026 10:00": form("MM/DD/YYYY HH:mm"),
 		},
-		{By: Size, Marks: point}:       {"x": Missing, "0.0": Zero, "1": Zero + 65, "1.99": Zero + 65, "-2": Zero - 66, "1e-300": Zero + 1, "-1e300": 1, "1e300": Zero + Powers},
-		{By: Year}:                     {"x": Missing, "0001-01-01": 1, "1501-12-31T23:00:00-02:00": 3, "9999-01-01": 1000},
-		{By: Year, Format: "DD/MM/YY"}: {"01/01/49": 550, "01/01/50": 451},
+		{By: Size, Marks: point}: {"x": Missing, "0.0": Zero, "1": Zero + 65, "1.99": Zero + 65, "-2": Zero - 66, "1e-300": Zero + 1, "-1e300": 1, "1e300": Zero + Powers},
+		{By: Year}:               {"x": Missing, "0001-01-01": 1, "1501-12-31T23:00:00-02:00": 3, "9999-01-01": 1000},
+		{By: Year, Format: "DD/MM/YY", Century: 1950}: {"01/01/49": 550, "01/01/50": 451},
 	} {
 		for cell, want := range cases {
 			if got := rule.Of([]byte(cell)); got != want {

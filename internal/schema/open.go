@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -50,22 +49,20 @@ func newOpenColumn(spec ColumnSpec, tableMarks Marks) (*Column, error) {
 	case wide.Type == "" || wide.Type == Category:
 		wide.Type, wide.Values, wide.Other = Category, []string{"other"}, cmp.Or(spec.Other, "other")
 		wide.Marks = Marks{}
-	case stated != "":
-		wide.Min, wide.Max = cmp.Or(spec.Min, stated), cmp.Or(spec.Max, stated)
-		if wide.Decimals == nil && wide.Type == Integer {
-			wide.Type = Number // one bound need not be whole
-		}
+	case spec.Min != "" && spec.Max != "":
 	case wide.Type == Date || wide.Type == Datetime:
-		wide.Min, wide.Max = "2000-01-01", "2000-12-31"
+		wide.Min, wide.Max = cmp.Or(stated, "2000-01-01"), cmp.Or(stated, "2000-12-31")
+	case strings.HasPrefix(stated, "-"):
+		wide.Min, wide.Max = stated, "0"
 	default:
-		wide.Min, wide.Max = "0", "1"
+		wide.Min, wide.Max = "0", cmp.Or(stated, "1")
 	}
 	standIn, err := newColumn(wide, tableMarks)
 	if err = cmp.Or(err, spec.Marks.check()); err != nil {
 		return nil, err
 	}
 	domain := Domain{Top: math.MaxInt32, Ordered: spec.Type != "" && spec.Type != Category, Nullable: spec.Nullable}
-	return &Column{Name: spec.Name, Type: spec.Type, Domain: domain, Open: true, codec: unsettled{standIn.codec, spec.Type == ""}}, nil
+	return &Column{Name: spec.Name, Type: spec.Type, Domain: domain, Open: true, codec: unsettled{standIn.codec, spec.Type == "", spec.NullableStated && !spec.Nullable}}, nil
 }
 
 // HasDateBound reports whether a stated bound is a date, and not a number.
@@ -78,14 +75,16 @@ func (c ColumnSpec) HasDateBound() bool {
 // cell could be a value.
 type unsettled struct {
 	codec
-	takesAll bool
+	untyped, neverMissing bool
 }
 
 func (u unsettled) encode(cell []byte) (uint64, Reading) {
-	if !u.takesAll {
+	if !u.untyped {
 		if _, reading := u.codec.encode(cell); reading >= Empty {
 			return 0, reading
 		}
+	} else if u.neverMissing && spelling.IsMissing(spelling.Clean(cell)) {
+		return 0, Empty
 	}
 	return 0, Kept
 }
@@ -121,43 +120,4 @@ func (s *Schema) At(headerLine int64) *Schema {
 	placed := *s
 	placed.HeaderLine = headerLine
 	return &placed
-}
-
-// ErrNoHeader refuses a first line that may be a row, or a title.
-func ErrNoHeader(why string) error {
-	return advice.With(errors.New("the file seems to have no header on its first line: "+why),
-		"Column names are published. Add a line of names, or if there is one, give its number as --header-line.")
-}
-
-// listing returns the schema with every named column of a header open, but for the user's.
-func (s *Schema) listing(header []string) (*Schema, error) {
-	var spec Spec
-	for field, name := range header {
-		_, isDate := spelling.ParseISO([]byte(name))
-		isValue := isDate || strings.Contains(name, "@") || name != "" && spelling.IsMissing([]byte(name)) ||
-			slices.ContainsFunc(spelling.CommonMarks, func(marks spelling.Marks) bool { _, ok := spelling.ParseDecimal([]byte(name), marks, nil); return ok }) ||
-			slices.ContainsFunc(spelling.CommonForms(), func(form spelling.Form) bool { _, ok := form.Layout.Parse([]byte(name)); return ok })
-		switch {
-		case isValue && s.HeaderLine == 0:
-			return nil, ErrNoHeader(fmt.Sprintf("field %d looks like a value", field+1))
-		case name == "" || s.User != "" && spelling.FoldName(name) == spelling.FoldName(s.User):
-		case slices.Contains(header[:field], name):
-			return nil, advice.With(fmt.Errorf("fields %d and %d of the header are the same", slices.Index(header, name)+1, field+1),
-				"Give every column a name of its own. If that line is not the header, name the one that is with --header-line.")
-		case len(spec.Columns) <= MaxColumns: // one more than the limit is enough to be refused
-			spec.Columns = append(spec.Columns, ColumnSpec{Name: name})
-		}
-	}
-	unnamed := len(header) - len(slices.DeleteFunc(slices.Clone(header), func(name string) bool { return name == "" }))
-	if s.HeaderLine == 0 && 2*unnamed >= len(header) && unnamed > 1 || unnamed == len(header) {
-		return nil, ErrNoHeader("most of its fields are empty")
-	}
-	if len(spec.Columns) == 0 {
-		return nil, advice.With(errors.New("the header has no column but the user's"), "Check that this is the right file.")
-	}
-	listed, err := New(spec)
-	if err == nil {
-		listed.User, listed.HeaderLine = s.User, s.HeaderLine
-	}
-	return listed, err
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/moraine/moraine/internal/kind"
 )
@@ -20,11 +22,28 @@ func (t *Table) untyped(yield func(column int, texts *Texts) bool) {
 	}
 }
 
-// NameAmongCells returns a column whose name is also a cell below it. The first
-// line is then likely a row.
+// NameAmongCells returns a column whose name is also a cell below it, or has digits and the
+// shape of most cells below it. The first line is then likely a row.
 func (t *Table) NameAmongCells() (column int, found bool) {
+	const sample = 200
+	shape := func(text string) string {
+		return string(slices.Compact([]rune(strings.Map(func(r rune) rune {
+			if unicode.IsDigit(r) {
+				return '9'
+			} else if unicode.IsLetter(r) {
+				return 'a'
+			}
+			return r
+		}, text))))
+	}
 	for j, texts := range t.untyped {
-		if _, found := texts.numbers[t.Schema.Columns[j].Name]; found {
+		name, first, alike := t.Schema.Columns[j].Name, texts.Values[:min(len(texts.Values), sample)], 0
+		for _, value := range first {
+			if shape(value) == shape(name) {
+				alike++
+			}
+		}
+		if _, found := texts.numbers[name]; found || strings.Contains(shape(name), "9") && 2*alike > len(first) {
 			return j, true
 		}
 	}

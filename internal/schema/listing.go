@@ -1,0 +1,72 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+// ErrNoHeader refuses a line that may be a row, or a title.
+func ErrNoHeader(why string) error {
+	return advice.With(errors.New("the file seems to have no header: "+why),
+		"Column names are published. Add a line of names, or give the header's line as --header-line. If these are the names, list them in a schema.")
+}
+
+// listing returns the schema with every named column of a header open, but for the user's.
+// It looks at the header alone, and so guards a sealed run too.
+func (s *Schema) listing(header []string) (*Schema, error) {
+	var spec Spec
+	unnamed := 0
+	for field, name := range header {
+		switch {
+		case name == "":
+			unnamed++
+		case strings.ContainsFunc(name, unicode.IsControl): // a stray quote may have taken rows in
+			return nil, ErrNoHeader(fmt.Sprintf("field %d runs over several lines, or is not text", field+1))
+		case looksLikeValue(name):
+			return nil, ErrNoHeader(fmt.Sprintf("field %d looks like a value", field+1))
+		case s.User != "" && spelling.FoldName(name) == spelling.FoldName(s.User):
+		case slices.Contains(header[:field], name):
+			return nil, ErrNoHeader(fmt.Sprintf("fields %d and %d are the same", slices.Index(header, name)+1, field+1))
+		default:
+			spec.Columns = append(spec.Columns, ColumnSpec{Name: name})
+		}
+		if len(spec.Columns) > MaxColumns { // enough to be refused
+			break
+		}
+	}
+	if s.HeaderLine == 0 && 2*unnamed >= len(header) && unnamed > 1 || unnamed == len(header) {
+		return nil, ErrNoHeader("half of its fields or more are empty")
+	}
+	if len(spec.Columns) == 0 {
+		return nil, advice.With(errors.New("the header has no column but the user's"), "Check that this is the right file.")
+	}
+	listed, err := New(spec)
+	if err == nil {
+		listed.User, listed.HeaderLine = s.User, s.HeaderLine
+	}
+	return listed, err
+}
+
+// looksLikeValue spots numbers, dates, addresses, codes that are mostly digits, and JSON.
+func looksLikeValue(name string) bool {
+	const digitsInNames = 4 // as in "q2024"
+	var digits, letters int
+	for _, r := range name {
+		if unicode.IsDigit(r) {
+			digits++
+		} else if unicode.IsLetter(r) {
+			letters++
+		}
+	}
+	cell := []byte(name)
+	_, isNumber := spelling.ParseDecimal(cell, spelling.Marks{Decimal: '.'}, nil)
+	return isNumber || digits > 0 && letters == 0 || digits > max(letters, digitsInNames) || spelling.IsMissing(cell) || spelling.IsAddress(name) ||
+		name[0] == '{' || name[0] == '[' ||
+		slices.ContainsFunc(spelling.CommonForms(), func(form spelling.Form) bool { _, ok := form.Layout.Parse(cell); return ok })
+}
