@@ -13,7 +13,7 @@ import (
 // to 1 + (a-1)/t: the exponent (a-1)(aρ - ε) becomes (a-1)((a-1+t)ρ - ε), which is no
 // larger, and the other factor of δ falls as the order grows.
 func GaussianShift(epsilon *big.Rat, delta Delta) float64 {
-	converted := math.Sqrt(2 * RhoFor(Epsilon{epsilon}, delta).Float64())
+	converted := math.Sqrt(2 * max(0, RhoFor(Epsilon{epsilon}, delta).Float64()))
 	return max(converted, tailShift(approximately(epsilon), delta.Float64())) * (1 - floatMargin)
 }
 

@@ -94,7 +94,9 @@ func (c *Clusters) Distance(a, b Item) uint64 {
 }
 
 // Scale returns the space's scale.
-func (c *Clusters) Scale() Scale { return Scale{Unit: 1.0 / clusterDiameter, Diameter: clusterDiameter} }
+func (c *Clusters) Scale() Scale {
+	return Scale{Unit: 1.0 / clusterDiameter, Diameter: clusterDiameter}
+}
 
 // List returns the values.
 func (c *Clusters) List() *List { return c.list }

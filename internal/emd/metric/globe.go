@@ -44,7 +44,8 @@ func NewGlobe(bounds Box) (*Plane, error) {
 	v := &view{longitude: middle[0], up: vertical([2]float64{0, middle[1]}), east: r3.Vec{Y: 1}}
 	v.north, v.centre = r3.Cross(v.up, v.east), onGround(v.up)
 
-	// The outline finds the extent closely. Snap clamps the little that it misses.
+	// The outline finds the extent closely, and Snap clamps the little that it misses.
+	// Whole metres give every platform the same lattice.
 	const steps = 256
 	var flat Box
 	for step := range steps + 1 {
@@ -59,7 +60,7 @@ func NewGlobe(bounds Box) (*Plane, error) {
 					"Keep them within 80° of their centre, or give the radius in degrees, without a unit.")
 			}
 			for axis, value := range v.project(point) {
-				flat.Min[axis], flat.Max[axis] = min(flat.Min[axis], value), max(flat.Max[axis], value)
+				flat.Min[axis], flat.Max[axis] = min(flat.Min[axis], math.Floor(value)), max(flat.Max[axis], math.Ceil(value))
 			}
 		}
 	}

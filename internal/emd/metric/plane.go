@@ -81,12 +81,17 @@ func (i Item) Point() [2]int64 { return [2]int64{int64(i >> 32), int64(i & math.
 
 // Snap clamps a finite point into the bounds, and returns the nearest lattice point.
 func (p *Plane) Snap(point [2]float64) Item {
-	var at [2]int64
 	if point = p.Bounds.clamp(point); p.view != nil {
 		point = p.view.project(point)
 	}
-	for axis := range at {
-		at[axis] = max(0, min(int64(math.Round((point[axis]-p.origin[axis])/p.scale.Unit)), p.Sides[axis]))
+	return p.Nearest([2]float64{(point[0] - p.origin[0]) / p.scale.Unit, (point[1] - p.origin[1]) / p.scale.Unit})
+}
+
+// Nearest returns the lattice point nearest to a place that is given in units.
+func (p *Plane) Nearest(place [2]float64) Item {
+	var at [2]int64
+	for axis, side := range p.Sides {
+		at[axis] = int64(max(0, min(math.Round(place[axis]), float64(side))))
 	}
 	return Pack(at)
 }

@@ -1,0 +1,211 @@
+package emd
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/emd/metric"
+	"github.com/moraine/moraine/internal/emd/query"
+	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/privacy"
+)
+
+// A design is a mechanism, calibrated from public values alone.
+//
+// Stored plans are rebuilt by this code, and their reports are decoded by its noise and
+// lattice. A change to either needs a new plan format. The choice of noise and of
+// resolution is stored in the plan, and may be improved freely.
+type design struct {
+	Options
+	target randomizer.Target
+	people int64
+	// resolution is the fineness of a heat map's mechanism.
+	resolution int
+
+	// The mechanism is also one of the three after it.
+	mechanism randomizer.Mechanism
+	linear    *randomizer.Linear
+	itemwise  *randomizer.Itemwise
+	unary     *randomizer.Unary
+
+	mean   meanQuery
+	layers []query.Layer
+}
+
+// newDesign checks options and builds their mechanism. A resolution of 0 is chosen here.
+func newDesign(o Options, people int64, resolution int) (*design, error) {
+	d := &design{Options: o, people: people, resolution: resolution}
+	if err := d.build(); err != nil {
+		return nil, advice.Mark(err, ErrOption)
+	}
+	return d, nil
+}
+
+func (d *design) build() (err error) {
+	if err := d.checkWords(); err != nil {
+		return err
+	}
+	if d.target, err = d.Options.target(); err != nil {
+		return err
+	}
+	if d.people < 1 || d.people > maxPeople {
+		return advice.With(errors.New("the number of people is not from 1 to "+advice.Number(int64(maxPeople))), "Give the number who are sure to take part.")
+	}
+	if d.resolution != 0 && (d.Statistic != HeatMap || d.resolution < 2 || d.resolution > d.finestResolution()) {
+		return errors.New("the resolution is out of range")
+	}
+	switch {
+	case d.Items > 0:
+		err = d.buildItemwise()
+		d.mechanism = d.itemwise
+	case d.isUnary():
+		err = d.buildUnary()
+		d.mechanism = d.unary
+	default:
+		err = d.chooseLinear()
+		d.mechanism = d.linear
+	}
+	return err
+}
+
+func (d *design) buildItemwise() (err error) {
+	if d.Statistic == Frequency && len(d.Space.finite.List().Names) > query.MaxPairedValues {
+		return advice.With(fmt.Errorf("item-wise frequencies take up to %s", advice.Count(query.MaxPairedValues, "value")), "Keep the most common values, or release the items themselves.")
+	}
+	pool := privacy.Pool{Own: int64(d.Items), Total: int64(d.Items)}
+	if d.Model != Local {
+		pool.Total *= d.people
+	}
+	var grid metric.Grid
+	if d.resolution > 0 {
+		grid = d.Space.plane.Grid(d.resolution)
+	}
+	d.itemwise, err = randomizer.NewItemwise(d.Space.metric, grid, pool, d.Model == Shuffle, d.target)
+	if err == nil && d.Statistic == HeatMap && d.resolution == 0 {
+		d.resolution = d.jitterResolution()
+		return d.buildItemwise()
+	}
+	return err
+}
+
+func (d *design) buildUnary() (err error) {
+	if d.Statistic == Frequency {
+		d.unary, err = randomizer.NewUnary(len(d.Space.finite.List().Names), func(item metric.Item) int { return int(item) }, d.target.Epsilon)
+		return err
+	}
+	if d.resolution == 0 {
+		d.resolution = d.unaryResolution()
+	}
+	plane := d.Space.plane
+	grid := plane.Grid(d.resolution)
+	d.layers = []query.Layer{query.Cells(plane, grid)}
+	d.unary, err = randomizer.NewUnary(grid.Size(), func(item metric.Item) int { return plane.Cell(grid, item) }, d.target.Epsilon)
+	return err
+}
+
+// chooseLinear builds the linear mechanism with the noise that was asked for, or else
+// with the one that promises the least error.
+func (d *design) chooseLinear() error {
+	if d.Noise == "" && d.Statistic == HeatMap {
+		d.Noise = d.mapNoise()
+	}
+	if d.Noise != "" {
+		return d.buildLinear()
+	}
+	var (
+		best    design
+		lowest  = math.Inf(1)
+		failure error
+	)
+	for _, kind := range []Noise{Laplace, KNorm, Gaussian} {
+		candidate := *d
+		if candidate.Noise = kind; kind == Gaussian && d.target.Delta.IsZero() {
+			continue
+		}
+		// A tie goes to the earlier, which is simpler.
+		const clearGain = 0.999
+		if err := candidate.buildLinear(); err != nil {
+			failure = err
+		} else if deviation := candidate.linearError(); deviation < lowest*clearGain {
+			best, lowest = candidate, deviation
+		}
+	}
+	if best.linear == nil {
+		return failure
+	}
+	*d = best
+	return nil
+}
+
+// linearError returns the noise in one coordinate of the answer, from one draw.
+func (d *design) linearError() float64 {
+	if clusters, marked := d.markedClusters(); marked {
+		value, _ := query.ClusterWeights(clusters, d.linear.Query.Norm)
+		return d.linear.Deviation() / value
+	}
+	return d.linear.Deviation()
+}
+
+// markedClusters reports whether the linear query marks clusters as well as values.
+func (d *design) markedClusters() (*metric.Clusters, bool) {
+	clusters, clustered := d.Space.metric.(*metric.Clusters)
+	return clusters, clustered && d.Statistic == Frequency && d.Form != UserLevel
+}
+
+func (d *design) buildLinear() (err error) {
+	var q query.Query
+	norm := noises[d.Noise].Norm()
+	switch clusters, marked := d.markedClusters(); {
+	case d.Statistic == Mean:
+		d.mean, err = d.Query.spec.in(d.Space, norm)
+		q = d.mean.Query
+	case d.Statistic == HeatMap:
+		q = d.mapQuery()
+	case marked:
+		q = query.ClusterIndicator(clusters, norm)
+	case d.Form == UserLevel:
+		q = query.Indicator(d.Space.finite, norm)
+	default:
+		q, err = query.TightIndicator(d.Space.finite, norm)
+	}
+	if err == nil {
+		d.linear, err = randomizer.NewLinear(q, noises[d.Noise], d.target)
+	}
+	return err
+}
+
+func (d *design) mapQuery() (q query.Query) {
+	if d.resolution == 0 {
+		d.resolution = d.linearResolution()
+	}
+	if plane := d.Space.plane; d.Noise == Laplace {
+		q, d.layers = query.Hats(plane, plane.Grid(d.resolution), plane.Grid((d.resolution+1)/2), plane.Grid((d.resolution+3)/4))
+	} else {
+		q, d.layers = query.Waves(plane, d.resolution)
+	}
+	return q
+}
+
+// describe names the mechanism for a reader.
+func (d *design) describe() string {
+	switch {
+	case d.unary != nil:
+		return "unary encoding of one item from each person, in " + advice.Count(d.unary.Longest(), "bin")
+	case d.linear != nil:
+		return fmt.Sprintf("a linear query of %s, with %s noise", advice.Count(d.linear.Query.Size, "number"), d.Noise)
+	}
+	text := "item-wise release of " + advice.Count(d.Items, "item") + " from each person"
+	if jitter, isJitter := d.itemwise.Channel.(*randomizer.Jitter); isJitter {
+		text += ", each moved by about " + d.Space.spellLength(jitter.Scale()*d.target.Scale.Unit) + " on each axis"
+	}
+	return text
+}
+
+func (s *Space) spellLength(length float64) string {
+	if s.IsGlobe() {
+		return advice.Number(int64(math.Ceil(length))) + " m"
+	}
+	return fmt.Sprintf("%.3g", length)
+}

@@ -1,0 +1,103 @@
+package emd
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/emd/metric"
+	"github.com/moraine/moraine/internal/spelling"
+)
+
+// EmbeddingOptions adjust [ReadEmbeddings].
+type EmbeddingOptions struct {
+	// MaxWords, if set, keeps only so many words from the top, where such files have the
+	// most common. Item-wise release takes time in proportion to the number of words.
+	MaxWords int
+}
+
+const vectorFormat = "Use the text format of GloVe or word2vec: on each line a word, then its numbers, with spaces between."
+
+// ReadEmbeddings reads [Embeddings] in the text format of GloVe, or of word2vec, whose
+// first line has the number of words and of dimensions. If a word repeats, its first
+// vector counts.
+func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
+	const maxLineBytes = 1 << 20
+	var (
+		spec                = spaceSpec{Kind: embeddingsKind}
+		seen                = map[string]bool{}
+		lines               = bufio.NewScanner(r)
+		declared, read, dim int
+	)
+	lines.Buffer(nil, maxLineBytes)
+	for line := 1; lines.Scan(); line++ {
+		// Only ASCII space separates: some files have a word that is a no-break space.
+		fields := strings.FieldsFunc(strings.TrimPrefix(lines.Text(), "\ufeff"), func(c rune) bool { return c == ' ' || c == '\t' || c == '\r' })
+		if len(fields) == 0 {
+			continue
+		}
+		if dim == 0 {
+			if declared, dim = vectorHeader(fields); declared > 0 {
+				continue
+			}
+		}
+		word, vector, err := parseVector(fields, dim)
+		if err != nil {
+			return nil, advice.With(fmt.Errorf("line %d: %w", line, err), vectorFormat)
+		}
+		if read++; word != "" && !seen[word] {
+			seen[word], spec.Values, spec.Vectors = true, append(spec.Values, word), append(spec.Vectors, vector)
+		}
+		if len(seen) == options.MaxWords && options.MaxWords > 0 || len(seen) > metric.MaxValues {
+			return newSpace(spec)
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, advice.With(errors.New("a line is longer than 1 MiB"), vectorFormat)
+	case err != nil:
+		return nil, err
+	case len(seen) == 0:
+		return nil, advice.With(errors.New("there are no vectors"), vectorFormat)
+	case declared > 0 && read != declared:
+		return nil, advice.With(fmt.Errorf("the first line announces %s, but there are %s", advice.Count(declared, "word"), advice.Number(read)),
+			"Fetch the file again, or remove its first line if you cut it short yourself.")
+	}
+	return newSpace(spec)
+}
+
+// vectorHeader reads the first line. If that is a vector already, words is 0.
+func vectorHeader(fields []string) (words, dimensions int) {
+	if len(fields) == 2 {
+		words, _ = strconv.Atoi(fields[0])
+		if dimensions, _ = strconv.Atoi(fields[1]); words > 0 && dimensions > 0 {
+			return words, dimensions
+		}
+	}
+	return 0, max(1, len(fields)-1)
+}
+
+// parseVector takes the numbers from the end of a line, since a word may hold spaces.
+func parseVector(fields []string, dimensions int) (word string, vector []float64, err error) {
+	words := len(fields) - dimensions
+	if words >= 2 {
+		if _, err := strconv.ParseFloat(fields[words-1], 64); err == nil {
+			words = 0 // one number too many is more likely than a phrase that ends in one
+		}
+	}
+	if words < 1 {
+		return "", nil, fmt.Errorf("it has %s after the word, not %d", advice.Count(len(fields)-1, "field"), dimensions)
+	}
+	vector = make([]float64, dimensions)
+	for i, field := range fields[words:] {
+		if vector[i], err = strconv.ParseFloat(field, 64); err != nil || !(math.Abs(vector[i]) <= metric.MaxLength) {
+			return "", nil, fmt.Errorf("%.20q is not a finite number", field)
+		}
+	}
+	return string(spelling.Clean([]byte(strings.Join(fields[:words], " ")))), vector, nil
+}
