@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/emd"
 )
 
 const (
@@ -32,13 +33,7 @@ func run(ctx context.Context) int {
 	root := rootCommand()
 	// Whatever fails before a command starts is the command line's fault.
 	started := false
-	for _, command := range root.Commands() {
-		work := command.RunE
-		command.RunE = func(command *cobra.Command, args []string) error {
-			started = true
-			return work(command, args)
-		}
-	}
+	noteStart(root, &started)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -47,10 +42,23 @@ func run(ctx context.Context) int {
 	if !started {
 		fmt.Fprintf(os.Stderr, "  See `%s --help`.\n", command.CommandPath())
 	}
-	if !started || errors.Is(err, moraine.ErrOption) {
+	if !started || errors.Is(err, moraine.ErrOption) || errors.Is(err, emd.ErrOption) {
 		return exitUsage
 	}
 	return exitFailure
+}
+
+// noteStart makes every command below a parent set started when it begins its work.
+func noteStart(parent *cobra.Command, started *bool) {
+	for _, command := range parent.Commands() {
+		noteStart(command, started)
+		if work := command.RunE; work != nil {
+			command.RunE = func(command *cobra.Command, args []string) error {
+				*started = true
+				return work(command, args)
+			}
+		}
+	}
 }
 
 func rootCommand() *cobra.Command {
@@ -70,6 +78,7 @@ under differential privacy.`,
 	}
 	root.SetVersionTemplate("moraine {{.Version}}\n")
 	root.AddCommand(demoCommand(), schemaCommand(), checkCommand(), synthCommand(), sampleCommand(), inspectCommand(), evalCommand(), ledgerCommand())
+	root.AddCommand(emdCommand())
 	return root
 }
 

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/table"
+)
+
+func emdCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "emd",
+		Short: "Release places, words or contacts under earth mover's privacy",
+		Long: `These commands are for people who each have many rows. You ask for "ε at this
+radius": moving all of one person's items that far changes the probability of any
+result by at most the factor exp(ε). Shorter moves are hidden better, and longer
+ones worse.
+
+This is not ordinary differential privacy, and it does not hide who took part.
+Every result comes with its guarantee in words, and with its worst-case ε.
+Every run spends its budget anew.`,
+		Example: `  moraine emd heatmap visits.csv --schema city.yaml --user person \
+      --epsilon 1 --delta 1e-6 --radius 500m -o points.csv --picture map.svg`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(heatmapCommand(), meanCommand(), frequencyCommand(), itemsCommand(), planCommand(), randomizeCommand(), aggregateCommand())
+	return command
+}
+
+func errEMDUsage(cause, remedy string) error {
+	return advice.Mark(advice.With(errors.New(cause), "%s", remedy), emd.ErrOption)
+}
+
+// An emdRequest is the flags that say what to release, and under which guarantee.
+type emdRequest struct {
+	options      emd.Options
+	space        files.SpaceFile
+	to           string
+	within, fade emd.Distance
+}
+
+// addFlags adds those that apply to the statistic, or all of them if it is still open.
+func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
+	flags, o := command.Flags(), &r.options
+	flags.SortFlags = false
+	unless := func(statistic emd.Statistic) bool { return o.Statistic != statistic }
+	only := func(statistic emd.Statistic) bool { return o.Statistic == statistic || o.Statistic == "" }
+
+	flags.StringVar((*string)(&o.Epsilon), "epsilon", "", "the loss `E` when all of a person's items move by the radius")
+	flags.StringVar((*string)(&o.Radius), "radius", "", "that distance `R`: bare in the space's own units, or as 500m, 2km, 1mi or 300ft")
+	flags.StringVar((*string)(&o.Delta), "delta", "", "allow a δ of `D`, such as 1e-6, for Gaussian noise or amplification")
+	if unless(emd.Frequency) {
+		flags.StringVar(&r.space.Schema, "schema", "", "the items are points, with columns and public bounds as in `FILE`")
+	}
+	if unless(emd.HeatMap) {
+		flags.StringVar(&r.space.Embeddings, "embeddings", "", "the items are words, with vectors in the GloVe or word2vec text `FILE`")
+		flags.Var((*countFlag)(&r.space.MaxWords), "max-words", "keep only the first N words of the embeddings")
+		flags.StringVar(&r.space.Clusters, "clusters", "", "the items are values, grouped by the CSV `FILE` of value,cluster")
+		flags.Float64Var(&r.space.ClusterDistance, "cluster-distance", 0.25, "the distance `D` within a cluster; across clusters it is 1")
+		flags.StringVar(&r.space.Distances, "distances", "", "the items are values, with the square table of distances in the CSV `FILE`")
+	}
+	flags.StringSliceVar(&r.space.Columns, "column", nil, "the `NAME` of the column of values, or X,Y to pick two of a schema's")
+	if only(emd.Mean) {
+		flags.StringVar(&r.to, "to", "", "average the distance to a `PLACE`: a value, or a point such as 40.75,-73.99")
+		flags.StringVar((*string)(&r.within), "within", "", "find instead the share of items within `R` of that place")
+		flags.StringVar((*string)(&r.fade), "fade", "", "let that region's edge fade over a further `R`")
+	}
+	flags.StringVar((*string)(&o.Model), "model", string(model), "the `MODEL` of trust: central, local or shuffle")
+	flags.StringVar((*string)(&o.Form), "form", string(emd.Unbounded), "the guarantee's `FORM`: unbounded, bounded, discrete, or user-level to compare")
+	if unless(emd.Mean) {
+		flags.Var((*countFlag)(&o.Items), "items", "release item-wise, N items from each person")
+	}
+	if unless(emd.Items) {
+		flags.StringVar((*string)(&o.Noise), "noise", "", "the `KIND` of noise: laplace, k-norm or gaussian (default: the most accurate)")
+	}
+	for name, words := range map[string][]string{
+		"model": {"central", "local", "shuffle"}, "form": {"unbounded", "bounded", "discrete", "user-level"}, "noise": {"laplace", "k-norm", "gaussian"},
+	} {
+		command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	}
+}
+
+// load reads the space, which is public, and completes the options.
+func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *files.Layout, err error) {
+	if r.options.Radius != "" {
+		if err := r.options.Radius.Check(); err != nil {
+			return nil, err
+		}
+	}
+	switch given := command.Flags().Changed; {
+	case given("max-words") && !given("embeddings"), given("cluster-distance") && !given("clusters"):
+		return nil, errEMDUsage("a flag is for another kind of space", "Use --max-words with --embeddings, and --cluster-distance with --clusters.")
+	case r.to == "" && cmp.Or(r.within, r.fade) != "":
+		return nil, errEMDUsage("the region has no centre", "Give it with --to.")
+	}
+	r.space.Globe = r.options.Radius.HasUnit()
+	if layout, err = r.space.Load(ctx); err != nil {
+		return nil, err
+	}
+	r.options.Space, r.options.Columns = layout.Space, layout.Columns
+	if r.to == "" {
+		return layout, nil
+	}
+	place, err := layout.ParseItem(r.to)
+	if r.options.Query = emd.DistanceTo(place); cmp.Or(r.within, r.fade) != "" {
+		r.options.Query = emd.Near(place, r.within, r.fade)
+	}
+	return layout, err
+}
+
+// addReadingFlags adds the flags for a table of real items.
+func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) {
+	flags := command.Flags()
+	flags.Var((*columnFlag)(&how.User), "user", "the COLUMN that says whose row each is")
+	if withText {
+		flags.BoolVar(&how.Text, "text", false, "split each cell into words")
+	}
+	flags.BoolVar(&how.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
+	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
+	first := true
+	how.Notes = func(note table.Note) {
+		if first {
+			fmt.Fprintln(os.Stderr, "Notes for the table's owner, not for publication:")
+			first = false
+		}
+		fmt.Fprintf(os.Stderr, "  %s: %s.\n", note.Problem, note.Outcome)
+		if note.Remedy != "" {
+			fmt.Fprintf(os.Stderr, "    %s\n", note.Remedy)
+		}
+	}
+}
+
+func checkReading(how files.Reading, options emd.Options) error {
+	switch {
+	case how.Sealed && options.Form == emd.Bounded:
+		return errEMDUsage("the bounded form cannot be sealed: one broken line would change a person's size, and stop the run", "Use the unbounded or the discrete form.")
+	case how.Text && options.Space.Values() == nil:
+		return errEMDUsage("points cannot be split into words", "Leave out --text.")
+	}
+	return nil
+}
+
+// countFlag is a number of things, which like rowsFlag cannot be zero.
+type countFlag int
+
+func (c *countFlag) String() string { return strconv.Itoa(int(*c)) }
+func (c *countFlag) Type() string   { return "N" }
+
+func (c *countFlag) Set(text string) error {
+	var count rowsFlag
+	err := count.Set(text)
+	*c = countFlag(count)
+	return err
+}

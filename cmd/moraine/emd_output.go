@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/emd/picture"
+	"github.com/moraine/moraine/internal/safefile"
+)
+
+// defaultPoints does not follow the table, whose number of rows is private.
+const defaultPoints = 10_000
+
+// emdOutputs are the places to which a result goes.
+type emdOutputs struct {
+	tablePath, picturePath string
+	rows                   rowsFlag
+	asJSON                 bool
+
+	table, picture *files.Output
+}
+
+func (o *emdOutputs) addFlags(command *cobra.Command, withMap bool) {
+	flags := command.Flags()
+	flags.StringVarP(&o.tablePath, "output", "o", "", "write CSV to `OUT`, or - for standard output, where means and shares go by default")
+	if withMap {
+		flags.Var(&o.rows, "rows", "write N points of a heat map; N is published (default 10000)")
+		flags.StringVar(&o.picturePath, "picture", "", "draw a heat map in `FILE`: .svg with its guarantee, or a bare .png")
+	}
+	flags.BoolVar(&o.asJSON, "json", false, "print the guarantee, and any mean or shares, as JSON")
+}
+
+// reserve checks that every output can be written.
+func (o *emdOutputs) reserve(statistic emd.Statistic, inputs []string) (err error) {
+	isSmall := statistic == emd.Mean || statistic == emd.Frequency
+	if isSmall && !o.asJSON {
+		o.tablePath = cmp.Or(o.tablePath, standardStream)
+	}
+	switch extension := strings.ToLower(filepath.Ext(o.picturePath)); {
+	case statistic != emd.HeatMap && (o.picturePath != "" || o.rows != 0):
+		return errEMDUsage("only a heat map has points and a picture", "Leave out --rows and --picture.")
+	case o.picturePath != "" && extension != ".svg" && extension != ".png":
+		return errEMDUsage("a picture is SVG or PNG", "Give it a name that ends in .svg or .png.")
+	case o.asJSON && o.tablePath == standardStream, o.picturePath != "" && o.tablePath != "" && safefile.Same(o.picturePath, o.tablePath):
+		return errEMDUsage("two outputs would go to the same place", "Name another file with -o.")
+	}
+	if o.asJSON {
+		_, err = files.Reserve(standardStream, inputs)
+	}
+	if err == nil && o.picturePath != "" {
+		o.picture, err = files.Reserve(o.picturePath, inputs)
+	}
+	if err == nil && (o.tablePath != "" || !isSmall && o.picture == nil) {
+		o.table, err = files.ReserveTable(o.tablePath, inputs)
+	}
+	return err
+}
+
+// write tries every output, since the budget is spent, and then states the guarantee.
+func (o *emdOutputs) write(ctx context.Context, layout *files.Layout, result *emd.Result, summary any) error {
+	var failures []error
+	put := func(output *files.Output, what string, content func(io.Writer) error) {
+		if output == nil {
+			return
+		}
+		if err := output.Write(content); err != nil {
+			failures = append(failures, err)
+		} else if output.Path != standardStream {
+			fmt.Fprintf(os.Stderr, "Wrote %s to %s.\n", what, output.Name())
+		}
+	}
+	rows := cmp.Or(int64(o.rows), defaultPoints)
+	what := map[emd.Statistic]string{emd.HeatMap: advice.Count(rows, "synthetic point"), emd.Mean: "the mean",
+		emd.Frequency: advice.Count(len(result.Shares), "share"), emd.Items: advice.Count(len(result.Items), "noisy item")}
+	put(o.table, what[result.Statistic], func(w io.Writer) error { return layout.WriteResult(ctx, w, result, rows) })
+	put(o.picture, "the picture", func(w io.Writer) error { return o.draw(w, layout, result) })
+	if o.asJSON {
+		failures = append(failures, printEMDJSON(summary))
+	}
+
+	fmt.Fprintf(os.Stderr, "People: %s.\nMethod: %s.\n", advice.Number(result.People), result.Mechanism)
+	if result.Statistic == emd.Mean {
+		fmt.Fprintf(os.Stderr, "Noise: a standard deviation of %.3g in each number", result.Deviation)
+		if layout.Space.IsGlobe() {
+			fmt.Fprint(os.Stderr, ", with lengths in metres")
+		}
+		fmt.Fprintln(os.Stderr, ".")
+	}
+	printEMDGuarantee(result.Guarantee)
+	return errors.Join(failures...)
+}
+
+func (o *emdOutputs) draw(w io.Writer, layout *files.Layout, result *emd.Result) error {
+	low, high := layout.Space.Bounds()
+	left, bottom := low.Coordinates()
+	right, top := high.Coordinates()
+	directions := [2]string{" (across)", " (up)"}
+	if layout.Space.IsGlobe() {
+		directions = [2]string{" (up)", " (across)"}
+	}
+	drawing := picture.Map{Cells: result.Map.Cells(), Title: "Private heat map. People: " + advice.Number(result.People),
+		Notes: fmt.Sprintf("%s%s from %v to %v, and %s%s from %v to %v. Small features may be noise.\n%s",
+			layout.Columns[0], directions[0], left, right, layout.Columns[1], directions[1], bottom, top, result.Guarantee)}
+	if strings.EqualFold(filepath.Ext(o.picturePath), ".png") {
+		return drawing.PNG(w)
+	}
+	return drawing.SVG(w)
+}
+
+// remind warns that replacing a result does not take its budget back.
+func (o *emdOutputs) remind() {
+	for _, output := range []*files.Output{o.table, o.picture} {
+		if output != nil && output.Existed {
+			fmt.Fprintf(os.Stderr, "Reminder: there was an earlier %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", output.Path)
+			return
+		}
+	}
+}
+
+func printEMDGuarantee(g emd.Guarantee) {
+	fmt.Fprintln(os.Stderr, "Guarantee:", strings.ReplaceAll(g.String(), "\n", "\n  "))
+}
+
+func printEMDJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

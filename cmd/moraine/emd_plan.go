@@ -1,0 +1,109 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/emd/files"
+)
+
+func planCommand() *cobra.Command {
+	var (
+		request              emdRequest
+		people               rowsFlag
+		outputPath, showPath string
+		asJSON               bool
+	)
+	command := &cobra.Command{
+		Use:   "plan heatmap|mean|frequency --people N --epsilon E --radius R -o PLAN",
+		Short: "Plan a collection from people's devices, and predict its error",
+		Long: `Plan writes the public file that tells devices what to report. It reads no private
+data and spends nothing. It predicts the error beside that of ordinary user-level
+privacy, so that you can choose before anything is collected. Without -o it only
+predicts. With --show it describes a plan that exists.
+
+In the shuffle model the guarantee rests on --people: give the number of honest
+people who are sure to take part.`,
+		Example: `  moraine emd plan heatmap --schema city.yaml --people 20000 --epsilon 1 --radius 500m \
+      --form discrete --items 1 -o plan.json
+  moraine emd plan --show plan.json`,
+		ValidArgs: []string{string(emd.HeatMap), string(emd.Mean), string(emd.Frequency)},
+		Args: func(command *cobra.Command, args []string) error {
+			switch given := command.Flags().Changed; {
+			case showPath == "" && len(args) == 1 && !(given("people") && given("epsilon")):
+				return fmt.Errorf("a plan needs --people and --epsilon")
+			case showPath == "":
+				return oneArgument("what to collect: heatmap, mean or frequency")(command, args)
+			case len(args) > 0 || command.Flags().NFlag() > 2 || command.Flags().NFlag() == 2 && !given("json"):
+				return fmt.Errorf("--show takes no other argument but --json")
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			var (
+				plan   *emd.Plan
+				output *files.Output
+			)
+			if asJSON && outputPath == standardStream {
+				return errEMDUsage("two outputs would go to the same place", "Name a file with -o.")
+			}
+			if showPath != "" {
+				plan, err = files.ReadPlan(command.Context(), showPath)
+			} else if _, err = request.load(command.Context(), command); err == nil {
+				request.options.Statistic = emd.Statistic(args[0])
+				plan, err = emd.NewPlan(request.options, int64(people))
+			}
+			if err == nil && outputPath != "" {
+				output, err = files.Reserve(outputPath, request.space.Paths())
+			}
+			if err != nil {
+				return err
+			}
+			return presentPlan(command, plan, output, asJSON)
+		},
+	}
+	request.addFlags(command, emd.Local)
+	flags := command.Flags()
+	flags.Var(&people, "people", "expect reports from N people")
+	flags.StringVarP(&outputPath, "output", "o", "", "write the plan to `PLAN`, or - for standard output")
+	flags.StringVar(&showPath, "show", "", "describe the existing `PLAN`")
+	flags.BoolVar(&asJSON, "json", false, "print the guarantee and the prediction as JSON")
+	return command
+}
+
+func presentPlan(command *cobra.Command, plan *emd.Plan, output *files.Output, asJSON bool) error {
+	prediction, err := plan.Predict(command.Context())
+	if err != nil {
+		return err
+	}
+	if output != nil {
+		if err := output.Write(func(w io.Writer) error { return json.NewEncoder(w).Encode(plan) }); err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "Wrote plan %s to %s.\n", plan.ID(), output.Name())
+		if output.Existed {
+			defer fmt.Fprintf(os.Stderr, "Reminder: this replaced %s. Reports for an earlier plan do not fit this one.\n", output.Path)
+		}
+	}
+	g := plan.Guarantee()
+	fmt.Fprintf(os.Stderr, "Method: %s.\n", plan.Mechanism())
+	printEMDGuarantee(g)
+	fmt.Fprintf(os.Stderr, "Predicted error from %s people (%s):\n", advice.Number(plan.People()), prediction.Measure)
+	fmt.Fprintf(os.Stderr, "  %10.4g  this plan\n", prediction.Error)
+	fmt.Fprintf(os.Stderr, "  %10.4g  local user-level privacy at ε = %s\n", prediction.UserLevel, g.Epsilon)
+	fmt.Fprintf(os.Stderr, "  %10.4g  local user-level privacy at this plan's worst-case ε\n", prediction.UserLevelAtWorst)
+	if g.Form != emd.UserLevel && prediction.UserLevel <= prediction.Error {
+		fmt.Fprintln(os.Stderr, "At the same ε, user-level privacy is at least as accurate and hides long moves better. Consider --form user-level.")
+	}
+	if !asJSON {
+		return nil
+	}
+	return printEMDJSON(map[string]any{"plan": plan.ID(), "statistic": plan.Options().Statistic, "people": plan.People(),
+		"mechanism": plan.Mechanism(), "guarantee": g, "prediction": prediction})
+}

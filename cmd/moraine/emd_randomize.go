@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/parallel"
+)
+
+func randomizeCommand() *cobra.Command {
+	var (
+		limit                emd.Limit
+		how                  files.Reading
+		columns              []string
+		planPath, outputPath string
+	)
+	command := &cobra.Command{
+		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
+		Short: "Turn one person's items into a private report",
+		Long: `Randomize reads one person's items from a table, and writes a report that is safe to
+send to the plan's collector. With --user it does so for everyone in the table, and
+sorts the reports.
+
+Whoever wrote the plan is not trusted. Its guarantee is worked out here, and nothing
+is read unless the worst-case ε is within --max-epsilon and the δ within --max-delta.
+Every run spends the budget anew: to retry, send the same report.`,
+		Example: `  moraine emd randomize my-visits.csv --plan plan.json --max-epsilon 10 -o report.jsonl`,
+		Args:    cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(args[0], planPath) }),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			plan, err := files.ReadPlan(ctx, planPath)
+			if err != nil {
+				return err
+			}
+			printEMDGuarantee(plan.Guarantee())
+			if limit.WorstEpsilon == "" {
+				return errEMDUsage("there is no limit on what the report may reveal", "If you accept the guarantee above, give its worst-case ε or more as --max-epsilon, and any δ as --max-delta.")
+			}
+			device, err := plan.Accept(limit)
+			if err != nil {
+				return err
+			}
+			options := plan.Options()
+			if err := checkReading(how, options); err != nil {
+				return err
+			}
+			if columns == nil {
+				columns = options.Columns
+			}
+			layout, err := files.NewLayout(options.Space, columns)
+			if err != nil {
+				return err
+			}
+			output, err := files.Reserve(outputPath, []string{args[0], planPath})
+			if err != nil {
+				return err
+			}
+			people, err := layout.ReadPeople(ctx, args[0], how)
+			if err != nil {
+				return err
+			}
+			if err := writeReports(ctx, output, device, people); err != nil {
+				return err
+			}
+			fmt.Fprintf(os.Stderr, "Wrote %s on %s to %s.\n", advice.Count(len(people), "report"), advice.Names(layout.Columns), output.Name())
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&planPath, "plan", "", "the collector's `PLAN`")
+	flags.StringVar((*string)(&limit.WorstEpsilon), "max-epsilon", "", "refuse a plan whose worst-case ε is above `E` (required)")
+	flags.StringVar((*string)(&limit.Delta), "max-delta", "", "allow a δ of up to `D`")
+	flags.StringVar((*string)(&limit.Epsilon), "epsilon", "", "also refuse a plan whose loss at --radius is above `E`")
+	flags.StringVar((*string)(&limit.Radius), "radius", "", "the distance `R` for --epsilon")
+	flags.BoolVar(&limit.TrustShuffler, "trust-shuffler", false, "apply the limits to what holds behind the plan's shuffler")
+	flags.StringSliceVar(&columns, "column", nil, "read the columns `NAMES` in place of those that the plan names, in its order")
+	flags.StringVarP(&outputPath, "output", "o", standardStream, "write the report to `OUT`")
+	addReadingFlags(command, &how, true)
+	command.MarkFlagRequired("plan")
+	command.MarkFlagsRequiredTogether("epsilon", "radius")
+	return command
+}
+
+// writeReports sorts the lines, because the order of people in a table may follow their items.
+func writeReports(ctx context.Context, output *files.Output, device *emd.Device, people [][]emd.Item) error {
+	reports, failures := make([][]byte, len(people)), make([]error, len(people))
+	parallel.Each(len(people), func(i int) {
+		if failures[i] = ctx.Err(); failures[i] == nil {
+			reports[i], failures[i] = device.Randomize(people[i])
+		}
+	})
+	var lines [][]byte
+	for i, report := range reports {
+		if failures[i] != nil {
+			return failures[i]
+		}
+		lines = slices.AppendSeq(lines, bytes.Lines(report))
+	}
+	slices.SortFunc(lines, bytes.Compare)
+	return output.Write(func(w io.Writer) error {
+		for _, line := range lines {
+			if _, err := w.Write(line); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/emd/files"
+)
+
+func heatmapCommand() *cobra.Command {
+	return releaseCommand(emd.HeatMap, &cobra.Command{
+		Use:   "heatmap INPUT --schema FILE --user COLUMN --epsilon E --radius R -o OUT",
+		Short: "Map where people are, as synthetic points or a picture",
+		Long: `Heatmap estimates where people's points lie, with every person weighing the same
+however many rows they have. It writes synthetic points, which are not tracks.
+
+A radius with a unit takes the columns for latitude and longitude. A bare radius is
+in the columns' own units, on a plane. The map is more accurate with --delta.`,
+		Example: `  moraine emd heatmap visits.csv --schema city.yaml --user person \
+      --epsilon 1 --delta 1e-6 --radius 500m --rows 20000 -o points.csv --picture map.svg`,
+	})
+}
+
+func meanCommand() *cobra.Command {
+	return releaseCommand(emd.Mean, &cobra.Command{
+		Use:   "mean INPUT --user COLUMN --epsilon E --radius R",
+		Short: "Find a mean position, embedding, or distance to a place",
+		Long: `Mean averages over each person's items, and then over people. By itself it gives
+the mean position of points, or the mean vector of words. With --to it gives the
+mean distance to a place, and with --within and --fade the share of items near it.`,
+		Example: `  moraine emd mean visits.csv --schema city.yaml --user person --epsilon 1 --radius 500m
+  moraine emd mean visits.csv --schema city.yaml --user person --epsilon 1 --radius 500m \
+      --to 40.75,-73.99
+  moraine emd mean notes.csv --embeddings vectors.txt --column note --text --user person \
+      --epsilon 1 --radius 0.5`,
+	})
+}
+
+func frequencyCommand() *cobra.Command {
+	return releaseCommand(emd.Frequency, &cobra.Command{
+		Use:   "frequency INPUT --column NAME --user COLUMN --epsilon E --radius R",
+		Short: "Estimate the share of each value",
+		Long: `Frequency estimates each value's share, with every person weighing the same. It
+adds noise to the shares, or with --items to single items, and then decodes them.
+
+Ordinary privacy is often as accurate here. Compare with --form user-level.`,
+		Example: `  moraine emd frequency calls.csv --clusters teams.csv --column contact --user person \
+      --epsilon 1 --radius 0.25`,
+	})
+}
+
+func itemsCommand() *cobra.Command {
+	return releaseCommand(emd.Items, &cobra.Command{
+		Use:   "items INPUT --user COLUMN --epsilon E --radius R --items N -o OUT",
+		Short: "Release noisy items, pooled over people",
+		Long: `Items draws N items from each person, replaces each by a noisy one, and writes them
+all in sorted order. With --delta, a large pool lets each item have less noise.
+
+If everyone has exactly N items, and that is public, use --form bounded. The noise is
+left in: to estimate a distribution, use heatmap or frequency.`,
+		Example: `  moraine emd items calls.csv --clusters teams.csv --column contact --user person \
+      --epsilon 1 --delta 1e-6 --radius 0.25 --items 5 -o contacts.csv`,
+	})
+}
+
+// releaseCommand completes a command that spends its budget on a whole table.
+func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Command {
+	var (
+		request = emdRequest{options: emd.Options{Statistic: statistic}}
+		how     files.Reading
+		outputs emdOutputs
+	)
+	inputs := func(args []string) []string { return append(request.space.Paths(), args...) }
+	command.Args = cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(inputs(args)...) })
+	command.ValidArgsFunction = completeFiles("csv", "tsv", "txt")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		layout, err := request.load(ctx, command)
+		if err != nil {
+			return err
+		}
+		if err := request.options.Check(); err != nil {
+			return err
+		}
+		if err := checkReading(how, request.options); err != nil {
+			return err
+		}
+		if err := outputs.reserve(statistic, inputs(args)); err != nil {
+			return err
+		}
+		people, err := layout.ReadPeople(ctx, args[0], how)
+		if err != nil {
+			return err
+		}
+		result, err := emd.Release(ctx, people, request.options)
+		if err != nil {
+			return err
+		}
+		defer outputs.remind()
+		return outputs.write(ctx, layout, result, result)
+	}
+	request.addFlags(command, emd.Central)
+	if statistic == emd.Frequency {
+		addDecoderFlag(command, &request.options.Decoder)
+	}
+	outputs.addFlags(command, statistic == emd.HeatMap)
+	addReadingFlags(command, &how, statistic != emd.HeatMap)
+	command.MarkFlagRequired("user")
+	command.MarkFlagRequired("epsilon")
+	return command
+}
+
+func addDecoderFlag(command *cobra.Command, decoder *emd.Decoder) {
+	command.Flags().StringVar((*string)(decoder), "decoder", "", "decode frequencies by `METHOD`: unbiased, projected or em (default: em if item-wise)")
+	command.RegisterFlagCompletionFunc("decoder", cobra.FixedCompletions([]string{"unbiased", "projected", "em"}, cobra.ShellCompDirectiveNoFileComp))
+}

@@ -1,0 +1,97 @@
+// Package files does all the reading and writing of the emd commands: spaces, people's
+// items, plans, reports and results. Package emd itself knows no table format.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/advice"
+)
+
+// Standard is the path that stands for standard input or output.
+const Standard = "-"
+
+// open calls read on a file, and puts the file's name before any error.
+func open[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (result T, err error) {
+	file, name := os.Stdin, "standard input"
+	if path != Standard {
+		if file, err = os.Open(path); err != nil {
+			return result, advice.With(fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err)), "Check the path, and that you may read it.")
+		}
+		defer file.Close()
+		name = path
+	}
+	var input io.Reader = file
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return result, advice.With(fmt.Errorf("cannot read %s: it is a folder", name), "Name a file.")
+	} else if err != nil || !info.Mode().IsRegular() { // a read may wait for good, so let Ctrl-C end it
+		reader, writer := io.Pipe()
+		defer reader.Close()
+		defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
+		go func() {
+			_, err := io.Copy(writer, file)
+			writer.CloseWithError(err)
+		}()
+		input = reader
+	}
+	if result, err = read(input); err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
+	return result, err
+}
+
+// asUTF8 decodes a stream that starts with a byte-order mark, as PowerShell writes them.
+func asUTF8(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadPlan reads a plan's file.
+func ReadPlan(ctx context.Context, path string) (*emd.Plan, error) {
+	return open(ctx, path, func(r io.Reader) (*emd.Plan, error) { return emd.ReadPlan(asUTF8(r)) })
+}
+
+// identify returns the regular file at a path, or nil.
+func identify(path string, standard *os.File) fs.FileInfo {
+	info, err := os.Stat(path)
+	if path == Standard {
+		info, err = standard.Stat()
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return info
+}
+
+// Aggregate streams report files into an aggregator.
+func Aggregate(ctx context.Context, aggregator *emd.Aggregator, paths []string) error {
+	type outline struct{ size, changed int64 }
+	alike := map[outline][]fs.FileInfo{} // so that many files need not be compared in pairs
+	for _, path := range paths {
+		if info := identify(path, os.Stdin); info != nil {
+			key := outline{info.Size(), info.ModTime().UnixNano()}
+			if isAmong(info, alike[key]) {
+				return errOption(fmt.Errorf("%s is named twice", path), "Name each file once, or its reports would count double.")
+			}
+			alike[key] = append(alike[key], info)
+		}
+	}
+	for _, path := range paths {
+		if _, err := open(ctx, path, func(r io.Reader) (any, error) { return nil, aggregator.AddLines(ctx, asUTF8(r)) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func errOption(cause error, remedy string, args ...any) error {
+	return advice.Mark(advice.With(cause, remedy, args...), emd.ErrOption)
+}
