@@ -11,14 +11,14 @@ import (
 // These rules size a heat map from public values. They trade detail against noise, and
 // have no bearing on privacy. The error is flat near each of the factors.
 const (
-	gaussianCutoffFactor = 0.21
-	kNormCutoffFactor    = 0.45
-	hatCellsFactor       = 0.7
+	gaussianCutoffFactor = 0.23
+	kNormCutoffFactor    = 0.37
+	hatCellsFactor       = 0.5
 	unaryCellsFactor     = 1.2
 	// Below kNormBelow in strength, K-norm noise on a few waves beats Gaussian noise.
 	// Below hatsFrom, it beats Laplace noise on hats.
-	kNormBelow = 8e3
-	hatsFrom   = 1e6
+	kNormBelow = 2e3
+	hatsFrom   = 4e4
 
 	maxHatCells    = 256
 	maxJitterCells = 128

@@ -3,7 +3,6 @@ package estimate
 import (
 	"iter"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"sort"
 
@@ -26,9 +25,10 @@ func Points(p *metric.Plane, g metric.Grid, masses []float64, n int64, random *r
 			return
 		}
 		offset, u, v, stride := random.Float64(), random.Float64(), random.Float64(), goldenStride(uint64(n))
-		for i := range uint64(n) {
-			high, low := bits.Mul64(i, stride)
-			rank := float64(bits.Rem64(high, low, uint64(n)))
+		next := random.Uint64N(uint64(n))
+		for range n {
+			next = (next + stride) % uint64(n)
+			rank := float64(next)
 			cell := cells[min(sort.SearchFloat64s(ends, (rank+offset)/float64(n)*ends[len(ends)-1]), len(cells)-1)]
 			// Steps by the powers of the plastic number fill a square evenly.
 			if !yield(p.Within(g, cell, math.Mod(u+rank*0.7548776662466927, 1), math.Mod(v+rank*0.5698402909980532, 1))) {
