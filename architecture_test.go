@@ -42,15 +42,17 @@ func TestImportRules(t *testing.T) {
 	imports := importsByPackage(t)
 	// Real rows, exact counts and noise are within reach of these packages alone.
 	for guarded, allowed := range map[string][]string{
-		"table":       {".", "table/csv", "count", "draft", "distance"},
-		"table/csv":   {".", "cmd/moraine"},
-		"count":       {".", "curator", "privacytest"},
-		"noise":       {"curator", "privacy", "privacytest"},
-		"distance":    {".", "report", "bench", "bench/rates"},
-		"report":      {".", "cmd/moraine"},
-		"draft":       {"."},
-		"privacytest": {},
-		"unsafe":      {},
+		"table":          {".", "table/csv", "count", "draft", "distance", "emd/files"},
+		"table/csv":      {".", "cmd/moraine", "emd/files"},
+		"count":          {".", "curator", "privacytest"},
+		"noise":          {"curator", "privacy", "privacytest", "emd/randomizer"},
+		"distance":       {".", "report", "bench", "bench/rates", "bench/emd"},
+		"report":         {".", "cmd/moraine"},
+		"draft":          {"."},
+		"emd/randomizer": {"emd"},
+		"emd/files":      {"cmd/moraine"},
+		"privacytest":    {},
+		"unsafe":         {},
 	} {
 		for name, list := range imports {
 			if slices.Contains(list, guarded) && !slices.Contains(allowed, name) {
@@ -60,15 +62,18 @@ func TestImportRules(t *testing.T) {
 	}
 	// These have no way round the curator either, and cannot draw weak noise.
 	for name, forbidden := range map[string][]string{
-		"tree":        {"os", "io", "net", "reflect", "syscall"},
-		"marginals":   {"os", "io", "net", "reflect", "syscall"},
-		"discovery":   {"os", "io", "net", "reflect", "syscall"},
-		"moments":     {"os", "io", "net", "reflect", "syscall"},
-		"feature":     {"os", "io", "net", "reflect", "syscall", "curator", "moments"},
-		"certificate": {"os", "io", "net", "reflect", "syscall"},
-		"junction":    {"os", "io", "net", "reflect", "syscall", "curator", "marginals"},
-		"measure":     {"os", "io", "net", "reflect", "syscall", "curator"},
-		"curator":     {"math/rand", "measure"},
+		"tree":           {"os", "io", "net", "reflect", "syscall"},
+		"marginals":      {"os", "io", "net", "reflect", "syscall"},
+		"discovery":      {"os", "io", "net", "reflect", "syscall"},
+		"moments":        {"os", "io", "net", "reflect", "syscall"},
+		"feature":        {"os", "io", "net", "reflect", "syscall", "curator", "moments"},
+		"certificate":    {"os", "io", "net", "reflect", "syscall"},
+		"junction":       {"os", "io", "net", "reflect", "syscall", "curator", "marginals"},
+		"measure":        {"os", "io", "net", "reflect", "syscall", "curator"},
+		"curator":        {"math/rand", "measure"},
+		"emd/randomizer": {"math/rand", "os", "io", "net", "emd/estimate"},
+		"emd/query":      {"math/rand", "os", "io", "net"},
+		"emd/estimate":   {"os", "io", "net", "reflect", "syscall"},
 	} {
 		if len(imports[name]) == 0 {
 			t.Errorf("there is no package %s", name)
@@ -78,5 +83,27 @@ func TestImportRules(t *testing.T) {
 				t.Errorf("%s imports %s", name, imported)
 			}
 		}
+	}
+}
+
+// Package emd runs on people's devices, so it must stay small.
+func TestImportRulesOfEMD(t *testing.T) {
+	imports := importsByPackage(t)
+	allowed := []string{"emd/", "advice", "noise", "privacy", "parallel", "spelling", "transport", "gonum.org/", "golang.org/x/text/"}
+	reached := []string{"emd"}
+	for i := 0; i < len(reached); i++ {
+		for _, imported := range imports[reached[i]] {
+			isStandard := imports[imported] == nil && !strings.Contains(imported, ".")
+			switch {
+			case isStandard && !slices.Contains([]string{"encoding/csv", "database/sql", "net", "net/http", "os"}, imported), slices.Contains(reached, imported):
+			case isStandard, !slices.ContainsFunc(allowed, func(prefix string) bool { return strings.HasPrefix(imported, prefix) }):
+				t.Errorf("emd links %s, through %s", imported, reached[i])
+			default:
+				reached = append(reached, imported)
+			}
+		}
+	}
+	if !slices.Contains(reached, "noise") {
+		t.Error("the search did not even reach the noise")
 	}
 }

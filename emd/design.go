@@ -70,9 +70,16 @@ func (d *design) build() (err error) {
 	return err
 }
 
+// maxProposals bounds the work that a plan can ask of a device. A noisy value takes up
+// to as many proposals, on average, as there are values.
+const maxProposals = 1 << 26
+
 func (d *design) buildItemwise() (err error) {
 	if d.Statistic == Frequency && len(d.Space.finite.List().Names) > query.MaxPairedValues {
 		return advice.With(fmt.Errorf("item-wise frequencies take up to %s", advice.Count(query.MaxPairedValues, "value")), "Keep the most common values, or release the items themselves.")
+	}
+	if d.Space.finite != nil && d.Items > maxProposals/len(d.Space.finite.List().Names) {
+		return advice.With(errors.New("so many items among so many values would take too long"), "Choose fewer items, or keep the most common values.")
 	}
 	pool := privacy.Pool{Own: int64(d.Items), Total: int64(d.Items)}
 	if d.Model != Local {

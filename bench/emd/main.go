@@ -3,6 +3,7 @@
 // docs/emd-measurements.md.
 //
 //	go run ./bench/emd [-data FOLDER] [-runs N] [-only PART]
+//	go run ./bench/emd -save FOLDER
 package main
 
 import (
@@ -37,9 +38,14 @@ func main() {
 	flag.StringVar(&b.data, "data", "", "the `folder` with storms.csv; without it, all data is simulated")
 	flag.IntVar(&b.runs, "runs", 5, "take the median of `N` runs")
 	only := flag.String("only", "", "run one `part`: "+strings.Join(order, ", "))
+	save := flag.String("save", "", "measure nothing, but write the manual's simulated files to a `folder`")
 	if flag.Parse(); b.runs < 1 || *only != "" && parts[*only] == nil {
 		flag.Usage()
 		os.Exit(2)
+	}
+	if *save != "" {
+		saveExamples(*save)
+		return
 	}
 	for _, name := range order {
 		if *only == "" || *only == name {

@@ -72,7 +72,7 @@ func (b *bench) synthesize(p population, options moraine.Options) iter.Seq[emd.I
 func (b *bench) bestSynth(p population, epsilon emd.Epsilon, methods []moraine.Method) (typical float64, best moraine.Options) {
 	lowest := math.Inf(1)
 	for _, method := range methods {
-		for _, limit := range []int{1, 2, 4, 8, 16} {
+		for _, limit := range []int{1, 2, 4, 8, 16, 32} {
 			options := moraine.Options{Epsilon: moraine.Epsilon(epsilon), Method: method, MaxRowsPerUser: limit}
 			if rough := median(b.runs, func() float64 { return b.distanceTo(p, coarseCells, b.synthesize(p, options)) }); rough < lowest {
 				lowest, best = rough, options

@@ -69,20 +69,21 @@ func city(people, size int) population {
 	return p
 }
 
-// favourites simulates people who each pick so many of some values. Popular values come
-// first, and half of a person's picks are from a run of ten neighbours.
+// favourites simulates people who each pick so many of some values. The values come in
+// runs of ten. Both the runs and the values in each are popular by a power law, and half of a
+// person's picks are from a run of their own.
 func favourites(people, size int, names []string) [][]emd.Item {
 	random := rand.New(rand.NewPCG(8, 8))
-	popular := func() int { return int(math.Pow(float64(len(names)+1), random.Float64())) - 1 }
+	popular := func(n int) int { return int(math.Pow(float64(n+1), random.Float64())) - 1 }
 	all := make([][]emd.Item, people)
 	for i := range all {
-		own := popular() / 10 * 10
+		own := popular(len(names) / 10)
 		for range size {
-			pick := popular()
+			run := popular(len(names) / 10)
 			if random.IntN(2) == 0 {
-				pick = own + random.IntN(10)
+				run = own
 			}
-			all[i] = append(all[i], emd.Value(names[pick]))
+			all[i] = append(all[i], emd.Value(names[10*run+popular(10)]))
 		}
 	}
 	return all

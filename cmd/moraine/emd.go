@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
-	"github.com/moraine/moraine/internal/table"
 )
 
 func emdCommand() *cobra.Command {
@@ -127,17 +125,8 @@ func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) 
 	}
 	flags.BoolVar(&how.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
 	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
-	first := true
-	how.Notes = func(note table.Note) {
-		if first {
-			fmt.Fprintln(os.Stderr, "Notes for the table's owner, not for publication:")
-			first = false
-		}
-		fmt.Fprintf(os.Stderr, "  %s: %s.\n", note.Problem, note.Outcome)
-		if note.Remedy != "" {
-			fmt.Fprintf(os.Stderr, "    %s\n", note.Remedy)
-		}
-	}
+	tell := notePrinter(new(progressBar))
+	how.Notes = func(message, remedy string) { tell(moraine.Note{Message: message, Remedy: remedy}) }
 }
 
 func checkReading(how files.Reading, options emd.Options) error {

@@ -30,8 +30,7 @@ predicts. With --show it describes a plan that exists.
 
 In the shuffle model the guarantee rests on --people: give the number of honest
 people who are sure to take part.`,
-		Example: `  moraine emd plan heatmap --schema city.yaml --people 20000 --epsilon 1 --radius 500m \
-      --form discrete --items 1 -o plan.json
+		Example: `  moraine emd plan heatmap --schema city.yaml --people 20000 --epsilon 1 --radius 500m -o plan.json
   moraine emd plan --show plan.json`,
 		ValidArgs: []string{string(emd.HeatMap), string(emd.Mean), string(emd.Frequency)},
 		Args: func(command *cobra.Command, args []string) error {

@@ -26,7 +26,7 @@ type Reading struct {
 	Sealed       bool
 	AllowDropped bool
 	// Notes receives exact findings, which are for the table's owner alone.
-	Notes func(table.Note)
+	Notes func(message, remedy string)
 }
 
 // ReadPeople returns each person's items.
@@ -175,7 +175,7 @@ func (g *gatherer) screen(tally *table.Tally) error {
 		notes = append(notes, severalPeople(tally)...)
 	}
 	for _, note := range notes {
-		g.how.Notes(note)
+		g.how.Notes(note.Problem+": "+note.Outcome, note.Remedy)
 	}
 	return nil
 }
