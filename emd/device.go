@@ -21,6 +21,10 @@ type Limit struct {
 	// measures it. The slack for rounding is not counted, but must be below 1% of Epsilon.
 	Epsilon Epsilon
 	Radius  Distance
+	// PublicItems, if set, declares that the person has exactly so many items, and that
+	// this is no secret. A plan of the bounded form is refused without it: otherwise whether
+	// a report comes would tell the collector the number.
+	PublicItems int
 	// TrustShuffler accepts a guarantee that holds only behind a shuffler. Otherwise the
 	// limits apply to the report as it leaves the device.
 	TrustShuffler bool
@@ -66,6 +70,8 @@ func (l Limit) breach(g Guarantee, space *Space) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
+	case g.Items > 0 && g.Items != l.PublicItems:
+		return fmt.Sprintf("the plan takes it as public that the person has exactly %s, and --public-items does not say so", advice.Count(g.Items, "item")), nil
 	case exact(g.WorstEpsilon).Cmp(worst.Rat()) > 0:
 		return fmt.Sprintf("the plan's worst-case ε is %s, above the limit of %s", g.WorstEpsilon, worst), nil
 	case exact(g.Delta).Cmp(delta.Rat()) > 0:
@@ -114,7 +120,8 @@ func (g Guarantee) lossAt(radius *big.Rat, space *Space, beside *big.Rat) *big.R
 // the shuffler as separate messages.
 //
 // Every call spends the budget again. To retry, send the same bytes. A person with no
-// readable items still reports, as in [Release]; only the bounded form can fail.
+// readable items still reports, as in [Release], so that silence gives nothing away. Only
+// the bounded form can fail. The time taken depends on the items: send on a fixed schedule.
 func (d *Device) Randomize(items []Item) ([]byte, error) {
 	person, err := d.plan.design.person(items)
 	if err != nil {

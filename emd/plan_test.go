@@ -17,12 +17,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-var lavish = Limit{WorstEpsilon: "1e6", Delta: "1e-4", TrustShuffler: true}
+func lavish(p *Plan) Limit {
+	return Limit{WorstEpsilon: "1e6", Delta: "1e-4", PublicItems: p.Options().Items, TrustShuffler: true}
+}
 
 func reopened(p *Plan) *Plan { return must(ReadPlan(bytes.NewReader(must(json.Marshal(p))))) }
 
 func reportsOf(p *Plan, people [][]Item) (lines []byte) {
-	device := must(reopened(p).Accept(lavish))
+	device := must(reopened(p).Accept(lavish(p)))
 	for _, items := range people {
 		lines = append(lines, must(device.Randomize(items))...)
 	}
@@ -119,16 +121,17 @@ func TestBadPlans(t *testing.T) {
 
 func TestDeviceLimitsAHostilePlan(t *testing.T) {
 	honest := must(NewPlan(Options{Space: stops, Statistic: Frequency, Epsilon: "1", Radius: "1", Items: 1, Form: Bounded}, 100))
-	limit := Limit{WorstEpsilon: "3", Epsilon: "1", Radius: "1"}
+	limit := Limit{WorstEpsilon: "3", Epsilon: "1", Radius: "1", PublicItems: 1}
 	if _, err := honest.Accept(limit); err != nil {
 		t.Fatal(err)
 	}
 	for name, change := range map[string]func(*planFile){
-		"a larger ε":       func(f *planFile) { f.Epsilon = "1.0001" },
-		"a smaller radius": func(f *planFile) { f.Radius = "0.5" },
-		"a discrete form":  func(f *planFile) { f.Form, f.Radius = Discrete, "0.5" },
-		"a δ":              func(f *planFile) { f.Items, f.Delta = 5000, "1e-4" },
-		"a vast crowd":     func(f *planFile) { f.Model, f.People, f.Delta = Shuffle, 1e10, "1e-100" },
+		"a larger ε":          func(f *planFile) { f.Epsilon = "1.0001" },
+		"a smaller radius":    func(f *planFile) { f.Radius = "0.5" },
+		"a discrete form":     func(f *planFile) { f.Form, f.Radius = Discrete, "0.5" },
+		"a δ":                 func(f *planFile) { f.Items, f.Form, f.Noise, f.Delta = 0, Unbounded, Gaussian, "1e-4" },
+		"a guess at the size": func(f *planFile) { f.Items = 2 },
+		"a vast crowd":        func(f *planFile) { f.Model, f.People, f.Delta = Shuffle, 1e10, "1e-100" },
 		"stretched distances": func(f *planFile) {
 			f.Space = spaceSpec{Kind: distancesKind, Values: []string{"a", "b"}, Distances: [][]float64{{0, 900}, {900, 0}}}
 		},
@@ -138,7 +141,7 @@ func TestDeviceLimitsAHostilePlan(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, err := honest.Accept(Limit{WorstEpsilon: "1000", Epsilon: "1", Radius: "2"}); !errors.Is(err, ErrLimit) {
+	if _, err := honest.Accept(Limit{WorstEpsilon: "1000", Epsilon: "1", Radius: "2", PublicItems: 1}); !errors.Is(err, ErrLimit) {
 		t.Errorf("twice the radius: %v", err)
 	}
 	if _, err := honest.Accept(Limit{}); !errors.Is(err, ErrOption) {
@@ -270,7 +273,7 @@ func FuzzPlan(f *testing.F) {
 		if err != nil {
 			return
 		}
-		device, err := plan.Accept(lavish)
+		device, err := plan.Accept(lavish(plan))
 		if err != nil {
 			return
 		}

@@ -38,7 +38,7 @@ func (p *Plan) Predict(ctx context.Context) (*Prediction, error) {
 		Frequency: "total variation distance, on a made-up population",
 		HeatMap:   "earth mover's distance, on a made-up population",
 	}[d.Statistic]}
-	if d.Space.IsGlobe() && d.Query.spec.Kind != nearKind {
+	if d.isInMetres() {
 		prediction.Measure += ", in metres"
 	}
 	var err error

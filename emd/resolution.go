@@ -14,7 +14,7 @@ const (
 	gaussianCutoffFactor = 0.23
 	kNormCutoffFactor    = 0.37
 	hatCellsFactor       = 0.5
-	unaryCellsFactor     = 1.2
+	unaryCellsFactor     = 0.85
 	// Below kNormBelow in strength, K-norm noise on a few waves beats Gaussian noise.
 	// Below hatsFrom, it beats Laplace noise on hats.
 	kNormBelow = 2e3

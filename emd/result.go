@@ -25,9 +25,11 @@ type Result struct {
 	Mechanism string `json:"mechanism"`
 	// Mean is a point's two coordinates, a vector, or one number.
 	Mean []float64 `json:"mean,omitempty"`
-	// Deviation is the standard deviation of the noise in each number of Mean. For a point
-	// on a Globe it is in metres.
+	// Deviation is the standard deviation of the noise in each number of Mean.
 	Deviation float64 `json:"deviation,omitempty"`
+	// Unit is "m" if Deviation, and a mean distance, are in metres. A position on a Globe
+	// is in degrees all the same.
+	Unit string `json:"unit,omitempty"`
 	// Shares has every value, in the space's order.
 	Shares []Share `json:"shares,omitempty"`
 	Map    *Map    `json:"-"`
@@ -75,6 +77,9 @@ func (d *design) newResult(people int64) *Result {
 	return &Result{Statistic: d.Statistic, Guarantee: d.guarantee(), People: people, Mechanism: d.describe()}
 }
 
+// isInMetres reports whether the error of the result is a length on the ground.
+func (d *design) isInMetres() bool { return d.Space.IsGlobe() && d.Query.spec.Kind != nearKind }
+
 func (d *design) fromItems(pooled []metric.Item) *Result {
 	result := d.newResult(d.people)
 	result.Items = make([]Item, len(pooled))
@@ -111,6 +116,9 @@ func (d *design) fromMeans(ctx context.Context, result *Result, means []float64,
 	switch d.Statistic {
 	case Mean:
 		result.Mean, result.Deviation = d.mean.spell(means), deviation*d.mean.unit
+		if d.isInMetres() {
+			result.Unit = "m"
+		}
 		return result, nil
 	case HeatMap:
 		return d.withMap(ctx, result, estimate.Answers(d.Space.plane, d.fitGrid(), d.layers, means, deviation))

@@ -13,8 +13,9 @@ import (
 
 const (
 	syntheticPoints = 20_000
-	// Distances are measured on a fine grid. A coarse one serves to find the best baseline.
-	fineCells, coarseCells = 160, 64
+	// Distances are measured on a fine grid, or a middling one for the blurred maps of the
+	// local model. A coarse one serves to find the best baseline.
+	fineCells, localCells, coarseCells = 160, 96, 64
 	// targetRatio is what the storms' map must reach at the smaller radius.
 	targetRatio = 0.8
 )
@@ -115,7 +116,7 @@ func (b *bench) centralMaps() {
 func (b *bench) localMaps() {
 	heading("Heat maps from devices: 20,000 people, ε = 1 at 0.5 km. W1 in km.", comparison...)
 	run := func(label string, p population, variants ...variant) {
-		errorOf := func(r *emd.Result) float64 { return b.distanceTo(p, coarseCells, r.Map.Points(syntheticPoints)) }
+		errorOf := func(r *emd.Result) float64 { return b.distanceTo(p, localCells, r.Map.Points(syntheticPoints)) }
 		b.compare(label, b.runs, p.people, emd.Options{Space: p.space(), Statistic: emd.HeatMap, Epsilon: "1", Delta: delta, Radius: "0.5"}, errorOf, variants...)
 	}
 	run("1 point each: ", city(20_000, 1), variant{emd.Local, emd.Bounded, 1, ""})

@@ -92,11 +92,7 @@ func (o *emdOutputs) write(ctx context.Context, layout *files.Layout, result *em
 
 	fmt.Fprintf(os.Stderr, "People: %s.\nMethod: %s.\n", advice.Number(result.People), result.Mechanism)
 	if result.Statistic == emd.Mean {
-		fmt.Fprintf(os.Stderr, "Noise: a standard deviation of %.3g in each number", result.Deviation)
-		if layout.Space.IsGlobe() {
-			fmt.Fprint(os.Stderr, ", with lengths in metres")
-		}
-		fmt.Fprintln(os.Stderr, ".")
+		fmt.Fprintf(os.Stderr, "Noise: a standard deviation of %.3g%s in each number.\n", result.Deviation, result.Unit)
 	}
 	printEMDGuarantee(result.Guarantee)
 	return errors.Join(failures...)

@@ -19,10 +19,11 @@ import (
 func randomizeCommand() *cobra.Command {
 	var (
 		limit                emd.Limit
-		how                  files.Reading
 		columns              []string
 		planPath, outputPath string
 	)
+	// A stop on unlisted items would let a plan's author learn of them from the silence.
+	how := files.Reading{AllowDropped: true}
 	command := &cobra.Command{
 		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
 		Short: "Turn one person's items into a private report",
@@ -32,6 +33,7 @@ sorts the reports.
 
 Whoever wrote the plan is not trusted. Its guarantee is worked out here, and nothing
 is read unless the worst-case ε is within --max-epsilon and the δ within --max-delta.
+A report is written even if no item can be read, because silence would be telling.
 Every run spends the budget anew: to retry, send the same report.`,
 		Example: `  moraine emd randomize my-visits.csv --plan plan.json --max-epsilon 10 -o report.jsonl`,
 		Args:    cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(args[0], planPath) }),
@@ -82,6 +84,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 	flags.StringVar((*string)(&limit.Delta), "max-delta", "", "allow a δ of up to `D`")
 	flags.StringVar((*string)(&limit.Epsilon), "epsilon", "", "also refuse a plan whose loss at --radius is above `E`")
 	flags.StringVar((*string)(&limit.Radius), "radius", "", "the distance `R` for --epsilon")
+	flags.Var((*countFlag)(&limit.PublicItems), "public-items", "accept a bounded plan: it is no secret that each person has exactly N items")
 	flags.BoolVar(&limit.TrustShuffler, "trust-shuffler", false, "apply the limits to what holds behind the plan's shuffler")
 	flags.StringSliceVar(&columns, "column", nil, "read the columns `NAMES` in place of those that the plan names, in its order")
 	flags.StringVarP(&outputPath, "output", "o", standardStream, "write the report to `OUT`")

@@ -105,6 +105,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 	}
 	outputs.addFlags(command, statistic == emd.HeatMap)
 	addReadingFlags(command, &how, statistic != emd.HeatMap)
+	command.Flags().BoolVar(&how.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
 	command.MarkFlagRequired("user")
 	command.MarkFlagRequired("epsilon")
 	return command
