@@ -237,8 +237,8 @@ func TestAggregatorBuffersNoMoreThanALine(t *testing.T) {
 }
 
 func TestPredictionsMatchCollections(t *testing.T) {
-	// Over 300 coordinates, the root mean square varies by 4% of itself.
-	vectors := [][]float64{make([]float64, 300), slices.Repeat([]float64{0.1}, 300)}
+	// Over 1,200 coordinates, the root mean square varies by under 4% of itself.
+	vectors := [][]float64{make([]float64, 1200), slices.Repeat([]float64{0.1}, 1200)}
 	plan := must(NewPlan(Options{Space: must(Embeddings([]string{"a", "b"}, vectors)), Statistic: Mean, Epsilon: "1", Radius: "0.5", Noise: Laplace}, 50))
 	prediction := must(plan.Predict(t.Context()))
 	mean := must(aggregated(t, plan, reportsOf(plan, crowd(25, Value("a"), Value("a")))).Result(t.Context())).Mean

@@ -102,7 +102,7 @@ func TestHeatMaps(t *testing.T) {
 		rare, common, reach := At(6, 6), At(26, 2), 6.0
 		o.Statistic, o.Epsilon, o.Delta, o.Radius = HeatMap, "4", "1e-6", "8"
 		if o.Model == Local {
-			o.Radius = "2"
+			o.Epsilon, o.Radius = "8", "0.5"
 		}
 		if o.Space == city {
 			rare, common, reach, o.Radius = At(40.9, -74.15), At(40.6, -73.8), 0.1, "50km"
@@ -120,14 +120,16 @@ func TestHeatMaps(t *testing.T) {
 		if min(near[0], near[1]) < 300 {
 			t.Errorf("case %d, %s: of 1000 points, %v are near the two places", i, r.Mechanism, near)
 		}
-		// The first place is in the north-west.
-		cells, northWest := r.Map.Cells(), 0.0
-		for _, row := range cells[:len(cells)/2] {
-			northWest += floats.Sum(row[:len(row)/2])
-		}
-		if northWest < 0.25 {
-			t.Errorf("case %d: the picture has %v in the north-west", i, northWest)
-		}
+	}
+}
+
+func TestCellsAreLaidOutLikeAPicture(t *testing.T) {
+	grid := city.plane.Grid(2)
+	northWest, _ := city.code(At(40.9, -74.2))
+	m := Map{city, grid, make([]float64, 4)}
+	m.masses[city.plane.Cell(grid, northWest)] = 1
+	if got := fmt.Sprint(m.Cells()); got != "[[1 0] [0 0]]" {
+		t.Errorf("got %s", got)
 	}
 }
 

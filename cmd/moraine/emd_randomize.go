@@ -87,6 +87,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 	flags.Var((*countFlag)(&limit.PublicItems), "public-items", "accept a bounded plan: it is no secret that each person has exactly N items")
 	flags.BoolVar(&limit.TrustShuffler, "trust-shuffler", false, "apply the limits to what holds behind the plan's shuffler")
 	flags.StringSliceVar(&columns, "column", nil, "read the columns `NAMES` in place of those that the plan names, in its order")
+	flags.StringVar(&how.DecimalMark, "decimal-mark", "", "read numbers with this `MARK`, as a schema's decimal_mark would")
 	flags.StringVarP(&outputPath, "output", "o", standardStream, "write the report to `OUT`")
 	addReadingFlags(command, &how, true)
 	command.MarkFlagRequired("plan")

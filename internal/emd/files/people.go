@@ -1,7 +1,9 @@
 package files
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -22,6 +24,8 @@ type Reading struct {
 	User string
 	// Text splits each cell into words.
 	Text bool
+	// DecimalMark, if set, overrides the default of the schema and the header.
+	DecimalMark string
 	// Sealed takes each line for one row, and lets no row cause a note or an error.
 	Sealed       bool
 	AllowDropped bool
@@ -36,7 +40,9 @@ type Reading struct {
 // people says nothing about their items.
 func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]emd.Item, error) {
 	// Keeping 15 digits leaves the rounding of coordinates to the space, which accounts for it.
-	by, err := l.schema.Refined(false)
+	marked := *l.schema
+	marked.Spec.DecimalMark = cmp.Or(how.DecimalMark, marked.Spec.DecimalMark)
+	by, err := marked.Refined(false)
 	if err == nil && how.User != "" {
 		by, err = by.Grouped(how.User)
 	}
@@ -165,7 +171,7 @@ func (g *gatherer) screen(tally *table.Tally) error {
 			return err
 		}
 		if g.unlisted > tolerated {
-			return advice.With(fmt.Errorf("%s", unlisted.Problem), "%s To go on, add --allow-dropped.", unlisted.Remedy)
+			return advice.With(errors.New(unlisted.Problem), "%s To go on, add --allow-dropped.", unlisted.Remedy)
 		}
 	}
 	if g.unlisted > 0 {

@@ -84,6 +84,9 @@ func readDistances(r io.Reader) (*emd.Space, error) {
 		return nil, advice.With(err, shape)
 	}
 	names := text.Header[1:]
+	for len(names) > 0 && names[len(names)-1] == "" { // a spreadsheet's spare columns
+		names = names[:len(names)-1]
+	}
 	if len(names) > metric.MaxTableValues {
 		return emd.Distances(names, nil) // which says that they are too many
 	}
@@ -93,7 +96,7 @@ func readDistances(r io.Reader) (*emd.Space, error) {
 		if from < 0 || distances[from] != nil {
 			return advice.With(fmt.Errorf("%.60q is not in the header, or has two rows", cells[0]), shape)
 		}
-		for to, cell := range cells[1:] {
+		for to, cell := range cells[1:][:len(names)] {
 			if text.DecimalComma {
 				cell = strings.Replace(cell, ",", ".", 1)
 			}
