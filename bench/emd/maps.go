@@ -69,12 +69,17 @@ func (b *bench) synthesize(p population, options moraine.Options) iter.Seq[emd.I
 	}
 }
 
+var synthMethods = []moraine.Options{
+	{Method: moraine.Tree}, {Method: moraine.Marginals}, {Method: moraine.PrivTree}, {Method: moraine.PMM}, {Method: moraine.PrunedPMM},
+	{Method: moraine.Moments, Target: moraine.Distance{Name: moraine.W1}}, {Method: moraine.Moments, Target: moraine.Distance{Name: moraine.Laplace}},
+}
+
 // bestSynth finds the best method and cap, and then measures them afresh.
-func (b *bench) bestSynth(p population, epsilon emd.Epsilon, methods []moraine.Method) (typical float64, best moraine.Options) {
+func (b *bench) bestSynth(p population, epsilon emd.Epsilon, methods ...moraine.Options) (typical float64, best moraine.Options) {
 	lowest := math.Inf(1)
-	for _, method := range methods {
+	for _, options := range methods {
 		for _, limit := range []int{1, 2, 4, 8, 16, 32} {
-			options := moraine.Options{Epsilon: moraine.Epsilon(epsilon), Method: method, MaxRowsPerUser: limit}
+			options.Epsilon, options.MaxRowsPerUser = moraine.Epsilon(epsilon), limit
 			if rough := median(b.runs, func() float64 { return b.distanceTo(p, coarseCells, b.synthesize(p, options)) }); rough < lowest {
 				lowest, best = rough, options
 			}
@@ -89,7 +94,7 @@ func (b *bench) centralMaps() {
 		populations = []population{storms(b.data), populations[0]}
 	}
 	for _, p := range populations {
-		same, best := b.bestSynth(p, "1", []moraine.Method{moraine.Tree, moraine.Marginals, moraine.PrivTree, moraine.PMM, moraine.PrunedPMM})
+		same, best := b.bestSynth(p, "1", synthMethods...)
 		heading(fmt.Sprintf("Central heat map, %s. The best synth --user at ε = 1 is %s with a cap of %d.", p.name, best.Method, best.MaxRowsPerUser),
 			"Radius", "δ", "W1", "Worst-case ε", "synth at ε = 1", "Ratio", "synth at the worst-case ε", "Ratio")
 		radii := []emd.Distance{"0.1", "0.5", "2"}
@@ -100,7 +105,7 @@ func (b *bench) centralMaps() {
 		for _, radius := range radii {
 			options := emd.Options{Space: p.space(), Statistic: emd.HeatMap, Epsilon: "1", Delta: delta, Radius: radius}
 			typical, worst := b.measure(b.runs, p.people, options, errorOf)
-			atWorst, _ := b.bestSynth(p, epsilon(worst), []moraine.Method{moraine.Tree})
+			atWorst, _ := b.bestSynth(p, epsilon(worst), synthMethods[0])
 			row(radius, delta, typical, worst, same, typical/same, atWorst, typical/atWorst)
 			b.missed = b.missed || radius == "0.34" && typical/same > targetRatio
 
