@@ -293,6 +293,11 @@ func FuzzReports(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, lines []byte) {
 		for _, plan := range plans {
+			// The quick parser may forgive a spelling such as +1, but must agree on valid JSON.
+			quick, err := parseReport(nil, lines, plan.ID())
+			if plain, plainErr := parseAnyReport(nil, lines, plan.ID()); json.Valid(lines) && (err != plainErr || !slices.Equal(quick, plain)) {
+				t.Errorf("%v, %v, but the decoder has %v, %v", quick, err, plain, plainErr)
+			}
 			a := aggregated(t, plan, lines)
 			if sum := floats.Sum(a.tally.Sums); math.IsNaN(sum) || math.IsInf(sum, 0) || a.tally.Reports != a.Counts().Accepted {
 				t.Errorf("%v from %+v", sum, a.Counts())

@@ -17,8 +17,12 @@ var (
 	ErrOutOfRange = errors.New("the report is out of range")
 )
 
+func appendReportStart(dst []byte, plan string) []byte {
+	return fmt.Appendf(dst, `{"format":%d,"plan":"%s","values":[`, reportFormat, plan)
+}
+
 func appendReport(dst []byte, plan string, values []int64) []byte {
-	dst = fmt.Appendf(dst, `{"format":%d,"plan":"%s","values":[`, reportFormat, plan)
+	dst = appendReportStart(dst, plan)
 	for i, value := range values {
 		if i > 0 {
 			dst = append(dst, ',')
@@ -28,9 +32,21 @@ func appendReport(dst []byte, plan string, values []int64) []byte {
 	return append(dst, "]}\n"...)
 }
 
-// parseReport appends a report's numbers to dst. It takes any spelling of the JSON, since
-// a queue or a database on the way may have rewritten it.
+// parseReport appends a report's numbers to dst. A line that is just as a device wrote it
+// skips the JSON decoder, which would take most of the time.
 func parseReport(dst []int64, line []byte, plan string) ([]int64, error) {
+	list, usualStart := bytes.CutPrefix(line, appendReportStart(nil, plan))
+	if list, usualEnd := bytes.CutSuffix(bytes.TrimSuffix(list, []byte("\n")), []byte("]}")); usualStart && usualEnd {
+		if values, err := parseIntegers(dst, list); err == nil {
+			return values, nil
+		}
+	}
+	return parseAnyReport(dst, line, plan)
+}
+
+// parseAnyReport takes any spelling of the JSON, since a queue or a database on the way
+// may have rewritten it.
+func parseAnyReport(dst []int64, line []byte, plan string) ([]int64, error) {
 	var report struct {
 		Format int
 		Plan   string
@@ -47,7 +63,12 @@ func parseReport(dst []int64, line []byte, plan string) ([]int64, error) {
 	if !isList || report.Format != reportFormat {
 		return dst, ErrMalformed
 	}
-	if list = bytes.TrimSpace(list[:len(list)-1]); len(list) == 0 {
+	return parseIntegers(dst, list[:len(list)-1])
+}
+
+// parseIntegers appends the whole numbers of a list that has commas between them.
+func parseIntegers(dst []int64, list []byte) ([]int64, error) {
+	if len(bytes.TrimSpace(list)) == 0 {
 		return dst, nil
 	}
 	for field := range bytes.SplitSeq(list, []byte(",")) {
