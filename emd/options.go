@@ -127,6 +127,16 @@ func (o Options) Check() error {
 	return err
 }
 
+// Guarantee returns what [Release] would promise for so many people. It spends nothing,
+// so it can be checked, or charged to an account, beforehand.
+func (o Options) Guarantee(people int64) (Guarantee, error) {
+	d, err := newDesign(o, people, 0)
+	if err != nil {
+		return Guarantee{}, err
+	}
+	return d.guarantee(), nil
+}
+
 func oneOf[Word ~string](word Word, what string, known ...Word) error {
 	if slices.Contains(known, word) {
 		return nil

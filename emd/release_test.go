@@ -169,6 +169,9 @@ func TestGuarantees(t *testing.T) {
 		o := c.options
 		o.Space, o.Statistic, o.Epsilon, o.Radius = teams, Frequency, "1.0", "0.25"
 		g := must(Release(t.Context(), people, o)).Guarantee
+		if before := must(o.Guarantee(500)); before != g {
+			t.Errorf("announced %+v, but gave %+v", before, g)
+		}
 		if worst := number(g.WorstEpsilon); worst < c.worst || worst > c.worst+1e-5 || number(g.Tau) > 1e-6 {
 			t.Errorf("%+v", g)
 		}

@@ -84,7 +84,7 @@ func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 	for name, words := range map[string][]string{
 		"model": {"central", "local", "shuffle"}, "form": {"unbounded", "bounded", "discrete", "user-level"}, "noise": {"laplace", "k-norm", "gaussian"},
 	} {
-		command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+		command.RegisterFlagCompletionFunc(name, completeWords(words))
 	}
 }
 
@@ -119,7 +119,7 @@ func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *
 // addReadingFlags adds the flags for a table of real items.
 func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) {
 	flags := command.Flags()
-	flags.Var((*columnFlag)(&how.User), "user", "the COLUMN that says whose row each is")
+	flags.Var(nameFlag{&how.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
 	if withText {
 		flags.BoolVar(&how.Text, "text", false, "split each cell into words")
 	}

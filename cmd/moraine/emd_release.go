@@ -113,5 +113,5 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 
 func addDecoderFlag(command *cobra.Command, decoder *emd.Decoder) {
 	command.Flags().StringVar((*string)(decoder), "decoder", "", "decode frequencies by `METHOD`: unbiased, projected or em (default: em if item-wise)")
-	command.RegisterFlagCompletionFunc("decoder", cobra.FixedCompletions([]string{"unbiased", "projected", "em"}, cobra.ShellCompDirectiveNoFileComp))
+	command.RegisterFlagCompletionFunc("decoder", completeWords([]string{"unbiased", "projected", "em"}))
 }

@@ -120,6 +120,11 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, axis := range axes {
+		if axis.Min == "" || axis.Max == "" {
+			return nil, advice.With(fmt.Errorf("column %.60q has no bounds", axis.Name), "Add a public `min:` and `max:`. Earth mover's privacy cannot discover them.")
+		}
+	}
 	l := new(Layout)
 	if l.schema, err = schema.New(schema.Spec{Marks: whole.Spec.Marks, Columns: slices.Clone(axes)}); err != nil {
 		return nil, err
@@ -149,7 +154,7 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 // axes picks the two columns of a point: those asked for, or the only two numbers, or
 // the only latitude and longitude.
 func (f SpaceFile) axes(columns []schema.ColumnSpec) (axes []schema.ColumnSpec, err error) {
-	numbers := slices.DeleteFunc(slices.Clone(columns), func(c schema.ColumnSpec) bool { return c.Type != schema.Number && c.Type != schema.Integer })
+	numbers := slices.DeleteFunc(slices.Clone(columns), func(c schema.ColumnSpec) bool { return c.ImpliedType() != schema.Number && c.Type != schema.Integer })
 	for _, name := range f.Columns {
 		at := slices.IndexFunc(numbers, func(c schema.ColumnSpec) bool { return c.Name == name })
 		if at < 0 {
@@ -165,7 +170,7 @@ func (f SpaceFile) axes(columns []schema.ColumnSpec) (axes []schema.ColumnSpec, 
 		}
 	}
 	if len(axes) != 2 {
-		return nil, errOption(errors.New("a point needs two number columns"), "List them in the schema. If it has more, pick two with --column X,Y.")
+		return nil, errOption(errors.New("a point needs two number columns"), "List them in the schema, with `type: number`. If it has more, pick two with --column X,Y.")
 	}
 	return axes, nil
 }

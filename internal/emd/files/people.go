@@ -35,8 +35,8 @@ type Reading struct {
 
 // ReadPeople returns each person's items.
 //
-// Privacy: a row's items depend on that row alone. Everyone whose id is on a row of the
-// right width is a person, whatever the other cells hold, so the published number of
+// Privacy: a row's items depend on that row alone. Everyone whose id is on a well-formed
+// row is a person, whatever the other cells hold, so the published number of
 // people says nothing about their items.
 func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]emd.Item, error) {
 	// Keeping 15 digits leaves the rounding of coordinates to the space, which accounts for it.
@@ -98,8 +98,8 @@ type gatherer struct {
 func (g *gatherer) add(binding *schema.Binding, fields [][]byte) {
 	person := 0
 	if binding.UserField >= 0 {
-		id := spelling.Clean(fields[binding.UserField])
-		if spelling.IsMissing(id) {
+		id := table.PersonIn(fields[binding.UserField])
+		if id == nil {
 			return
 		}
 		var known bool

@@ -9,7 +9,7 @@ import (
 )
 
 // Visit reads a table by the same rules as Read, but keeps no rows. Instead it shows
-// every record that is as wide as the header to a visitor, readable or not. The fields
+// every well-formed record to a visitor, readable or not. The fields
 // are valid during that call only.
 func Visit(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, visit func(*schema.Binding, [][]byte)) (*schema.Binding, *table.Tally, error) {
 	head, err := readHead(input)
@@ -27,23 +27,28 @@ func Visit(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, 
 	var (
 		chunks, tally, coder = head.chunks(header), table.NewTally(binding), table.NewCoder(binding)
 		buffer               []byte
-		chunk, again         scanner
+		chunk, record        scanner
 	)
 	for ctx.Err() == nil {
 		if more, err := chunks.next(&buffer, &chunk); !more {
 			return binding, tally, err
 		}
-		again.dialect, again.rest = chunk.dialect, chunk.rest
-		if err := codeChunk(&chunk, coder); err != nil {
-			return nil, nil, err
+		// The coder gets one record at a time, and so alone decides which are well formed.
+		for record.dialect, record.line = chunk.dialect, chunk.line; len(chunk.rest) > 0; {
+			record.rest = chunk.rest
+			if chunk.next() == sound || chunk.oneLine {
+				record.rest = record.rest[:len(record.rest)-len(chunk.rest)]
+			}
+			before := coder.WellFormed()
+			if err := codeChunk(&record, coder); err != nil {
+				return nil, nil, err
+			}
+			if coder.WellFormed() > before {
+				visit(binding, record.fields)
+			}
 		}
 		if err := coder.Flush(table.NewFor(binding), tally); err != nil {
 			return nil, nil, err
-		}
-		for len(again.rest) > 0 {
-			if again.next() == sound && len(again.fields) == binding.Width && !table.IsSpacer(again.fields, binding.Width) {
-				visit(binding, again.fields)
-			}
 		}
 	}
 	return nil, nil, ctx.Err()
