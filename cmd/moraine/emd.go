@@ -25,7 +25,7 @@ ones worse.
 
 This is not ordinary differential privacy, and it does not hide who took part.
 Every result comes with its guarantee in words, and with its worst-case ε.
-Every run spends its budget anew.`,
+Every run spends its budget anew, and --ledger keeps count.`,
 		Example: `  moraine emd heatmap visits.csv --schema city.yaml --user person \
       --epsilon 1 --delta 1e-6 --radius 500m -o points.csv --picture map.svg`,
 		Args: cobra.NoArgs,

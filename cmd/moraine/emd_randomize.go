@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ func randomizeCommand() *cobra.Command {
 	var (
 		limit                emd.Limit
 		columns              []string
+		account              = files.Account{What: "emd randomize"}
 		planPath, outputPath string
 	)
 	// A stop on unlisted items would let a plan's author learn of them from the silence.
@@ -52,7 +54,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 				return err
 			}
 			options := plan.Options()
-			if err := checkReading(how, options); err != nil {
+			if err := cmp.Or(checkReading(how, options), account.Ask()); err != nil {
 				return err
 			}
 			if columns == nil {
@@ -68,6 +70,11 @@ Every run spends the budget anew: to retry, send the same report.`,
 			}
 			people, err := layout.ReadPeople(ctx, args[0], how)
 			if err != nil {
+				return err
+			}
+			account.PublicItems, account.TrustShuffler = limit.PublicItems, limit.TrustShuffler
+			left, err := account.Charge(ctx, plan.Guarantee())
+			if fmt.Fprint(os.Stderr, left); err != nil {
 				return err
 			}
 			if err := writeReports(ctx, output, device, people); err != nil {
@@ -90,6 +97,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 	flags.StringVar(&how.DecimalMark, "decimal-mark", "", "read numbers with this `MARK`, as a schema's decimal_mark would")
 	flags.StringVarP(&outputPath, "output", "o", standardStream, "write the report to `OUT`")
 	addReadingFlags(command, &how, true)
+	addLedgerFlag(command, &account.Path)
 	command.MarkFlagRequired("plan")
 	command.MarkFlagsRequiredTogether("epsilon", "radius")
 	return command

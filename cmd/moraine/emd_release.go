@@ -1,6 +1,11 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine/emd"
@@ -69,6 +74,8 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		request = emdRequest{options: emd.Options{Statistic: statistic}}
 		how     files.Reading
 		outputs emdOutputs
+		// A release here pools the items itself, and so is its own shuffler.
+		account = files.Account{What: "emd " + command.Name(), TrustShuffler: true}
 	)
 	inputs := func(args []string) []string { return append(request.space.Paths(), args...) }
 	command.Args = cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(inputs(args)...) })
@@ -82,7 +89,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		if err := request.options.Check(); err != nil {
 			return err
 		}
-		if err := checkReading(how, request.options); err != nil {
+		if err := cmp.Or(checkReading(how, request.options), account.Ask()); err != nil {
 			return err
 		}
 		if err := outputs.reserve(statistic, inputs(args)); err != nil {
@@ -90,6 +97,9 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		}
 		people, err := layout.ReadPeople(ctx, args[0], how)
 		if err != nil {
+			return err
+		}
+		if err := chargeFor(ctx, account, request.options, people); err != nil {
 			return err
 		}
 		result, err := emd.Release(ctx, people, request.options)
@@ -106,9 +116,27 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 	outputs.addFlags(command, statistic == emd.HeatMap)
 	addReadingFlags(command, &how, statistic != emd.HeatMap)
 	command.Flags().BoolVar(&how.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
+	addLedgerFlag(command, &account.Path)
+	if statistic != emd.Mean {
+		command.Flags().Var((*countFlag)(&account.PublicItems), "public-items", "let a ledger take the bounded form: it is no secret that each person has N items")
+	}
 	command.MarkFlagRequired("user")
 	command.MarkFlagRequired("epsilon")
 	return command
+}
+
+// chargeFor charges nothing for a table without people, which the release refuses before any noise.
+func chargeFor(ctx context.Context, account files.Account, options emd.Options, people [][]emd.Item) error {
+	if account.Path == "" || len(people) == 0 {
+		return nil
+	}
+	guarantee, err := options.Guarantee(int64(len(people)))
+	if err != nil {
+		return err
+	}
+	left, err := account.Charge(ctx, guarantee)
+	fmt.Fprint(os.Stderr, left)
+	return err
 }
 
 func addDecoderFlag(command *cobra.Command, decoder *emd.Decoder) {

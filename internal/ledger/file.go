@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -73,6 +74,17 @@ func Read(path string) (*Book, error) {
 	defer file.Close()
 	book, _, err := read(file)
 	return book, blame(path, err)
+}
+
+// IsAt reports whether a regular file starts like a ledger, even a damaged one.
+func IsAt(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(byteOrderMark+Magic))))
+	return bytes.HasPrefix(bytes.TrimPrefix(start, []byte(byteOrderMark)), []byte(Magic))
 }
 
 // read also returns the text that it took in.

@@ -17,6 +17,9 @@ const Format = 1
 // Magic starts every ledger.
 const Magic = "moraine-ledger "
 
+// byteOrderMark is what an editor may put before it.
+const byteOrderMark = "\ufeff"
+
 // maxBytes is room for over a hundred thousand charges.
 const maxBytes = 16 << 20
 
@@ -47,7 +50,7 @@ func decode(text []byte, into any, keys ...string) error {
 // parse also returns the length of the text that it took in. It leaves a last charge that was
 // cut off as it was written: its run drew no noise, as that waits for the whole line to be on disk.
 func parse(text []byte) (_ *Book, length int, _ error) {
-	first, _, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\n"))
+	first, _, _ := bytes.Cut(bytes.TrimPrefix(text, []byte(byteOrderMark)), []byte("\n"))
 	version, isLedger := strings.CutPrefix(string(first), Magic)
 	if !isLedger || len(text) > maxBytes {
 		return nil, 0, advice.With(errors.New("this is not a Moraine ledger"), "`moraine ledger init` makes one.")

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/ledger"
 )
 
 // A File is written beside its target, and renamed into place by Commit. A device
@@ -57,6 +58,8 @@ func (f *File) createBeside() (err error) {
 		return errors.New("it is a folder")
 	case err == nil && existing.Mode().Perm()&0o222 == 0:
 		return errors.New("it is read-only")
+	case err == nil && ledger.IsAt(f.target):
+		return errors.New("it is a ledger, and what it holds would be forgotten")
 	case err == nil:
 		mode = existing.Mode().Perm()
 	case !errors.Is(err, fs.ErrNotExist):
