@@ -25,9 +25,10 @@ type Limit struct {
 	// this is no secret. A plan of the bounded form is refused without it: otherwise whether
 	// a report comes would tell the collector the number.
 	PublicItems int
-	// TrustShuffler accepts a guarantee that holds only behind a shuffler. Otherwise the
-	// limits apply to the report as it leaves the device.
-	TrustShuffler bool
+	// ShuffledPeople is the number of honest people, all using this same plan, whose items
+	// a shuffler is trusted to mix. Unless that is as many as the plan counts on, the limits
+	// apply to the report as it leaves the device.
+	ShuffledPeople int64
 }
 
 // ErrLimit marks a plan that asks for more than a [Limit] allows.
@@ -41,8 +42,8 @@ type Device struct {
 // Accept returns a Device, if the plan's guarantee is within the limit.
 func (p *Plan) Accept(limit Limit) (*Device, error) {
 	g, remedy := p.Guarantee(), "Send nothing, or raise the limit if the person agrees."
-	if g.UnshuffledEpsilon != "" && !limit.TrustShuffler {
-		g, remedy = g.unshuffled(), "That is without the shuffler. "+remedy
+	if g.UnshuffledEpsilon != "" && limit.ShuffledPeople < g.ShuffledPeople {
+		g, remedy = g.unshuffled(), "That is without a trusted shuffler of "+advice.Number(g.ShuffledPeople)+" people. "+remedy
 	}
 	breach, err := limit.breach(g, p.design.Space)
 	switch {

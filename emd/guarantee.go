@@ -109,7 +109,7 @@ func (g Guarantee) String() string {
 		lines = append(lines, fmt.Sprintf("That each person has %s is taken as public.", advice.Count(g.Items, "record")))
 	}
 	if g.UnshuffledEpsilon != "" {
-		lines = append(lines, fmt.Sprintf("All this needs a shuffler that mixes the single items of %s honest people. Without it the worst-case ε is %s.", advice.Number(g.ShuffledPeople), g.UnshuffledEpsilon))
+		lines = append(lines, fmt.Sprintf("All this needs a shuffler that mixes the single items of %s honest people who use this same plan. Without it the worst-case ε is %s.", advice.Number(g.ShuffledPeople), g.UnshuffledEpsilon))
 	}
 	return strings.Join(append(lines, "Who took part is not hidden, and the number of people is published."), "\n")
 }

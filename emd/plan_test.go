@@ -18,7 +18,7 @@ import (
 )
 
 func lavish(p *Plan) Limit {
-	return Limit{WorstEpsilon: "1e6", Delta: "1e-4", PublicItems: p.Options().Items, TrustShuffler: true}
+	return Limit{WorstEpsilon: "1e6", Delta: "1e-4", PublicItems: p.Options().Items, ShuffledPeople: p.Guarantee().ShuffledPeople}
 }
 
 func reopened(p *Plan) *Plan { return must(ReadPlan(bytes.NewReader(must(json.Marshal(p))))) }
@@ -155,7 +155,11 @@ func TestShuffledResultNeedsItsCrowd(t *testing.T) {
 	if _, err := plan.Accept(limit); !errors.Is(err, ErrLimit) {
 		t.Errorf("the shuffler was trusted unasked: %v", err)
 	}
-	limit.TrustShuffler = true
+	limit.ShuffledPeople = plan.Guarantee().ShuffledPeople - 1
+	if _, err := plan.Accept(limit); !errors.Is(err, ErrLimit) {
+		t.Errorf("a plan that counts on a larger crowd than is trusted: %v", err)
+	}
+	limit.ShuffledPeople++
 	must(plan.Accept(limit))
 
 	lines := slices.Collect(bytes.Lines(reportsOf(plan, crowd(500, Value("a"), Value("c")))))

@@ -123,6 +123,7 @@ func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) 
 	if withText {
 		flags.BoolVar(&how.Text, "text", false, "split each cell into words")
 	}
+	flags.Var((*rowsFlag)(&how.HeaderLine), "header-line", "the header is on line N")
 	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
 	tell := notePrinter(new(progressBar))
 	how.Notes = func(message, remedy string) { tell(moraine.Note{Message: message, Remedy: remedy}) }

@@ -24,8 +24,9 @@ func randomizeCommand() *cobra.Command {
 		account              = files.Account{What: "emd randomize"}
 		planPath, outputPath string
 	)
-	// A stop on unlisted items would let a plan's author learn of them from the silence.
-	how := files.Reading{AllowDropped: true}
+	// A plan's author must learn nothing from silence: neither from a stop on unlisted items,
+	// nor from a search for a header, in which the plan could name a cell as its column.
+	how := files.Reading{AllowDropped: true, HeaderLine: 1}
 	command := &cobra.Command{
 		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
 		Short: "Turn one person's items into a private report",
@@ -72,7 +73,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err != nil {
 				return err
 			}
-			account.PublicItems, account.TrustShuffler = limit.PublicItems, limit.TrustShuffler
+			account.PublicItems, account.TrustShuffler = limit.PublicItems, limit.ShuffledPeople >= plan.Guarantee().ShuffledPeople
 			left, err := account.Charge(ctx, plan.Guarantee())
 			if fmt.Fprint(os.Stderr, left); err != nil {
 				return err
@@ -92,7 +93,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 	flags.StringVar((*string)(&limit.Epsilon), "epsilon", "", "also refuse a plan whose loss at --radius is above `E`")
 	flags.StringVar((*string)(&limit.Radius), "radius", "", "the distance `R` for --epsilon")
 	flags.Var((*countFlag)(&limit.PublicItems), "public-items", "accept a bounded plan: it is no secret that each person has exactly N items")
-	flags.BoolVar(&limit.TrustShuffler, "trust-shuffler", false, "apply the limits to what holds behind the plan's shuffler")
+	flags.Var((*rowsFlag)(&limit.ShuffledPeople), "trust-shuffler", "trust a shuffler to mix N honest people on this plan, and apply the limits to what then holds")
 	flags.StringSliceVar(&columns, "column", nil, "read the columns `NAMES` in place of those that the plan names, in its order")
 	flags.StringVar(&how.DecimalMark, "decimal-mark", "", "read numbers with this `MARK`, as a schema's decimal_mark would")
 	flags.StringVarP(&outputPath, "output", "o", standardStream, "write the report to `OUT`")

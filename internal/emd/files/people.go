@@ -22,6 +22,8 @@ import (
 type Reading struct {
 	// User is the column that says whose row each is. Without it, all rows are one person's.
 	User string
+	// HeaderLine, if set, is the only line that may be the header.
+	HeaderLine int64
 	// Text splits each cell into words.
 	Text bool
 	// DecimalMark, if set, overrides the default of the schema and the header.
@@ -36,8 +38,8 @@ type Reading struct {
 // ReadPeople returns each person's items.
 //
 // Privacy: a row's items depend on that row alone. Everyone whose id is on a well-formed
-// row is a person, whatever the other cells hold, so the published number of
-// people says nothing about their items.
+// row is a person, whether or not its other cells can be read. So the published
+// number of people does not depend on their items, unless those break a row's form.
 func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]emd.Item, error) {
 	// Keeping 15 digits leaves the rounding of coordinates to the space, which accounts for it.
 	marked := *l.schema
@@ -49,6 +51,7 @@ func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]
 	if err != nil {
 		return nil, advice.Mark(err, emd.ErrOption)
 	}
+	by = by.At(how.HeaderLine)
 	g := &gatherer{Layout: l, how: how, by: by, numbers: map[string]int{}, listed: map[string]emd.Item{}}
 	for _, name := range l.Space.Values() {
 		g.listed[name] = emd.Value(name)
@@ -87,7 +90,8 @@ type gatherer struct {
 	*Layout
 	how     Reading
 	by      *schema.Schema
-	bound   []int // each of by's columns' place in the binding
+	wide    *schema.Schema // the binding's, without the clamping of a globe's degrees
+	bound   []int          // each of by's columns' place in the binding
 	people  [][]emd.Item
 	numbers map[string]int
 
@@ -128,11 +132,19 @@ func (g *gatherer) add(binding *schema.Binding, fields [][]byte) {
 
 func (g *gatherer) point(binding *schema.Binding, fields [][]byte) emd.Item {
 	if g.bound == nil {
-		g.bound = g.by.PlacesIn(binding.Schema)
+		g.bound, g.wide = g.by.PlacesIn(binding.Schema), binding.Schema
+		if g.Space.IsGlobe() { // clamping degrees can lengthen a move, so it is left to the space
+			spec := binding.Schema.Spec
+			spec.Columns = slices.Clone(spec.Columns)
+			for j := range spec.Columns {
+				spec.Columns[j].Min, spec.Columns[j].Max, spec.Columns[j].Decimals = "-360", "360", nil
+			}
+			g.wide, _ = schema.New(spec) // refined, so any precision fits
+		}
 	}
 	var point [2]float64
 	for i, place := range g.bound {
-		column := binding.Schema.Columns[place]
+		column := g.wide.Columns[place]
 		code, reading := column.Encode(fields[binding.Fields[place]])
 		if reading >= schema.Empty {
 			return emd.Item{}

@@ -64,12 +64,19 @@ func TestGlobeNeverStretches(t *testing.T) {
 		p := must(NewGlobe(box))
 		checkMetric(t, p, func() ([3]Item, float64) {
 			at := pointsIn(random, box)
+			if random.IntN(2) == 0 { // a short move anywhere on the globe, which may cross the date line
+				at[0] = [2]float64{[]float64{179.999, 360*random.Float64() - 180}[random.IntN(2)], 178*random.Float64() - 89}
+				at[1] = [2]float64{math.Mod(at[0][0]+180+0.01*random.Float64(), 360) - 180, at[0][1] + 0.001*random.NormFloat64()}
+			}
+			for i := range at {
+				at[i][1] = min(at[i][1], 90)
+			}
 			back := p.Snap(at[0]).Point()
-			if got, want := p.Locate([2]float64{float64(back[0]), float64(back[1])}), box.clamp(at[0]); want[1] < 89 && floats.Distance(got[:], want[:], 2) > 1e-3 {
+			if got, want := p.Locate([2]float64{float64(back[0]), float64(back[1])}), box.clamp(at[0]); want == at[0] && want[1] < 89 && floats.Distance(got[:], want[:], 2) > 1e-3 {
 				t.Fatalf("%v came back as %v", want, got)
 			}
 			// No path on the ground is shorter than the chord.
-			chord := r3.Norm(r3.Sub(onGround(vertical(box.clamp(at[0]))), onGround(vertical(box.clamp(at[1])))))
+			chord := r3.Norm(r3.Sub(onGround(vertical(at[0])), onGround(vertical(at[1]))))
 			return [3]Item{p.Snap(at[0]), p.Snap(at[1]), p.Snap(at[2])}, chord
 		})
 	}

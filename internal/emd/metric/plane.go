@@ -79,10 +79,13 @@ func Pack(at [2]int64) Item { return Item(at[0])<<32 | Item(at[1]) }
 // Point returns the lattice point of a Plane's item.
 func (i Item) Point() [2]int64 { return [2]int64{int64(i >> 32), int64(i & math.MaxUint32)} }
 
-// Snap clamps a finite point into the bounds, and returns the nearest lattice point.
+// Snap returns the lattice point nearest to a finite point. On the globe it projects first,
+// because clamping degrees could lengthen a move: across the date line, or towards the equator.
 func (p *Plane) Snap(point [2]float64) Item {
-	if point = p.Bounds.clamp(point); p.view != nil {
-		point = p.view.project(point)
+	if p.view == nil {
+		point = p.Bounds.clamp(point)
+	} else {
+		point = p.view.project(Box{[2]float64{-360, -90}, [2]float64{360, 90}}.clamp(point))
 	}
 	return p.Nearest([2]float64{(point[0] - p.origin[0]) / p.scale.Unit, (point[1] - p.origin[1]) / p.scale.Unit})
 }
