@@ -8,10 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 // A Destination is where rows, a release or a report are written.
@@ -22,9 +23,12 @@ type Destination struct {
 
 // ToFile is a file. It is written beside its place and renamed into it, so a
 // failure leaves no partial file, and any earlier file as it was.
+//
+// Rows take the format that its name ends in: .tsv, .jsonl, .parquet, .xlsx or else
+// CSV. After a format of text, .gz or .zst compresses it. See docs/files.md.
 func ToFile(path string) Destination { return Destination{path: path} }
 
-// ToWriter is a stream.
+// ToWriter is a stream. Rows go to it as CSV.
 func ToWriter(w io.Writer) Destination { return Destination{writer: w} }
 
 func (d Destination) isZero() bool { return d.path == "" && d.writer == nil }
@@ -54,15 +58,21 @@ func (d Destination) holdsRelease() bool {
 	return err == nil && string(start) == release.Magic
 }
 
-// otherFormats are refused, so that no file's name belies its contents.
-var otherFormats = []string{".parquet", ".pq", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".tsv", ".gz", ".zst", ".xz", ".zip"}
-
-// reserveForRows is reserve, for a destination of synthetic rows.
-func (d Destination) reserveForRows(inputs ...fs.FileInfo) (*output, error) {
-	if extension := strings.ToLower(filepath.Ext(d.path)); slices.Contains(otherFormats, extension) && !d.isOneOf(inputs) {
-		return nil, errOption(fmt.Errorf("cannot write %s: Moraine writes CSV, not %s", d.path, extension), "Give the file a name that ends in .csv.")
+// reserveForRows is reserve, for a destination of synthetic rows. Their number is zero
+// if it is not known yet.
+func (d Destination) reserveForRows(rows int64, inputs ...fs.FileInfo) (*output, error) {
+	format, err := formats.ForOutput(d.path)
+	if err == nil {
+		err = format.CheckRows(rows)
 	}
-	return d.reserveSparingReleases(inputs...)
+	if err != nil && !d.isOneOf(inputs) {
+		return nil, advice.Mark(err, ErrOption)
+	}
+	out, err := d.reserveSparingReleases(inputs...)
+	if err == nil {
+		out.format = format
+	}
+	return out, err
 }
 
 // reserveSparingReleases is reserve, for anything but a release.
@@ -78,6 +88,21 @@ func (d Destination) isOneOf(files []fs.FileInfo) bool {
 	return slices.ContainsFunc(files, func(file fs.FileInfo) bool { return os.SameFile(file, existing) })
 }
 
+// isBelowOneOf reports whether the destination lies in one of the folders, at any depth.
+func (d Destination) isBelowOneOf(folders []fs.FileInfo) bool {
+	path, err := filepath.Abs(d.path)
+	if real, linkErr := filepath.EvalSymlinks(path); linkErr == nil {
+		path = real
+	}
+	for ; d.path != "" && err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
+		parent, _ := os.Stat(filepath.Dir(path))
+		if slices.ContainsFunc(folders, func(folder fs.FileInfo) bool { return os.SameFile(folder, parent) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // reserve checks that the destination can be written, and is none of the inputs.
 func (d Destination) reserve(inputs ...fs.FileInfo) (*output, error) {
 	switch {
@@ -85,6 +110,8 @@ func (d Destination) reserve(inputs ...fs.FileInfo) (*output, error) {
 		return nil, errOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
 	case d.isOneOf(inputs):
 		return nil, errOption(fmt.Errorf("%s is an input, and would be overwritten", d.name()), "Choose another name for the output.")
+	case d.isBelowOneOf(inputs):
+		return nil, errOption(fmt.Errorf("%s would lie among the real table's parts", d.path), "Write it outside that folder.")
 	case d.writer != nil:
 		return &output{Destination: d}, nil
 	}
@@ -93,7 +120,7 @@ func (d Destination) reserve(inputs ...fs.FileInfo) (*output, error) {
 		return nil, err
 	}
 	if safefile.IsStream(d.path) { // closing a pipe would tell its reader that we are done
-		return &output{d, file}, nil
+		return &output{Destination: d, opened: file}, nil
 	}
 	file.Discard() // so that being killed meanwhile leaves nothing behind
 	return &output{Destination: d}, nil
@@ -103,6 +130,7 @@ func (d Destination) reserve(inputs ...fs.FileInfo) (*output, error) {
 type output struct {
 	Destination
 	opened *safefile.File
+	format formats.Format // of rows
 }
 
 func (o *output) write(content func(io.Writer) error) (err error) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/safefile"
 )
 
 // A Release is what one spending of budget bought: a distribution over rows, its
@@ -18,7 +19,7 @@ type Release struct {
 
 // LoadRelease reads a release file of this or any earlier version.
 func LoadRelease(path string) (*Release, error) {
-	file, err := openFile(path)
+	file, err := safefile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -9,8 +9,6 @@ import (
 	"io"
 	"iter"
 	"slices"
-
-	"github.com/moraine/moraine/internal/table/csv"
 )
 
 // SampleOptions say which rows to draw from a release. Drawing costs no privacy.
@@ -38,12 +36,13 @@ func (o SampleOptions) seed() uint64 {
 	return *o.Seed
 }
 
-// Sample writes synthetic rows as CSV. Its memory does not grow with their number.
+// Sample writes synthetic rows in the destination's format. Its
+// memory does not grow with their number.
 func (r *Release) Sample(ctx context.Context, to Destination, options SampleOptions) error {
 	if err := checkRows(options.Rows); err != nil {
 		return err
 	}
-	out, err := to.reserveForRows(r.file)
+	out, err := to.reserveForRows(r.rowsFor(options), r.file)
 	if err != nil {
 		return err
 	}
@@ -52,11 +51,9 @@ func (r *Release) Sample(ctx context.Context, to Destination, options SampleOpti
 
 func (r *Release) writeRows(ctx context.Context, out *output, options SampleOptions) error {
 	return out.write(func(w io.Writer) error {
-		if _, err := w.Write(csv.AppendRecord(nil, r.release.Schema.Names())); err != nil {
-			return err
-		}
-		writer := csv.NewWriter(w, r.release.Schema, r.rowsFor(options))
-		return r.draw(ctx, options, func(codes []uint64) error { return writer.Write(ctx, codes) })
+		return out.format.WriteCodes(ctx, w, r.release.Schema, r.rowsFor(options), func(put func([]uint64) error) error {
+			return r.draw(ctx, options, put)
+		})
 	})
 }
 

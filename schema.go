@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/draft"
+	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -30,7 +31,7 @@ func ParseSchema(text []byte) (*Schema, error) {
 
 // LoadSchema reads a schema file in YAML or JSON.
 func LoadSchema(path string) (*Schema, error) {
-	file, err := openFile(path)
+	file, err := safefile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -3,31 +3,32 @@ package moraine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"iter"
 	"os"
 
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
-	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 // A Source is where the real rows come from. Nothing is read until it is used.
 type Source struct {
-	name string
+	name  string
+	sheet string
 	// One of these is set.
 	path    string
 	reader  io.Reader
 	records *table.Text
 }
 
-// FromFile is the table in a CSV file.
+// FromFile is the table in a file of CSV, JSON Lines, Parquet or xlsx, or in a folder of
+// Parquet parts. Text may be compressed with gzip or zstd. See docs/files.md.
 func FromFile(path string) Source { return Source{name: path, path: path} }
 
-// FromReader is the table in a stream of CSV. Messages call it by the given name.
+// FromReader is like [FromFile], for a stream. Messages call it by the given name, whose
+// extension counts as a file's does.
 func FromReader(name string, r io.Reader) Source { return Source{name: name, reader: r} }
 
 // FromRows is a table in memory, with cells spelled as in a CSV file.
@@ -47,19 +48,23 @@ func FromSeq(header []string, rows iter.Seq2[[]string, error]) Source {
 	return Source{name: "rows", records: table.FromStrings(header, rows)}
 }
 
+// Sheet returns the source with one sheet of its workbook chosen. That is needed only if
+// several could hold the table, or if there are several and [Options.Sealed] is set.
+func (s Source) Sheet(name string) Source {
+	s.sheet = name
+	return s
+}
+
 // read codes the table.
 func (s Source) read(ctx context.Context, by *schema.Schema, sealed bool, progress func(Progress)) (*table.Table, *table.Tally, error) {
 	if s.records != nil {
 		rows, tally, err := s.records.Code(ctx, by)
 		return rows, tally, s.blame(err)
 	}
-	input, done, err := s.open(ctx, progress)
-	if err != nil {
-		return nil, nil, err
+	if s.path == "" && s.reader == nil {
+		return nil, nil, errNoTable
 	}
-	defer done()
-	rows, tally, err := csv.Read(ctx, input, by, sealed)
-	return rows, tally, s.blame(err)
+	return s.input(progress).Read(ctx, by, sealed)
 }
 
 // text opens the table without a schema.
@@ -67,51 +72,31 @@ func (s Source) text(ctx context.Context, progress func(Progress)) (text *table.
 	if s.records != nil {
 		return s.records, func() {}, nil
 	}
-	input, done, err := s.open(ctx, progress)
-	if err != nil {
-		return nil, nil, err
+	if s.path == "" && s.reader == nil {
+		return nil, nil, errNoTable
 	}
-	if text, err = csv.Guess(input); err != nil {
-		done()
-	}
-	return text, done, s.blame(err)
+	return s.input(progress).Guess(ctx)
 }
 
-func (s Source) blame(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) {
-		return err
-	}
-	return fmt.Errorf("%s: %w", s.name, err)
-}
+var errNoTable = errOption(errors.New("no table was given"), "Name a file to read.")
 
-func (s Source) open(ctx context.Context, progress func(Progress)) (input io.Reader, done func(), err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	input, done = s.reader, cancel
-	if s.path != "" {
-		file, err := openFile(s.path)
-		if err != nil {
-			cancel()
-			return nil, nil, err
-		}
-		input, done = file, func() { cancel(); file.Close() }
-	} else if input == nil {
-		cancel()
-		return nil, nil, errOption(errors.New("no table was given"), "Name a file to read.")
-	}
-	var size int64
-	if info := regularFile(input); info != nil {
-		size = info.Size()
-	} else if _, isFile := input.(*os.File); isFile {
-		input = interruptible(ctx, input)
-	}
+func (s Source) input(progress func(Progress)) formats.Input {
+	input := formats.Input{Name: s.name, Stream: s.reader, Sheet: s.sheet}
 	if progress != nil {
-		input = &meteredReader{input, Progress{Stage: Reading, Total: size}, progress}
+		input.Progress = func(done, total int64) { progress(Progress{Reading, done, total}) }
 	}
-	return input, done, nil
+	return input
 }
 
-// file identifies the regular file behind the source, if there is one.
-func (s Source) file() fs.FileInfo { return fileAtOr(s.path, s.reader) }
+func (s Source) blame(err error) error { return s.input(nil).Blame(err) }
+
+// file identifies the regular file or the folder behind the source, if there is one.
+func (s Source) file() fs.FileInfo {
+	if info, err := os.Stat(s.path); err == nil && info.IsDir() {
+		return info
+	}
+	return fileAtOr(s.path, s.reader)
+}
 
 // fileAtOr identifies the regular file at a path, or else behind a stream.
 func fileAtOr(path string, stream any) fs.FileInfo {
@@ -128,39 +113,4 @@ func regularFile(stream any) fs.FileInfo {
 		}
 	}
 	return nil
-}
-
-func openFile(path string) (*os.File, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, advice.With(fmt.Errorf("cannot read %s: it is a folder", path), "Name a file.")
-	}
-	file, err := os.Open(path)
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, advice.With(fmt.Errorf("cannot read %s: %w", path, inner.Err), "Check the path, and that you may read it.")
-	}
-	return file, err
-}
-
-// interruptible lets a cancellation end a read that waits on a pipe or terminal.
-func interruptible(ctx context.Context, input io.Reader) io.Reader {
-	reader, writer := io.Pipe()
-	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
-	go func() {
-		_, err := io.Copy(writer, input)
-		writer.CloseWithError(err)
-	}()
-	return reader
-}
-
-type meteredReader struct {
-	input  io.Reader
-	state  Progress
-	report func(Progress)
-}
-
-func (m *meteredReader) Read(buffer []byte) (int, error) {
-	n, err := m.input.Read(buffer)
-	m.state.Done += int64(n)
-	m.report(m.state)
-	return n, err
 }

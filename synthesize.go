@@ -8,15 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 // Outputs say where [Synthesize] writes.
 type Outputs struct {
-	// Rows receives the synthetic table, as CSV. It is required.
+	// Rows receives the synthetic table. It is required.
 	Rows Destination
 	// Release receives the release file. By default it goes beside the rows, as
 	// out.moraine for out.csv. If the rows go to a stream, it is synthetic.moraine
@@ -51,7 +51,7 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 		return nil, errOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
 	}
 	inputs := []fs.FileInfo{source.file(), p.Ledger.file(), cmp.Or(p.Schema, &Schema{}).file}
-	rowsOut, err := outputs.Rows.reserveForRows(inputs...)
+	rowsOut, err := outputs.Rows.reserveForRows(p.Rows, inputs...)
 	if err != nil {
 		return nil, unspent(err)
 	}
@@ -80,7 +80,7 @@ func releasePathBeside(rows string) string {
 	if rows == "" || safefile.IsStream(rows) {
 		return "synthetic.moraine"
 	}
-	return strings.TrimSuffix(rows, filepath.Ext(rows)) + ".moraine"
+	return formats.Stem(rows) + ".moraine"
 }
 
 func (o Outputs) overlap() bool {

@@ -1,7 +1,7 @@
 package moraine
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +10,11 @@ import (
 	"strconv"
 
 	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
 )
 
-// Weights writes the measure itself as CSV: one row for each cell that has weight.
+// Weights writes the measure itself as a table: one row for each cell that has weight.
 //
 // A row holds a point drawn from the cell, in the table's own columns; the cell's
 // share of the whole, as "weight"; and each column's first and last value in the
@@ -27,52 +28,50 @@ func (r *Release) Weights(ctx context.Context, to Destination, options SampleOpt
 	if options.Rows != 0 {
 		return errOption(errors.New("the weights have one row for each cell, so their number cannot be chosen"), "Leave out --rows.")
 	}
-	out, err := to.reserveForRows(r.file)
+	out, err := to.reserveForRows(0, r.file)
 	if err != nil {
 		return err
 	}
-	return out.write(func(w io.Writer) (err error) {
-		buffered, columns := bufio.NewWriterSize(w, 1<<16), r.release.Schema.Columns
-		var line []byte
-		put := func(record []string) bool {
-			line = csv.AppendRecord(line[:0], record)
-			if _, err = buffered.Write(line); err == nil {
-				err = ctx.Err()
+	columns := r.release.Schema.Columns
+	var record table.Record
+	add := func(column *schema.Column, code uint64) {
+		record.Text = out.format.AppendCell(record.Text, column, code)
+		record.EndCell()
+	}
+	putCells := func(put func([][]byte) error) (err error) {
+		cells.Cells(options.seed(), func(cell *measure.Cell) bool {
+			record.Reset()
+			for j, column := range columns {
+				add(column, cell.Point[j])
 			}
+			record.Text = strconv.AppendFloat(record.Text, cell.Share, 'g', -1, 64)
+			record.EndCell()
+			for j, column := range columns {
+				add(column, cell.Ranges[j].Low)
+				add(column, cell.Ranges[j].High)
+			}
+			err = cmp.Or(put(record.Cells()), ctx.Err())
 			return err == nil
-		}
-		record := weightsHeader(r.release.Schema.Names())
-		if put(record) {
-			cells.Cells(options.seed(), func(cell *measure.Cell) bool {
-				record[len(columns)] = strconv.FormatFloat(cell.Share, 'g', -1, 64)
-				bounds := record[len(columns)+1:]
-				for j, column := range columns {
-					record[j] = string(column.Append(line[:0], cell.Point[j]))
-					bounds[2*j] = string(column.Append(line[:0], cell.Ranges[j].Low))
-					bounds[2*j+1] = string(column.Append(line[:0], cell.Ranges[j].High))
-				}
-				return put(record)
-			})
-		}
-		if err != nil {
-			return err
-		}
-		return buffered.Flush()
+		})
+		return err
+	}
+	return out.write(func(w io.Writer) error {
+		return out.format.WriteRecords(w, weightsFields(table.FieldsOf(r.release.Schema)), putCells)
 	})
 }
 
-func weightsHeader(columns []string) []string {
-	header := slices.Clone(columns)
-	add := func(name string) {
-		for slices.Contains(header, name) {
+func weightsFields(columns []table.Field) []table.Field {
+	fields := slices.Clone(columns)
+	add := func(name string, storage schema.Storage) {
+		for slices.ContainsFunc(fields, func(field table.Field) bool { return field.Name == name }) {
 			name = "_" + name
 		}
-		header = append(header, name)
+		fields = append(fields, table.Field{Name: name, Storage: storage})
 	}
-	add("weight")
-	for _, name := range columns {
-		add(name + "_from")
-		add(name + "_to")
+	add("weight", schema.Storage{Type: schema.Number})
+	for _, column := range columns {
+		add(column.Name+"_from", column.Storage)
+		add(column.Name+"_to", column.Storage)
 	}
-	return header
+	return fields
 }

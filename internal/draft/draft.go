@@ -41,13 +41,15 @@ func Write(ctx context.Context, text *table.Text) ([]byte, error) {
 	}
 	yaml := bytes.NewBufferString(preamble)
 	if ragged > 0 {
-		fmt.Fprintf(yaml, "\n# CHECK: %s did not have as many fields as the header, and will be left out.\n", advice.Count(ragged, "row"))
+		fmt.Fprintf(yaml, "\n# CHECK: %s could not be read, or did not have as many fields as the header, and will be left out.\n", advice.Count(ragged, "row"))
 	}
 	yaml.WriteString("\ncolumns:")
 	listed := 0
 	for i, s := range surveys {
 		p := s.propose(text.DecimalComma)
-		if s.name == "" || len(s.name) > schema.MaxTextBytes {
+		if text.Opaque[i] {
+			p.leftOut = "it holds lists, maps or another type that is not a single value"
+		} else if s.name == "" || len(s.name) > schema.MaxTextBytes {
 			p.leftOut = "it has no usable name"
 		} else if slices.Index(text.Header, s.name) != i || slices.Contains(text.Header[i+1:], s.name) {
 			p.leftOut = "the header names it twice"
@@ -83,6 +85,8 @@ func surveyAll(ctx context.Context, text *table.Text) (surveys []*survey, ragged
 		switch {
 		case err != nil:
 			return nil, 0, err
+		case fields == nil:
+			ragged++
 		case table.IsSpacer(fields, len(surveys)):
 		case len(fields) != len(surveys):
 			ragged++

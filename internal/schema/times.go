@@ -78,7 +78,7 @@ func (t *times) parseBound(key, text string) (spelling.Moment, error) {
 }
 
 func (t *times) parse(cell []byte) (spelling.Moment, bool) {
-	if t.readsISO {
+	if t.readsISO || len(cell) > 0 && cell[0] == '+' { // see spelling.Style
 		if moment, ok := spelling.ParseISO(cell); ok {
 			return moment, true
 		}

@@ -128,6 +128,9 @@ func (l Layout) touchesDigits(i int) bool {
 // HasShortYear reports whether the layout writes years with two digits.
 func (l Layout) HasShortYear() bool { return l.width(year) == 2 }
 
+// HasZone reports whether the layout writes an offset.
+func (l Layout) HasZone() bool { return l.width(zone) > 0 }
+
 // FromYear returns the layout with two-digit years standing for first and the 99
 // years after it.
 func (l Layout) FromYear(first int) Layout {

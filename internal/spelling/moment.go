@@ -154,6 +154,7 @@ func ParseISO(cell []byte) (Moment, bool) {
 	}
 	var c civil
 	r := reader{rest: cell}
+	r.skip('+')
 	c[year] = r.digits(4, 4)
 	r.need('-')
 	c[month] = r.digits(1, 2)

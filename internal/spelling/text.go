@@ -56,3 +56,10 @@ func FoldName(name string) string {
 		return unicode.ToLower(r)
 	}, norm.NFC.String(name))
 }
+
+// IsWord reports whether a cleaned cell could be a column's name, unlike a number or a date.
+func IsWord(cell string) bool {
+	_, isNumber := ParseDecimal([]byte(cell), Marks{Decimal: '.'}, nil)
+	_, isDate := ParseISO([]byte(cell))
+	return cell != "" && !isNumber && !isDate
+}

@@ -11,10 +11,13 @@ import (
 // Text is a table before any schema is applied.
 type Text struct {
 	Header []string // cleaned
-	// Records yields each record's fields, valid until the next is yielded.
+	// Records yields each record's fields, valid until the next is yielded. It yields
+	// none for a line that is no record.
 	Records iter.Seq2[[][]byte, error]
 	// DecimalComma is set if the header makes the comma the default decimal mark.
 	DecimalComma bool
+	// Opaque marks the fields that hold lists or the like, whose cells come empty.
+	Opaque map[int]bool
 }
 
 // CleanNames returns a header's fields as names.
@@ -24,6 +27,16 @@ func CleanNames[Field string | []byte](fields []Field) []string {
 		names[i] = string(spelling.Clean([]byte(field)))
 	}
 	return names
+}
+
+// Filled returns the number of cleaned cells that are not empty.
+func Filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
 }
 
 // FromStrings returns a program's own records as Text.

@@ -62,7 +62,7 @@ func (l *Layout) writePoints(ctx context.Context, w io.Writer, points iter.Seq[e
 		return err
 	}
 	var codes []uint64
-	writer, places := csv.NewWriter(w, l.schema, rows), l.places()
+	writer, places := csv.NewWriter(w, l.schema, ',', rows), l.places()
 	for point := range points {
 		for i, column := range l.schema.Columns {
 			steps := math.Round((coordinates(point)[places[i]] - column.Value(0)) / column.Step())

@@ -42,7 +42,7 @@ func spell(t testing.TB, rows *table.Table) string {
 		}
 	}
 	text := bytes.NewBuffer(AppendRecord(nil, rows.Schema.Names()))
-	if err := NewWriter(text, rows.Schema, int64(rows.Rows())).Write(t.Context(), codes); err != nil {
+	if err := NewWriter(text, rows.Schema, ',', int64(rows.Rows())).Write(t.Context(), codes); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()

@@ -27,7 +27,7 @@ func Guess(input io.Reader) (*table.Text, error) {
 	if len(header.names) == 1 {
 		header.separator = ';' // so that decimal commas are seen
 	}
-	chunks := head.chunks(header)
+	chunks, shape := head.chunks(header), shapeOf(header.names)
 	text.Records = func(yield func([][]byte, error) bool) {
 		var buffer []byte
 		for s := new(scanner); ; {
@@ -43,7 +43,7 @@ func Guess(input io.Reader) (*table.Text, error) {
 				yield(nil, problem.at(s.line))
 				return
 			}
-			if !yield(s.fields, nil) {
+			if !yield(shape.fit(s.fields), nil) {
 				return
 			}
 		}
@@ -65,18 +65,12 @@ func (h *head) guessHeader() (header, error) {
 		if slices.ContainsFunc(names, func(name string) bool { return strings.ContainsRune(name, 0) }) {
 			return header{}, errNotText
 		}
-		if slices.ContainsFunc(names, isWord) {
+		if slices.ContainsFunc(names, spelling.IsWord) {
 			return readings[0], nil
 		}
 		break
 	}
 	return header{}, advice.With(errors.New("the file seems to have no header"), "Add a first line that names the columns.")
-}
-
-func isWord(name string) bool {
-	_, isNumber := spelling.ParseDecimal([]byte(name), spelling.Marks{Decimal: '.'}, nil)
-	_, isDate := spelling.ParseISO([]byte(name))
-	return name != "" && !isNumber && !isDate
 }
 
 func (h *head) headsRows(candidate header) bool {
@@ -95,13 +89,13 @@ func (h *head) headsRows(candidate header) bool {
 		s.separator = separator
 		rows, misfits, worded := 0, 0, len(candidate.names) > 1
 		for rows < rowsToSee && len(s.rest) > 0 && s.next() == sound {
-			cells := table.CleanNames(s.fields)
+			cells := table.CleanNames(shapeOf(candidate.names).fit(s.fields))
 			if filled(cells) == 0 {
 				continue
 			}
 			if rows++; len(cells) != len(candidate.names) || filled(cells) >= 2*named {
 				misfits++
-				worded = worded || slices.ContainsFunc(cells, isWord)
+				worded = worded || slices.ContainsFunc(cells, spelling.IsWord)
 			}
 		}
 		if 2*misfits > rows && worded {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -32,33 +31,19 @@ func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (
 	return code(ctx, head.chunks(header), binding)
 }
 
-type readJob struct {
+type chunk struct {
 	buffer  []byte
 	scanner scanner
-	coder   *table.Coder
-	err     error
 }
 
 func code(ctx context.Context, chunks *chunker, binding *schema.Binding) (*table.Table, *table.Tally, error) {
-	rows, tally := table.NewFor(binding), table.NewTally(binding)
-	err := parallel.Stream(ctx,
-		func(job *readJob) (bool, error) { return chunks.next(&job.buffer, &job.scanner) },
-		func(job *readJob) {
-			if job.coder == nil {
-				job.coder = table.NewCoder(binding)
-			}
-			job.err = codeChunk(&job.scanner, job.coder)
-		},
-		func(job *readJob) error {
-			if job.err != nil {
-				return job.err
-			}
-			return job.coder.Flush(rows, tally)
-		})
-	return rows, tally, err
+	shape := shapeOf(binding.Header)
+	return table.Fill(ctx, binding,
+		func(c *chunk) (bool, error) { return chunks.next(&c.buffer, &c.scanner) },
+		func(c *chunk, coder *table.Coder) error { return codeChunk(&c.scanner, shape, coder) })
 }
 
-func codeChunk(s *scanner, coder *table.Coder) error {
+func codeChunk(s *scanner, shape shape, coder *table.Coder) error {
 	for len(s.rest) > 0 {
 		line, text := s.line, s.rest
 		switch problem := s.next(); {
@@ -66,6 +51,9 @@ func codeChunk(s *scanner, coder *table.Coder) error {
 		case problem == sound && s.oneLine && coder.HasUsers() && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
 			coder.Tally.Malformed(line)
 		case problem == sound:
+			if len(s.fields) != shape.width {
+				s.fields = shape.fit(s.fields)
+			}
 			if coder.Add(s.fields, line); s.line > line+1 {
 				coder.Tally.Multiline(line, s.line-line)
 			}

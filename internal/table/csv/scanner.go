@@ -11,11 +11,12 @@ import (
 	"math/bits"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/table"
 )
 
 // Limits on the input, far above real use.
 const (
-	MaxRecordBytes = 16 << 20
+	MaxRecordBytes = table.MaxRecordBytes
 	MaxFields      = 100_000
 )
 

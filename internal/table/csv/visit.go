@@ -40,7 +40,7 @@ func Visit(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, 
 				record.rest = record.rest[:len(record.rest)-len(chunk.rest)]
 			}
 			before := coder.WellFormed()
-			if err := codeChunk(&record, coder); err != nil {
+			if err := codeChunk(&record, shapeOf(binding.Header), coder); err != nil {
 				return nil, nil, err
 			}
 			if coder.WellFormed() > before {

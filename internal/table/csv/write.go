@@ -1,18 +1,21 @@
 package csv
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
 
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
 )
 
 // A Writer writes rows of codes as RFC 4180 text in UTF-8, with Unix line ends.
 type Writer struct {
-	output  io.Writer
-	columns []speller
+	output    io.Writer
+	columns   []speller
+	separator byte
 }
 
 // A speller writes one column's cells.
@@ -29,8 +32,8 @@ const maxListedCodes = 1 << 13
 
 // NewWriter returns a Writer of the given number of rows, which only guides how
 // much it prepares.
-func NewWriter(output io.Writer, s *schema.Schema, rows int64) *Writer {
-	w := &Writer{output: output}
+func NewWriter(output io.Writer, s *schema.Schema, separator byte, rows int64) *Writer {
+	w := &Writer{output: output, separator: separator}
 	for _, column := range s.Columns {
 		// The values of an ordered column all have the same punctuation.
 		first := column.Append(nil, 0)
@@ -72,7 +75,7 @@ func quoteFrom(dst []byte, start int) []byte {
 	return dst
 }
 
-// endRecord turns the comma after the last cell of the record that starts at
+// endRecord turns the separator after the last cell of the record that starts at
 // dst[start] into a line end.
 func endRecord(dst []byte, start int) []byte {
 	if len(dst) == start+1 { // other readers would skip a blank line
@@ -83,13 +86,39 @@ func endRecord(dst []byte, start int) []byte {
 }
 
 // AppendRecord spells a record of text cells, such as a header.
-func AppendRecord(dst []byte, cells []string) []byte {
+func AppendRecord(dst []byte, cells []string) []byte { return appendRecord(dst, cells, ',') }
+
+func appendRecord[Cell string | []byte](dst []byte, cells []Cell, separator byte) []byte {
 	start := len(dst)
 	for _, cell := range cells {
-		dst = append(quoteFrom(append(dst, cell...), len(dst)), ',')
+		dst = append(quoteFrom(append(dst, cell...), len(dst)), separator)
 	}
 	return endRecord(dst, start)
 }
+
+// A recordWriter writes records of text, where a Writer writes codes.
+type recordWriter struct {
+	output    *bufio.Writer
+	separator byte
+}
+
+// NewRecordWriter writes the header, and returns a writer of the records under it.
+func NewRecordWriter(output io.Writer, fields []table.Field, separator byte) table.Writer {
+	w := recordWriter{bufio.NewWriterSize(output, 1<<16), separator}
+	var names []string
+	for _, field := range fields {
+		names = append(names, field.Name)
+	}
+	w.output.Write(appendRecord(nil, names, separator)) // a failure stays, for the next call to report
+	return w
+}
+
+func (w recordWriter) Write(cells [][]byte) error {
+	_, err := w.output.Write(appendRecord(w.output.AvailableBuffer(), cells, w.separator))
+	return err
+}
+
+func (w recordWriter) Close() error { return w.output.Flush() }
 
 type writeJob struct {
 	codes []uint64
@@ -117,7 +146,7 @@ func (w *Writer) appendRows(dst []byte, codes []uint64) []byte {
 	for ; len(codes) > 0; codes = codes[len(w.columns):] {
 		start := len(dst)
 		for j := range w.columns {
-			dst = append(w.columns[j].append(dst, codes[j]), ',')
+			dst = append(w.columns[j].append(dst, codes[j]), w.separator)
 		}
 		dst = endRecord(dst, start)
 	}

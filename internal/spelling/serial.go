@@ -1,0 +1,61 @@
+package spelling
+
+import (
+	"math"
+	"strconv"
+	"time"
+)
+
+// A Serial is a way to write a time as a plain number.
+type Serial struct {
+	Name  string
+	unit  time.Duration
+	epoch int64 // the second that zero stands for
+}
+
+// The serials of spreadsheets count days, from one of two epochs.
+var (
+	Excel     = Serial{"excel", Day, -2209161600}      // 30 December 1899
+	Excel1904 = Serial{"excel-1904", Day, -2082844800} // 1 January 1904
+)
+
+// Serials lists those that a column's format may name.
+var Serials = []Serial{Excel, Excel1904, {"unix", time.Second, 0}, {"unix-ms", time.Millisecond, 0}}
+
+// FirstExcelDay is 1 March 1900. Excel counts a 29 February before it, which never
+// was, and other programs do not.
+const FirstExcelDay = 61
+
+// Moment returns the time that a number stands for, to the nearest millisecond: a
+// float's last digits would turn many a midnight into the day before.
+func (s Serial) Moment(number float64) (Moment, bool) {
+	if s == Excel && 1 <= number && number < FirstExcelDay-1 {
+		number++
+	}
+	millis := math.Round(number*float64(s.unit/time.Millisecond)) + 1000*float64(s.epoch)
+	if !(1000*firstSecond <= millis && millis <= 1000*lastSecond+999) {
+		return Moment{}, false
+	}
+	return MomentAt(int64(millis), time.Millisecond), true
+}
+
+// Parse reads a cleaned cell, with either decimal mark.
+func (s Serial) Parse(cell []byte) (Moment, bool) {
+	var scratch [32]byte
+	number, ok := ParseDecimal(cell, Marks{Decimal: '.'}, scratch[:0])
+	if !ok {
+		if number, ok = ParseDecimal(cell, Marks{Decimal: ','}, scratch[:0]); !ok {
+			return Moment{}, false
+		}
+	}
+	value, _ := strconv.ParseFloat("0"+string(number.Digits)+"e"+strconv.Itoa(number.Exponent), 64)
+	if number.Negative {
+		value = -value
+	}
+	return s.Moment(value)
+}
+
+// Number is the inverse of Moment, from FirstExcelDay on.
+func (s Serial) Number(at Moment) float64 {
+	return (float64(at.Seconds-s.epoch) + float64(at.Nanos)/1e9) / s.unit.Seconds()
+}

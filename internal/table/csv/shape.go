@@ -1,0 +1,32 @@
+package csv
+
+import (
+	"slices"
+
+	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// A shape is a header's number of fields, with and without the nameless ones at its end.
+type shape struct{ width, named int }
+
+func shapeOf(names []string) shape {
+	named := len(names)
+	for named > 0 && names[named-1] == "" {
+		named--
+	}
+	return shape{len(names), named}
+}
+
+// fit gives a record the header's width, if they differ only in trailing separators.
+func (s shape) fit(fields [][]byte) [][]byte {
+	isFilled := func(cell []byte) bool { return !spelling.IsBlank(cell) }
+	switch {
+	case len(fields) < s.named || table.IsSpacer(fields, s.width):
+	case len(fields) < s.width:
+		return append(fields, make([][]byte, s.width-len(fields))...)
+	case !slices.ContainsFunc(fields[s.width:], isFilled):
+		return fields[:s.width]
+	}
+	return fields
+}

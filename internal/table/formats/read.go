@@ -1,0 +1,186 @@
+package formats
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/table/jsonl"
+	"github.com/moraine/moraine/internal/table/parquet"
+	"github.com/moraine/moraine/internal/table/xlsx"
+)
+
+// An Input is a table that is yet to be opened.
+type Input struct {
+	// Name is the path of a file or a folder, unless there is a Stream. Errors start with it.
+	Name   string
+	Stream io.Reader
+	// Sheet names a workbook's sheet. It may be empty if there is no doubt.
+	Sheet string
+	// Progress, if set, is told how many bytes were read. The total is zero if unknown.
+	Progress func(done, total int64)
+}
+
+// Read codes the table. If sealed, no row can cause an error, short of the limits on size.
+func (in Input) Read(ctx context.Context, s *schema.Schema, sealed bool) (rows *table.Table, tally *table.Tally, err error) {
+	// Where a schema names columns, a first line that is JSON simply fails to be the header.
+	o, err := in.open(ctx, sealed, sealed && len(s.Names()) > 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer o.close()
+	switch o.kind {
+	case parquetFile:
+		rows, tally, err = parquet.Read(ctx, o.parts, s, sealed)
+	case workbook:
+		rows, tally, err = xlsx.Read(ctx, o.content, in.Sheet, s, sealed)
+	case jsonLines:
+		rows, tally, err = jsonl.Read(ctx, o.text, s, sealed)
+	default:
+		rows, tally, err = csv.Read(ctx, o.text, s, sealed)
+	}
+	return rows, tally, in.Blame(err)
+}
+
+// Guess opens a table that has no schema yet. It takes the header, or the keys, from a
+// look at the rows, so it serves drafts only, never a release. Call done when finished.
+func (in Input) Guess(ctx context.Context) (text *table.Text, done func(), err error) {
+	o, err := in.open(ctx, false, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch o.kind {
+	case parquetFile:
+		if text, done, err = parquet.Text(o.parts); err == nil {
+			o.onClose(done)
+		}
+	case workbook:
+		text, err = xlsx.Text(o.content, in.Sheet)
+	case jsonLines:
+		text, err = jsonl.Text(o.text)
+	default:
+		text, err = csv.Guess(o.text)
+	}
+	if err != nil {
+		o.close()
+	}
+	return text, o.close, in.Blame(err)
+}
+
+// Blame puts the input's name before an error.
+func (in Input) Blame(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", in.Name, err)
+}
+
+// An opened input has a known kind, and the one of its fields that this kind is read from.
+type opened struct {
+	kind    kind
+	text    io.Reader
+	content *io.SectionReader
+	parts   []parquet.Part
+	closers []func()
+}
+
+func (o *opened) onClose(close func()) { o.closers = append(o.closers, close) }
+
+func (o *opened) close() {
+	for _, close := range o.closers {
+		close()
+	}
+}
+
+func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	o = &opened{closers: []func(){cancel}}
+	read := &meter{ctx: ctx, report: in.Progress}
+	if info, statErr := os.Stat(in.Name); in.Stream == nil && statErr == nil && info.IsDir() {
+		o.kind = parquetFile
+		o.parts, err = partsIn(in.Name, read)
+	} else {
+		if in.Stream == nil {
+			file, err := safefile.Open(in.Name)
+			if err != nil {
+				o.close()
+				return nil, err // it has the name already
+			}
+			in.Stream = file
+			o.onClose(func() { file.Close() })
+		}
+		err = o.identify(in, read, sealed, ignoreJSON)
+	}
+	if err == nil && in.Sheet != "" && o.kind != workbook {
+		err = advice.With(errors.New("it is not a workbook, and has no sheets"), "Leave out --sheet.")
+	}
+	if err != nil {
+		o.close()
+		return nil, in.Blame(err)
+	}
+	return o, nil
+}
+
+func (o *opened) identify(in Input, read *meter, sealed, ignoreJSON bool) (err error) {
+	_, extension, named := splitName(in.Name)
+	whole, stream := read.attach(in.Stream)
+	start, stream, err := peek(stream)
+	if err != nil {
+		return err
+	}
+	packing := packingOf(start)
+	if named.kind == jsonLines { // its first bytes are a row's, unless it is named as packed
+		packing = named.packing
+	}
+	if packing != unpacked {
+		if stream, err = o.unpack(packing, stream, read); err == nil {
+			start, stream, err = peek(stream)
+		}
+		if whole = nil; err != nil {
+			return err
+		}
+	}
+	o.text = stream
+	if named.kind == jsonLines {
+		if o.kind = jsonLines; sealed {
+			return nil
+		}
+		return checkJSONStart(start)
+	}
+	switch o.kind = containerOf(start, named.kind); {
+	case o.kind != unknown:
+		if o.content = whole; whole == nil {
+			o.content, err = hold(stream)
+		}
+		o.parts = []parquet.Part{{Open: func() (*io.SectionReader, func(), error) { return o.content, func() {}, nil }}}
+	case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
+		err = advice.With(errors.New("the file is an old .xls workbook, or one with a password"), "Save it as .xlsx without a password, or as CSV.")
+	case named.kind == parquetFile || named.kind == workbook:
+		err = advice.With(fmt.Errorf("the file is named %s, but does not start as one", extension), "If it is text, rename it. Otherwise copy or export it again.")
+	case ignoreJSON:
+	case objectStart.Match(start) || arrayStart.Match(start):
+		o.kind, err = jsonLines, checkJSONStart(start)
+	}
+	return err
+}
+
+func checkJSONStart(start []byte) error {
+	switch {
+	case arrayStart.Match(start):
+		return advice.With(errors.New("the file is one JSON document, not JSON Lines"),
+			"Put one object on each line, as `jq -c '.[]'` does, or pandas with `orient=\"records\", lines=True`.")
+	case packingOf(start) != unpacked:
+		return advice.With(errors.New("the file is compressed, but not named so"), "Give it a name that ends in .jsonl.gz or .jsonl.zst.")
+	case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
+		return advice.With(errors.New("the file is UTF-16, which JSON Lines may not be"), "Save it as UTF-8.")
+	}
+	return nil
+}

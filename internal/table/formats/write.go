@@ -1,0 +1,143 @@
+package formats
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/table/jsonl"
+	"github.com/moraine/moraine/internal/table/parquet"
+	"github.com/moraine/moraine/internal/table/xlsx"
+)
+
+// otherExtensions are refused, so that no file's name belies its contents.
+var otherExtensions = []string{
+	".xls", ".xlsm", ".xlsb", ".ods", ".json", ".xml", ".feather", ".arrow", ".avro", ".orc",
+	".xz", ".zip", ".bz2", ".lz4", ".7z", ".tar", ".tgz", ".gz", ".zst",
+}
+
+// ForOutput returns the format that a file's name asks for. Any other name gets CSV.
+func ForOutput(path string) (Format, error) {
+	_, extension, format := splitName(path)
+	if slices.Contains(otherExtensions, extension) {
+		return Format{}, advice.With(fmt.Errorf("cannot write %s: Moraine does not write %s", path, extension),
+			"End the name in .csv, .tsv, .jsonl, .parquet or .xlsx. The first three may be followed by .gz or .zst.")
+	}
+	if format.typesTimes() && format.packing != unpacked {
+		return Format{}, advice.With(fmt.Errorf("cannot write %s: such a file is compressed already", path), "End the name in %s.", extension)
+	}
+	return format, nil
+}
+
+func (f Format) typesTimes() bool { return f.kind == parquetFile || f.kind == workbook }
+
+// CheckRows returns an error if the format cannot hold so many rows.
+func (f Format) CheckRows(rows int64) error {
+	if f.kind == workbook && rows >= xlsx.MaxRows {
+		return xlsx.ErrTooManyRows
+	}
+	return nil
+}
+
+// AppendCell spells a code as the format's Writer takes it.
+func (f Format) AppendCell(dst []byte, column *schema.Column, code uint64) []byte {
+	if f.typesTimes() {
+		return column.AppendTyped(dst, code)
+	}
+	return column.Append(dst, code)
+}
+
+func (f Format) separator() byte {
+	if f.kind == tabSeparated {
+		return '\t'
+	}
+	return ','
+}
+
+// WriteRecords writes a whole table. Fill hands its records to put, which takes them as
+// table.Writer does.
+func (f Format) WriteRecords(output io.Writer, fields []table.Field, fill func(put func(cells [][]byte) error) error) error {
+	return f.pack(output, func(output io.Writer) (err error) {
+		var w table.Writer
+		switch f.kind {
+		case parquetFile:
+			w = parquet.NewWriter(output, fields)
+		case workbook:
+			w, err = xlsx.NewWriter(output, fields)
+		case jsonLines:
+			w = jsonl.NewWriter(output, fields)
+		default:
+			w = csv.NewRecordWriter(output, fields, f.separator())
+		}
+		if err == nil {
+			err = fill(w.Write)
+		}
+		if err != nil {
+			return err
+		}
+		return w.Close()
+	})
+}
+
+// WriteCodes writes a whole table of so many rows. Fill hands them to put in blocks, as
+// one row's codes after another's.
+func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Schema, rows int64, fill func(put func(codes []uint64) error) error) error {
+	if err := f.CheckRows(rows); err != nil {
+		return err
+	}
+	if !f.typesTimes() && f.kind != jsonLines { // delimited text has a faster way
+		return f.pack(output, func(output io.Writer) error {
+			if err := csv.NewRecordWriter(output, table.FieldsOf(s), f.separator()).Close(); err != nil {
+				return err
+			}
+			w := csv.NewWriter(output, s, f.separator(), rows)
+			return fill(func(codes []uint64) error { return w.Write(ctx, codes) })
+		})
+	}
+	var record table.Record
+	return f.WriteRecords(output, table.FieldsOf(s), func(put func([][]byte) error) error {
+		return fill(func(block []uint64) error {
+			for codes := range slices.Chunk(block, len(s.Columns)) {
+				record.Reset()
+				for j, column := range s.Columns {
+					record.Text = f.AppendCell(record.Text, column, codes[j])
+					record.EndCell()
+				}
+				if err := cmp.Or(ctx.Err(), put(record.Cells())); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+// pack compresses what write writes. Neither format's header gets a name or a time.
+func (f Format) pack(output io.Writer, write func(io.Writer) error) (err error) {
+	var packer io.WriteCloser
+	switch f.packing {
+	case unpacked:
+		return write(output)
+	case gzipped:
+		gz := gzip.NewWriter(output)
+		gz.ModTime, packer = time.Unix(0, 0), gz
+	case zstandard:
+		if packer, err = zstd.NewWriter(output, zstd.WithEncoderConcurrency(1)); err != nil {
+			return err
+		}
+	}
+	if err := write(packer); err != nil {
+		return err // unclosed, so that a stream cut short does not pass for a whole one
+	}
+	return packer.Close()
+}

@@ -1,0 +1,36 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/moraine/moraine/internal/advice"
+)
+
+// Limits that all formats share, far above real use.
+const (
+	MaxRecordBytes = 16 << 20
+	// MaxHeaderLines is how far down a header is looked for.
+	MaxHeaderLines = 50
+	// A compressed file may unpack to freeBytes, and maxRatio times its size on top.
+	// Real tables unpack to between 3 and 30 times their size.
+	freeBytes = 128 << 20
+	maxRatio  = 200
+)
+
+// ErrOverpacked is the refusal of a file that is absurdly compressed.
+var ErrOverpacked = advice.With(
+	fmt.Errorf("the file unpacks to more than %d MiB plus %d times its size", freeBytes>>20, maxRatio),
+	"If it is a real table, save it as CSV without compression.")
+
+// MaxUnpacked returns the most that so many compressed bytes may unpack to.
+func MaxUnpacked(packed int64) int64 { return freeBytes + maxRatio*packed }
+
+// ErrDamaged marks a file whose structure is broken.
+var ErrDamaged = errors.New("damaged or cut short")
+
+// Damaged returns the refusal of a broken file of the given kind. It takes no cause,
+// because a library's error may quote a cell or say how far the rows go.
+func Damaged(kind string) error {
+	return advice.With(fmt.Errorf("the %s is %w", kind, ErrDamaged), "Copy or export it again.")
+}

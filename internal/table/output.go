@@ -1,0 +1,50 @@
+package table
+
+import "github.com/moraine/moraine/internal/schema"
+
+// A Field is a column of an output.
+type Field struct {
+	Name string
+	schema.Storage
+}
+
+// FieldsOf returns a schema's columns as fields.
+func FieldsOf(s *schema.Schema) (fields []Field) {
+	for _, column := range s.Columns {
+		fields = append(fields, Field{column.Name, column.Storage()})
+	}
+	return fields
+}
+
+// A Writer writes a table in some format, in memory that does not grow with it.
+type Writer interface {
+	// Write adds a record. An empty cell is missing, and a number has a decimal point.
+	// If the format has a type for times, they must be given as ISO 8601.
+	Write(cells [][]byte) error
+	// Close finishes the table, and leaves the stream under it open.
+	Close() error
+}
+
+// A Record is cells that are spelled into one buffer, which is reused.
+type Record struct {
+	// Text holds the cells end to end. Append to it, and then call EndCell.
+	Text  []byte
+	ends  []int
+	cells [][]byte
+}
+
+// Reset empties the record.
+func (r *Record) Reset() { r.Text, r.ends = r.Text[:0], r.ends[:0] }
+
+// EndCell takes what was appended to Text since the last call as the next cell.
+func (r *Record) EndCell() { r.ends = append(r.ends, len(r.Text)) }
+
+// Cells returns the cells, which are valid until Reset.
+func (r *Record) Cells() [][]byte {
+	r.cells = r.cells[:0]
+	start := 0
+	for _, end := range r.ends {
+		r.cells, start = append(r.cells, r.Text[start:end]), end
+	}
+	return r.cells
+}

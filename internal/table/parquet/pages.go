@@ -1,0 +1,191 @@
+package parquet
+
+import (
+	"bytes"
+	"hash/crc32"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// Writers aim at pages of 1 MiB, though some let them grow to 100 MiB.
+const (
+	maxPageBytes  = 1 << 30
+	maxPageValues = 1 << 27
+)
+
+// A stretch is one column's cells in some rows of one page. What it points to never
+// changes, so any core may spell it.
+type stretch struct {
+	column *leaf
+	style  spelling.Style
+	rows   int
+	levels []byte // nil if no cell is null
+	next   int    // the place of the first value that is not null
+	// The values are either places in a dictionary, which is spelled already, or plain.
+	indexes    []int32
+	dictionary [][]byte
+	plain      values
+}
+
+// spell puts the cells at every stride-th place of cells, and returns the buffer that
+// holds their text.
+func (s *stretch) spell(cells [][]byte, stride int, text []byte) []byte {
+	next := s.next
+	for row := range s.rows {
+		switch {
+		case s.levels != nil && s.levels[row] != s.column.present:
+			cells[row*stride] = nil
+			continue
+		case s.indexes != nil:
+			cells[row*stride] = s.dictionary[s.indexes[next]]
+		default:
+			start := len(text)
+			text = s.column.spell(text, s.plain.at(next), s.style)
+			cells[row*stride] = text[start:]
+		}
+		next++
+	}
+	return text
+}
+
+// cut removes the first rows, and returns them.
+func (s *stretch) cut(rows int) stretch {
+	first, filled := *s, rows
+	if first.rows = rows; s.levels != nil {
+		filled, s.levels = bytes.Count(s.levels[:rows], []byte{s.column.present}), s.levels[rows:]
+	}
+	s.rows, s.next = s.rows-rows, s.next+filled
+	return first
+}
+
+// A cursor goes through one column of one row group, a page at a time.
+type cursor struct {
+	stretch // what is left of the page
+	file    *file
+	chunk   *format.ColumnMetaData
+	unread  []byte // nil until the first page is asked for
+}
+
+// fill makes sure that some rows are left. The group has rowsLeft more.
+func (c *cursor) fill(rowsLeft int64) (err error) {
+	defer func() {
+		if recover() != nil { // the library's decoders can panic on damaged data
+			err = errDamaged
+		}
+	}()
+	if c.unread == nil {
+		start := c.chunk.DataPageOffset
+		if offset := c.chunk.DictionaryPageOffset; 0 < offset && offset < start {
+			start = offset
+		}
+		if c.chunk.Type != c.column.element.Type.V {
+			return errDamaged
+		}
+		c.unread, err = c.file.read(start, c.chunk.TotalCompressedSize)
+	}
+	for err == nil && c.rows == 0 {
+		err = c.readPage(rowsLeft)
+	}
+	return err
+}
+
+func (c *cursor) readPage(rowsLeft int64) error {
+	var header format.PageHeader
+	rest, ok := decodeThrift(c.unread, &header)
+	size := int(header.UncompressedPageSize)
+	if !ok || size < 0 || header.CompressedPageSize < 0 || int(header.CompressedPageSize) > len(rest) {
+		return errDamaged
+	}
+	packed := rest[:header.CompressedPageSize]
+	c.unread = rest[len(packed):]
+	if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(packed) {
+		return errDamaged
+	}
+	if size > maxPageBytes || c.file.spend(int64(size)) != nil {
+		return table.ErrOverpacked
+	}
+	switch header.Type {
+	case format.DictionaryPage:
+		return c.readDictionary(header.DictionaryPageHeader.V.NumValues, packed, size)
+	case format.DataPage:
+		v1 := header.DataPageHeader.V
+		data, err := decompress(c.chunk.Codec, packed, size)
+		if err != nil {
+			return err
+		}
+		var levels []byte
+		if c.column.present > 0 {
+			if levels, data = cutLengthPrefixed(data); v1.DefinitionLevelEncoding != format.RLE {
+				return errDamaged
+			}
+		}
+		return c.decode(int(v1.NumValues), rowsLeft, levels, v1.Encoding, data)
+	case format.DataPageV2:
+		v2, codec := header.DataPageHeaderV2.V, c.chunk.Codec
+		if v2.IsCompressed.Valid && !v2.IsCompressed.V {
+			codec = format.Uncompressed
+		}
+		start := int(v2.RepetitionLevelsByteLength)
+		end := start + int(v2.DefinitionLevelsByteLength)
+		if start < 0 || end < start || end > min(size, len(packed)) {
+			return errDamaged
+		}
+		data, err := decompress(codec, packed[end:], size-end)
+		if err != nil {
+			return err
+		}
+		return c.decode(int(v2.NumValues), rowsLeft, packed[start:end], v2.Encoding, data)
+	case format.IndexPage:
+		return nil
+	}
+	return errDamaged
+}
+
+func (c *cursor) readDictionary(count int32, packed []byte, size int) error {
+	const bytesPerEntry = 24 // of a slice
+	if count < 0 || int(count) > 8*size {
+		return errDamaged
+	}
+	if err := c.file.spend(bytesPerEntry * int64(count)); err != nil {
+		return err
+	}
+	data, err := decompress(c.chunk.Codec, packed, size)
+	if err != nil {
+		return err
+	}
+	entries := stretch{column: c.column, style: c.style, rows: int(count)}
+	if entries.plain, err = c.file.decodeValues(c.column.element, format.Plain, data, entries.rows); err != nil {
+		return err
+	}
+	c.dictionary = make([][]byte, count)
+	entries.spell(c.dictionary, 1, make([]byte, 0, 3*size))
+	return nil
+}
+
+func (c *cursor) decode(rows int, rowsLeft int64, levels []byte, scheme format.Encoding, data []byte) (err error) {
+	if rows < 0 || int64(rows) > rowsLeft {
+		return errDamaged
+	}
+	if rows > maxPageValues || c.file.spend(int64(rows)) != nil {
+		return table.ErrOverpacked
+	}
+	c.rows, c.next, c.levels, c.indexes = rows, 0, nil, nil
+	filled := rows
+	if c.column.present > 0 {
+		if c.levels, err = decodeLevels(levels, c.column.present, rows); err != nil {
+			return err
+		}
+		if filled = bytes.Count(c.levels, []byte{c.column.present}); filled == rows {
+			c.levels = nil
+		}
+	}
+	if scheme == format.RLEDictionary || scheme == format.PlainDictionary {
+		c.indexes, err = decodeIndexes(data, filled, len(c.dictionary))
+	} else {
+		c.plain, err = c.file.decodeValues(c.column.element, scheme, data, filled)
+	}
+	return err
+}

@@ -1,0 +1,245 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// A Part is one file of a table.
+type Part struct {
+	// Name is for messages. It is empty if the file is the whole table.
+	Name string
+	// Keys are further columns, which have the same Values in all the part's rows.
+	Keys, Values []string
+	// Open returns the file's content, and a function that closes it.
+	Open func() (*io.SectionReader, func(), error)
+}
+
+// Read codes a table of one or more parts. Rows are numbered from 1, through all parts.
+// If sealed, no error says which part it is about.
+func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool) (*table.Table, *table.Tally, error) {
+	r := &reader{parts: parts, sealed: sealed}
+	defer r.closePart()
+	if err := r.nextPart(); err != nil {
+		return nil, nil, err
+	}
+	if lacking := s.Unmatched(r.header); lacking != nil {
+		return nil, nil, advice.With(s.ErrUnmatched(lacking), "The file has %s.", advice.Names(r.header))
+	}
+	binding, err := s.Bind(r.header, false)
+	if err != nil {
+		return nil, nil, err
+	}
+	binding.KeepsEmptyRows = true // no row of such a file is a spacer
+	r.used, r.styles = table.UsedFields(binding), binding.Styles()
+	if !sealed {
+		r.watched, r.lastWatched = table.WatchedFields(binding)
+	}
+	if err := r.checkTypes(); err != nil {
+		return nil, nil, err
+	}
+	return table.Fill(ctx, binding, r.load, func(b *batch, coder *table.Coder) error {
+		b.each(func(fields [][]byte, line int64) bool { coder.Add(fields, line); return true })
+		return nil
+	})
+}
+
+// Text opens a table that has no schema yet. Its records can be read once.
+func Text(parts []Part) (text *table.Text, done func(), err error) {
+	r := &reader{parts: parts}
+	if err := r.nextPart(); err != nil {
+		r.closePart()
+		return nil, nil, err
+	}
+	text = &table.Text{Header: r.header, Opaque: map[int]bool{}}
+	r.used, r.styles = slices.Repeat([]bool{true}, len(r.header)), make([]spelling.Style, len(r.header))
+	for field, column := range r.file.leaves {
+		r.used[field], text.Opaque[field] = column.spell != nil, column.spell == nil
+	}
+	text.Records = func(yield func([][]byte, error) bool) {
+		for b := new(batch); ; {
+			more, err := r.load(b)
+			if err != nil {
+				yield(nil, err)
+			}
+			if !more || !b.each(func(fields [][]byte, _ int64) bool { return yield(fields, nil) }) {
+				return
+			}
+		}
+	}
+	return text, r.closePart, nil
+}
+
+// A reader goes through the parts, their row groups and their pages.
+type reader struct {
+	parts  []Part // not yet opened
+	sealed bool
+	header []string
+
+	used        []bool
+	styles      []spelling.Style
+	watched     []int // fields that are read only down to the line lastWatched
+	lastWatched int64
+
+	part     Part
+	file     *file
+	close    func()
+	cursors  []*cursor // by field; nil for one that is skipped
+	rowsLeft int64     // in the row group
+	rowsRead int64
+}
+
+func (r *reader) closePart() {
+	if r.close != nil {
+		r.close()
+		r.close = nil
+	}
+}
+
+func (r *reader) blame(err error) error {
+	if err == nil || r.sealed || r.part.Name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", r.part.Name, err)
+}
+
+// nextPart requires the same names in the same order. Any leniency would let the parts
+// that happen to exist decide the header, which is published.
+func (r *reader) nextPart() (err error) {
+	r.closePart()
+	r.part, r.parts = r.parts[0], r.parts[1:]
+	var content *io.SectionReader
+	if content, r.close, err = r.part.Open(); err == nil {
+		r.file, err = openFile(content)
+	}
+	if err != nil {
+		return r.blame(err)
+	}
+	header := r.file.header()
+	for _, key := range table.CleanNames(r.part.Keys) {
+		if slices.Contains(header[:len(r.file.leaves)], key) { // some writers store it in the file as well
+			key = ""
+		}
+		header = append(header, key)
+	}
+	for len(header) > len(r.file.leaves) && header[len(header)-1] == "" {
+		header = header[:len(header)-1]
+	}
+	if r.header == nil {
+		r.header = header
+	} else if !slices.Equal(header, r.header) {
+		return r.blame(advice.With(errors.New("the parts do not all have the same columns in the same order"),
+			"Move out those that belong to another table, or merge them into one file."))
+	}
+	return nil
+}
+
+func (r *reader) checkTypes() error {
+	for field, column := range r.file.leaves {
+		if r.used[field] && column.spell == nil {
+			return r.blame(advice.With(fmt.Errorf("column %.60q holds lists, maps or another type that is not a single value", column.name),
+				"Use a schema that does not list it, or export it as text."))
+		}
+	}
+	return nil
+}
+
+// nextGroup reports false after the last one.
+func (r *reader) nextGroup() (bool, error) {
+	for len(r.file.groups) == 0 {
+		if len(r.parts) == 0 {
+			return false, nil
+		}
+		if err := r.nextPart(); err != nil {
+			return false, err
+		}
+		if err := r.checkTypes(); err != nil {
+			return false, err
+		}
+	}
+	group := &r.file.groups[0]
+	r.file.groups, r.rowsLeft, r.cursors = r.file.groups[1:], group.NumRows, make([]*cursor, len(r.file.leaves))
+	for field := range r.cursors {
+		column := &r.file.leaves[field]
+		if column.spell != nil && (r.used[field] || slices.Contains(r.watched, field)) {
+			r.cursors[field] = &cursor{stretch: stretch{column: column, style: r.styles[field]}, file: r.file, chunk: &group.Columns[field].MetaData}
+		}
+	}
+	return true, nil
+}
+
+// cellsPerBatch keeps a batch's cells and codes in a core's cache.
+const cellsPerBatch = 1 << 14
+
+// load takes rows up to the next end of a page in any column.
+func (r *reader) load(b *batch) (bool, error) {
+	for r.rowsLeft == 0 {
+		if more, err := r.nextGroup(); !more {
+			return false, err
+		}
+	}
+	if r.rowsRead >= r.lastWatched {
+		for _, field := range r.watched {
+			if field < len(r.cursors) {
+				r.cursors[field] = nil
+			}
+		}
+		r.watched = nil
+	}
+	rows := int(min(r.rowsLeft, int64(1+cellsPerBatch/max(1, len(r.header)))))
+	for _, c := range r.cursors {
+		if c != nil {
+			if err := c.fill(r.rowsLeft); err != nil {
+				return false, r.blame(err)
+			}
+			rows = min(rows, c.rows)
+		}
+	}
+	b.rows, b.firstLine, b.width = rows, r.rowsRead+1, len(r.header)
+	b.columns, b.constants = b.columns[:0], r.part.Values[:len(r.header)-len(r.cursors)]
+	for _, c := range r.cursors {
+		if b.columns = append(b.columns, stretch{}); c != nil {
+			b.columns[len(b.columns)-1] = c.cut(rows)
+		}
+	}
+	r.rowsLeft, r.rowsRead = r.rowsLeft-int64(rows), r.rowsRead+int64(rows)
+	return true, nil
+}
+
+// A batch is a few rows of every column.
+type batch struct {
+	rows, width int
+	firstLine   int64
+	columns     []stretch // without rows for a column that is skipped
+	constants   []string  // the cells after those
+	cells       [][]byte
+	text        []byte
+}
+
+// each spells the rows and yields them, until yield returns false.
+func (b *batch) each(yield func(fields [][]byte, line int64) bool) bool {
+	b.cells, b.text = slices.Grow(b.cells[:0], b.rows*b.width)[:b.rows*b.width], b.text[:0]
+	clear(b.cells)
+	for field := range b.columns {
+		b.text = b.columns[field].spell(b.cells[field:], b.width, b.text)
+	}
+	for i, value := range b.constants {
+		for cell, at := []byte(value), len(b.columns)+i; at < len(b.cells); at += b.width {
+			b.cells[at] = cell
+		}
+	}
+	for row := range b.rows {
+		if !yield(b.cells[row*b.width:(row+1)*b.width], b.firstLine+int64(row)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,145 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	library "github.com/parquet-go/parquet-go"
+
+	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/table"
+)
+
+// cellsPerGroup bounds the memory of writing: a row group is held until it is whole.
+const cellsPerGroup = 1 << 22
+
+// A parser turns a cell's text into a value of its column.
+type parser func(cell []byte) (library.Value, bool)
+
+type writer struct {
+	file    *library.Writer
+	fields  []table.Field
+	parsers []parser
+	pending [][]library.Value // by column
+	text    []byte            // that the pending values point into
+	cells   int               // in the row group so far
+}
+
+// NewWriter starts a file. Every column may hold nulls, as those of most writers may.
+func NewWriter(output io.Writer, fields []table.Field) table.Writer {
+	w := &writer{fields: fields, pending: make([][]library.Value, len(fields))}
+	root := orderedGroup{Group: library.Group{}}
+	for _, field := range fields {
+		node, parse := columnFor(field.Storage)
+		root.Group[field.Name] = library.Optional(node)
+		root.fields = append(root.fields, library.Group{field.Name: library.Optional(node)}.Fields()...)
+		w.parsers = append(w.parsers, parse)
+	}
+	w.file = library.NewWriter(output, library.NewSchema("table", root), library.Compression(&library.Zstd), library.DataPageVersion(1))
+	return w
+}
+
+// orderedGroup keeps the columns' order, where the library's Group sorts them by name.
+type orderedGroup struct {
+	library.Group
+	fields []library.Field
+}
+
+func (g orderedGroup) Fields() []library.Field { return g.fields }
+
+func columnFor(storage schema.Storage) (library.Node, parser) {
+	switch {
+	case storage.Boolean:
+		return library.Leaf(library.BooleanType), func(cell []byte) (library.Value, bool) {
+			return library.BooleanValue(string(cell) == "true"), true
+		}
+	case storage.Type == schema.Integer:
+		return library.Int(64), func(cell []byte) (library.Value, bool) {
+			value, err := strconv.ParseInt(string(cell), 10, 64)
+			return library.Int64Value(value), err == nil
+		}
+	case storage.Exact:
+		const digits, width = 38, 16
+		return library.Decimal(storage.Decimals, digits, library.FixedLenByteArrayType(width)), func(cell []byte) (library.Value, bool) {
+			units, fit := spelling.Number(cell, spelling.Marks{Decimal: '.'}, -storage.Decimals)
+			value := binary.BigEndian.AppendUint64(make([]byte, 0, width), uint64(units>>63))
+			return library.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(value, uint64(units))), fit == spelling.Exact
+		}
+	case storage.Type == schema.Number:
+		return library.Leaf(library.DoubleType), func(cell []byte) (library.Value, bool) {
+			value, err := strconv.ParseFloat(string(cell), 64)
+			return library.DoubleValue(value), err == nil
+		}
+	case storage.Type == schema.Date:
+		return library.Date(), func(cell []byte) (library.Value, bool) {
+			days, ok := parseTime(cell, spelling.Day)
+			return library.Int32Value(int32(days)), ok
+		}
+	case storage.Type == schema.Datetime:
+		name, unit := library.Microsecond, time.Microsecond
+		if 0 < storage.Unit && storage.Unit < unit {
+			name, unit = library.Nanosecond, time.Nanosecond
+		}
+		return library.TimestampAdjusted(name, storage.Zoned), func(cell []byte) (library.Value, bool) {
+			units, ok := parseTime(cell, unit)
+			return library.Int64Value(units), ok
+		}
+	}
+	return library.Encoded(library.String(), &library.RLEDictionary), nil
+}
+
+func parseTime(cell []byte, unit time.Duration) (int64, bool) {
+	at, ok := spelling.ParseISO(cell)
+	units, fit := at.Units(unit)
+	return units, ok && fit == spelling.Exact
+}
+
+func (w *writer) Write(cells [][]byte) error {
+	for j, cell := range cells {
+		value, level := library.Value{}, 1
+		switch {
+		case len(cell) == 0:
+			level = 0
+		case w.parsers[j] == nil:
+			w.text = append(w.text, cell...)
+			value = library.ByteArrayValue(w.text[len(w.text)-len(cell):])
+		default:
+			var ok bool
+			if value, ok = w.parsers[j](cell); !ok {
+				return advice.With(fmt.Errorf("column %.60q has a value beyond the range of its type in Parquet", w.fields[j].Name), "Write the table as CSV.")
+			}
+		}
+		w.pending[j] = append(w.pending[j], value.Level(0, level, j))
+	}
+	if w.cells += len(cells); len(w.pending[0]) < table.BatchRows {
+		return nil
+	}
+	if err := w.flush(); err != nil || w.cells < cellsPerGroup {
+		return err
+	}
+	w.cells = 0
+	return w.file.Flush()
+}
+
+func (w *writer) flush() error {
+	for j, column := range w.file.ColumnWriters() {
+		if _, err := column.WriteRowValues(w.pending[j]); err != nil {
+			return err
+		}
+		w.pending[j] = w.pending[j][:0]
+	}
+	w.text = w.text[:0]
+	return nil
+}
+
+func (w *writer) Close() error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	return w.file.Close()
+}
