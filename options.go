@@ -14,7 +14,7 @@ import (
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/table"
 )
 
 // Options say what to release, and at what cost in privacy.
@@ -81,7 +81,7 @@ type Options struct {
 // A Note tells a table's owner of something that reading changed or left out. It
 // holds exact counts, and is not for publication.
 type Note struct {
-	// Kind is "ragged", "multiline", "missing", "unreadable", "clamped",
+	// Kind is "ragged", "malformed", "trailing", "multiline", "missing", "unreadable", "clamped",
 	// "rounded", "pooled", "no_user", "capped", "repeated_id", "id_like" or "true_row_count".
 	// Later versions may add more.
 	Kind string
@@ -162,8 +162,8 @@ func (o Options) parse() (p plan, err error) {
 	if o.Certify && (o.Rows > certificate.MaxRows || o.Schema != nil && o.Schema.schema != nil && len(o.Schema.schema.Columns) > certificate.MaxColumns) {
 		return p, errTooLargeToCertify
 	}
-	if o.HeaderLine < 0 || o.HeaderLine > csv.MaxHeaderLines {
-		return p, errOption(fmt.Errorf("the header must be on one of the first %d lines", csv.MaxHeaderLines), "Remove what is above it.")
+	if err := checkHeaderLine(o.HeaderLine); err != nil {
+		return p, err
 	}
 	if o.MaxCells != 0 && (o.MaxCells < marginals.LeastMaxCells || o.MaxCells > marginals.MostMaxCells) {
 		return p, errOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
@@ -181,8 +181,7 @@ func (o Options) plan() (plan, error) {
 	case stated.schema == nil:
 		return p, errNoSchema
 	case stated.schema.IsDraft():
-		return p, advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", stated.name),
-			"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
+		return p, stated.checkReviewed()
 	case o.Schema == nil && o.Sealed && o.HeaderLine == 0:
 		return p, errOption(errors.New("without a schema, a sealed run cannot tell a header from a row"), "Say where the header is, such as --header-line 1. That line is published.")
 	}
@@ -224,6 +223,21 @@ func (p plan) forColumns(s *schema.Schema) (plan, error) {
 		p.delta = privacy.Delta{}
 	}
 	return p, nil
+}
+
+func checkHeaderLine(line int64) error {
+	if line < 0 || line > table.MaxHeaderLines {
+		return errOption(fmt.Errorf("the header must be on one of the first %d lines", table.MaxHeaderLines), "Remove what is above it.")
+	}
+	return nil
+}
+
+func (s *Schema) checkReviewed() error {
+	if !s.schema.IsDraft() {
+		return nil
+	}
+	return advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", s.name),
+		"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
 }
 
 func checkRows(rows int64) error {

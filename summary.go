@@ -67,7 +67,7 @@ type Marginal struct {
 
 // A Warning is a reason to think twice before using a release.
 type Warning struct {
-	// Kind is "mostly_noise", "large_epsilon", "column_left_out" or "values_not_found".
+	// Kind is "mostly_noise", "large_epsilon", "formula", "column_left_out" or "values_not_found".
 	// Later versions may add more.
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
@@ -108,6 +108,7 @@ func (r *Release) Summary() Summary {
 	}
 	s.Moments, s.Certificate = describeMoments(facts.Moments), describeCertificate(r.release)
 	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns), max(1, facts.MaxRowsPerUser))
+	s.Warnings = append(s.Warnings, formulaWarnings(r.release.Schema)...)
 	s.describeDiscovery(facts.Discovery)
 	return s
 }

@@ -24,6 +24,10 @@ func source(argument string) moraine.Source {
 	return moraine.FromFile(argument)
 }
 
+func addSheetFlag(command *cobra.Command, sheet *string) {
+	command.Flags().Var(nameFlag{sheet, "NAME"}, "sheet", "the NAME of the sheet that holds the real table, if the workbook has several")
+}
+
 func destination(argument string) moraine.Destination {
 	if argument == standardStream {
 		return moraine.ToWriter(os.Stdout)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -10,31 +11,34 @@ import (
 
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 func checkCommand() *cobra.Command {
 	var (
 		options    moraine.CheckOptions
 		schemaPath string
+		sheet      string
 	)
 	command := &cobra.Command{
 		Use:   "check INPUT --schema FILE",
-		Short: "See what reading a table would change, without spending",
-		Long: `Check reads a table as synth would, and says what would be changed or left out.
+		Short: "See how each column will be read, without spending",
+		Long: `Check reads a table as synth would, and shows how each column is read, what would
+be changed or left out, and whether synth would stop.
 With --user it also shows what share of the rows each --max-rows-per-user keeps.
 
 It spends no budget. Its counts are exact, and not for publication.`,
 		Example: `  moraine check trips.csv --schema trips.yaml
   moraine check trips.csv --schema trips.yaml --user rider`,
 		Args:              tableArgument(&schemaPath),
-		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
+		ValidArgsFunction: completeFiles(formats.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if options.Schema, err = loadSchema(schemaPath); err != nil {
 				return err
 			}
 			bar := newProgressBar("") // results are printed after the bar is gone
 			options.Progress = bar.update
-			checkup, err := moraine.Check(command.Context(), source(args[0]), options)
+			checkup, err := moraine.Check(command.Context(), source(args[0]).Sheet(sheet), options)
 			if bar.clear(); err != nil {
 				return err
 			}
@@ -46,17 +50,30 @@ It spends no budget. Its counts are exact, and not for publication.`,
 	flags.SortFlags = false
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns and their public bounds")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
+	addSheetFlag(command, &sheet)
+	flags.Var((*rowsFlag)(&options.HeaderLine), "header-line", "the header is on line N (default: found by the schema's names)")
 	command.MarkFlagRequired("schema")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
 	return command
 }
 
-func printCheckup(w io.Writer, c *moraine.Checkup) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(table, "%s can be used, and %s would be left out.\n", advice.Count(c.Rows, "row"), advice.Number(c.LeftOut))
-	for _, note := range c.Notes {
-		printNote(table, note)
+func printCheckup(output io.Writer, c *moraine.Checkup) error {
+	w := bufio.NewWriter(output) // which keeps the first error
+	fmt.Fprintf(w, "Read as %s.\n\n", c.Layout)
+	printColumns(w, c.Columns)
+	if c.Ignored != nil {
+		fmt.Fprintf(w, "Not in the schema, and never written: %s.\n", advice.Names(c.Ignored))
 	}
+	fmt.Fprintf(w, "\n%s can be used, and %s would be left out.\n", advice.Count(c.Rows, "row"), advice.Number(c.LeftOut))
+	for _, note := range c.Notes {
+		printNote(w, note)
+	}
+	if c.Stop != nil {
+		fmt.Fprintf(w, "\nSynth would stop, and spend nothing: %v\n", c.Stop)
+	} else {
+		fmt.Fprintln(w, "\nNothing here would stop synth.")
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	if len(c.Caps) > 0 {
 		fmt.Fprintf(table, "\nThey belong to %s.\n--max-rows-per-user\trows kept\tshare\tusers cut\t\n", advice.Count(c.Users, "user"))
 		for _, limit := range c.Caps {
@@ -66,5 +83,25 @@ func printCheckup(w io.Writer, c *moraine.Checkup) error {
 		fmt.Fprintln(table, "The noise grows in proportion to the cap, so the best one is often well below the highest.")
 		fmt.Fprintln(table, "The cap is published: choose it by the bulk of the users, not to fit the largest.")
 	}
-	return table.Flush()
+	table.Flush()
+	return w.Flush()
+}
+
+func printColumns(w io.Writer, columns []moraine.ColumnCheckup) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, c := range columns {
+		counts := advice.Number(c.Kept) + " kept"
+		add := func(cells moraine.Cells, what string) {
+			if cells.Count > 0 {
+				counts += fmt.Sprintf(", %s %s (first on line %d)", advice.Number(cells.Count), what, cells.FirstLine)
+			}
+		}
+		add(c.Missing, "missing")
+		add(c.Rounded, "rounded")
+		add(c.Clamped, "clamped")
+		add(c.Pooled, "pooled")
+		add(c.Unreadable, "unreadable")
+		fmt.Fprintf(table, "%.60q\t%s\n\t  %s\n", c.Name, c.ReadAs, counts)
+	}
+	table.Flush()
 }

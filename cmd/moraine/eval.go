@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 func evalCommand() *cobra.Command {
@@ -15,6 +16,7 @@ func evalCommand() *cobra.Command {
 		options              moraine.EvaluateOptions
 		schemaPath, htmlPath string
 		asJSON               bool
+		sheet                string
 	)
 	command := &cobra.Command{
 		Use:   "eval REAL SYNTHETIC --schema FILE",
@@ -39,14 +41,14 @@ and not for publication. For a bound that may be published, use synth --certify.
 			}
 			return oneStandardInput(args[0], args[1], schemaPath)
 		},
-		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
+		ValidArgsFunction: completeFiles(formats.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if options.Schema, err = loadSchema(schemaPath); err != nil {
 				return err
 			}
 			bar := newProgressBar("") // results are printed after the bar is gone
 			options.Progress, options.Notes = bar.update, notePrinter(bar)
-			evaluation, err := moraine.Evaluate(command.Context(), source(args[0]), source(args[1]), options)
+			evaluation, err := moraine.Evaluate(command.Context(), source(args[0]).Sheet(sheet), source(args[1]), options)
 			if bar.clear(); err != nil {
 				return err
 			}
@@ -68,6 +70,7 @@ and not for publication. For a bound that may be published, use synth --certify.
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.StringVar(&htmlPath, "html", "", "also write a page to look at, to `FILE`")
 	addDistanceFlags(command, &options.Distance, "distance", "also measure the distance `T`")
+	addSheetFlag(command, &sheet)
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of a table is unreadable")
 	command.MarkFlagRequired("schema")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")

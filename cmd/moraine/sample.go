@@ -19,10 +19,11 @@ func sampleCommand() *cobra.Command {
 		Long: `Sample draws synthetic rows from a release. It never reads the real table, so it
 spends no budget, however many rows are drawn. Each run is a new draw unless
 --seed is given; the seed that "moraine inspect" shows repeats synth's own rows.
+OUT may end in .csv, .tsv, .jsonl, .parquet or .xlsx, and text in .gz or .zst.
 
 With --weights it writes the fitted distribution itself: a row for each cell, with
 a point in it, its share of the whole, and its first and last value in each column.`,
-		Example: `  moraine sample synthetic.moraine --rows 1000000 -o large.csv
+		Example: `  moraine sample synthetic.moraine --rows 1000000 -o large.parquet
   moraine sample synthetic.moraine --rows 10 --seed 7 -o -
   moraine sample synthetic.moraine --weights -o cells.csv`,
 		Args:              oneArgument("the release to draw from"),

@@ -9,10 +9,11 @@ import (
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 func schemaCommand() *cobra.Command {
-	var outputPath string
+	var outputPath, sheet string
 	command := &cobra.Command{
 		Use:   "schema INPUT",
 		Short: "Draft a schema for the table's owner to review",
@@ -22,7 +23,7 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 		Example: `  moraine schema trips.csv -o trips.yaml
   moraine schema trips.csv | less`,
 		Args:              oneArgument("the table to read"),
-		ValidArgsFunction: completeFiles("csv", "tsv", "txt"),
+		ValidArgsFunction: completeFiles(formats.Extensions...),
 		RunE: func(command *cobra.Command, args []string) error {
 			if outputPath != standardStream {
 				if err := refuseExisting(outputPath); err != nil {
@@ -30,7 +31,7 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 				}
 			}
 			bar := newProgressBar("") // the draft is printed after the bar is gone
-			yaml, err := moraine.DraftSchema(command.Context(), source(args[0]), moraine.DraftOptions{Progress: bar.update})
+			yaml, err := moraine.DraftSchema(command.Context(), source(args[0]).Sheet(sheet), moraine.DraftOptions{Progress: bar.update})
 			bar.clear()
 			if err != nil {
 				return err
@@ -47,6 +48,7 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 		},
 	}
 	command.Flags().StringVarP(&outputPath, "output", "o", standardStream, "write the draft to a new `FILE`")
+	addSheetFlag(command, &sheet)
 	return command
 }
 

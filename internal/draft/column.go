@@ -2,6 +2,7 @@ package draft
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -42,35 +43,49 @@ var identifierName = regexp.MustCompile(`(?i:(^|[\s_.-])(id|uuid|guid|ssn|iban|e
 
 func (s *survey) propose(decimalComma bool) (p proposal) {
 	number, numberRival := best(s.numbers, func(g *numberGuess) int { return g.matches })
-	moment, momentRival := best(s.times, func(g *timeGuess) int { return g.matches })
-	readable := s.filled
+	moment, momentRival := best(s.times, func(g *timeGuess) int {
+		if g.matches == 0 {
+			return 0
+		}
+		return s.withISO(g).matches
+	})
+	moment = s.withISO(moment)
+	readable, isCategory := s.filled, false
 	switch {
 	case s.filled == 0:
 		return proposal{leftOut: "it is empty"}
 	case identifierName.MatchString(s.name):
 		return proposal{leftOut: "its name suggests an id"}
 	case number != nil && s.mostly(number.matches) && !number.leadingZeros:
+		readable = number.matches + s.unanswered
+		if serial := s.asTimes(number); serial != nil {
+			serial.propose(&p, nil)
+			p.comment("CHECK: its name suggests that its numbers are dates. If they are not, make it a number.")
+			break
+		}
 		if s.looksNumbered(number) {
 			return proposal{leftOut: "it looks like an id: its numbers hardly ever repeat"}
 		}
-		readable = number.matches
 		number.propose(&p, numberRival, decimalComma)
 	case moment != nil && s.mostly(moment.matches):
-		readable = moment.matches
+		readable = moment.matches + s.unanswered
 		moment.propose(&p, momentRival)
 	default:
+		isCategory = true
 		s.proposeCategory(&p)
 	}
 	if readable < s.filled {
 		p.comment("CHECK: %s of another kind will be read as missing.", advice.Count(s.filled-readable, "value"))
 	}
-	if s.missing > 0 || readable < s.filled {
+	if s.missing > 0 || readable < s.filled || s.unanswered > 0 && !isCategory {
 		p.set("nullable", true)
 	}
 	return p
 }
 
-func (s *survey) mostly(matches int) bool { return 100*matches >= fitPercent*s.filled }
+func (s *survey) mostly(matches int) bool {
+	return matches > 0 && 100*matches >= fitPercent*s.answered()
+}
 
 // best returns the first guess with the most matches, and the others that tie.
 func best[Guess any](guesses []*Guess, matches func(*Guess) int) (winner *Guess, rivals []*Guess) {
@@ -170,7 +185,9 @@ func (g *timeGuess) propose(p *proposal, rivals []*timeGuess) {
 	}
 	p.set("format", quote(g.form.Format))
 	for _, rival := range rivals {
-		p.comment("CHECK: every value also fits `format: %q`. Only you can tell which is right.", rival.form.Format)
+		if rival.form != nil {
+			p.comment("CHECK: every value also fits `format: %q`. Only you can tell which is right.", rival.form.Format)
+		}
 	}
 	if g.form.Layout.HasShortYear() {
 		p.comment("CHECK: two-digit years were taken as 1950 to 2049. The bounds decide the century.")
@@ -194,10 +211,10 @@ func (g *timeGuess) isoFormat() string {
 
 func (s *survey) proposeCategory(p *proposal) {
 	var common []string
-	covered := 0
-	for value, count := range s.values {
-		if *count >= minHolders {
-			common, covered = append(common, value), covered+*count
+	covered, respelled := 0, false
+	for _, group := range s.spellings() {
+		if group.count >= minHolders {
+			common, covered, respelled = append(common, group.commonest), covered+group.count, respelled || group.count > *s.values[group.commonest]
 		}
 	}
 	if 2*covered < s.filled {
@@ -214,8 +231,40 @@ func (s *survey) proposeCategory(p *proposal) {
 	}
 	p.set("type", "category")
 	p.set("values", list(common))
+	if respelled {
+		p.comment("CHECK: some values are spelled in several ways, such as in upper and lower case. List each to tell them apart.")
+	}
 	if covered < s.filled {
 		p.set("other", quote(other))
 		p.comment("Values that fewer than %d rows hold are not listed, and count as %s.", minHolders, quote(other))
 	}
+}
+
+// A group is the spellings that a column reads as one value.
+type group struct {
+	commonest string
+	count     int
+}
+
+func (s *survey) spellings() map[string]group {
+	keys, truths, allTruths := map[string]string{}, map[bool]bool{}, true
+	for value := range s.values {
+		keys[value] = spelling.FoldValue([]byte(value))
+		truth, ok := spelling.Truth(keys[value])
+		truths[truth], allTruths = true, allTruths && ok
+	}
+	groups := map[string]group{}
+	for _, value := range slices.Sorted(maps.Keys(s.values)) {
+		key := keys[value]
+		if truth, _ := spelling.Truth(key); allTruths && len(truths) == 2 {
+			key = strconv.FormatBool(truth)
+		}
+		g := groups[key]
+		if g.count == 0 || *s.values[value] > *s.values[g.commonest] {
+			g.commonest = value
+		}
+		g.count += *s.values[value]
+		groups[key] = g
+	}
+	return groups
 }

@@ -1,6 +1,8 @@
 package draft
 
 import (
+	"strings"
+	"bytes"
 	"math"
 	"slices"
 	"time"
@@ -13,6 +15,7 @@ import (
 type survey struct {
 	name            string
 	missing, filled int
+	unanswered      int             // of the filled, words such as None, which in a category are values
 	values          map[string]*int // how many rows hold each, for the first maxTracked
 	numbers         []*numberGuess
 	times           []*timeGuess
@@ -37,6 +40,7 @@ func newSurvey(name string, decimalComma bool) *survey {
 	for _, form := range spelling.CommonForms() {
 		s.times = append(s.times, &timeGuess{form: &form})
 	}
+	s.times = append(s.times, &timeGuess{anyClear: true})
 	return s
 }
 
@@ -52,6 +56,10 @@ func (s *survey) add(cell []byte, trackedValues int) {
 	} else if len(s.values) < trackedValues && len(cell) <= maxValueBytes {
 		s.values[string(cell)] = new(1)
 	}
+	if spelling.IsNoQuantity(cell) {
+		s.unanswered++
+		return
+	}
 	for _, guess := range s.numbers {
 		s.scratch = guess.add(cell, s.scratch[:0])
 	}
@@ -60,11 +68,13 @@ func (s *survey) add(cell []byte, trackedValues int) {
 	}
 	// Dropping guesses that are far behind keeps a long table quick. The bar is
 	// low, because in a sorted table the first rows can favour a wrong guess.
-	if s.filled%1000 == 0 {
-		s.numbers = slices.DeleteFunc(s.numbers, func(g *numberGuess) bool { return g.matches < s.filled/10 })
-		s.times = slices.DeleteFunc(s.times, func(g *timeGuess) bool { return g.matches < s.filled/10 })
+	if s.answered()%1000 == 0 {
+		s.numbers = slices.DeleteFunc(s.numbers, func(g *numberGuess) bool { return g.matches < s.answered()/10 })
+		s.times = slices.DeleteFunc(s.times, func(g *timeGuess) bool { return g.matches < s.answered()/10 })
 	}
 }
+
+func (s *survey) answered() int { return s.filled - s.unanswered }
 
 // A numberGuess tries to read a column as numbers with certain marks.
 type numberGuess struct {
@@ -100,6 +110,7 @@ func (g *numberGuess) add(cell, scratch []byte) []byte {
 // A timeGuess tries to read a column as dates or times in a certain form.
 type timeGuess struct {
 	form        *spelling.Form // nil for ISO 8601
+	anyClear    bool           // with any other spelling that needs no format
 	matches     int
 	first, last spelling.Moment
 	hasClock    bool
@@ -115,6 +126,11 @@ func (g *timeGuess) add(cell []byte) {
 	} else {
 		moment, ok = g.form.Layout.Parse(cell)
 	}
+	isISO := ok && g.form == nil
+	if !ok && g.anyClear {
+		moment, ok = spelling.ParseClear(cell)
+		g.hasClock = g.hasClock || ok && bytes.Contains(cell, []byte(":"))
+	}
 	if !ok {
 		return
 	}
@@ -125,10 +141,22 @@ func (g *timeGuess) add(cell []byte) {
 	} else if moment.Compare(g.last) > 0 {
 		g.last = moment
 	}
-	if dateLength := len(time.DateOnly); g.form == nil && len(cell) > dateLength {
+	if dateLength := len(time.DateOnly); isISO && bytes.Contains(cell, []byte(":")) && len(cell) > dateLength {
 		g.hasClock, g.hasT, g.hasZ = true, g.hasT || cell[dateLength] == 'T', g.hasZ || cell[len(cell)-1] == 'Z'
 		for g.decimals < 6 && moment.Nanos%int32(math.Pow10(9-g.decimals)) != 0 {
 			g.decimals += 3
 		}
 	}
+}
+
+// withISO adds the cells in ISO 8601, which a column reads whatever its format. A workbook
+// often has both: dates, and text that was meant as dates.
+func (s *survey) withISO(g *timeGuess) *timeGuess {
+	if g == nil || g.form == nil || s.times[0].form != nil || s.times[0].matches == 0 || strings.HasPrefix(g.form.Format, "YYYY-MM-DD") {
+		return g
+	}
+	both, iso := *g, s.times[0]
+	both.matches += iso.matches
+	both.first, both.last = slices.MinFunc([]spelling.Moment{g.first, iso.first}, spelling.Moment.Compare), slices.MaxFunc([]spelling.Moment{g.last, iso.last}, spelling.Moment.Compare)
+	return &both
 }

@@ -86,8 +86,12 @@ func (r Rule) Sorter() func(cell []byte) int {
 	case Year:
 		layout, err := spelling.ParseLayout(r.Format)
 		layout = layout.FromYear(r.Century)
+		serial := spelling.SerialNamed(r.Format)
 		return func(cell []byte) int {
 			moment, ok := spelling.ParseISO(cell)
+			if serial != nil && !ok {
+				moment, ok = serial.Parse(cell)
+			}
 			if err == nil && (!ok || layout.ContradictsISO()) {
 				moment, ok = layout.Parse(cell)
 			}

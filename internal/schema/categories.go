@@ -17,6 +17,8 @@ type categories struct {
 	values   []string
 	codes    map[string]uint64 // by each value as listed, and as cleaned
 	likely   []uint32          // by quickHash, the code to try before the map
+	folded   map[string]uint64 // by spelling.FoldValue, where only one value folds so
+	truths   map[bool]uint64   // if the values are a word for true and one for false
 	other    uint64
 	pools    bool // unlisted values count as other
 	nullable bool
@@ -50,11 +52,49 @@ func newCategories(spec ColumnSpec) (codec, uint64, error) {
 		}
 	}
 	c.other = c.codes[spec.Other]
+	c.fold()
 	c.likely = make([]uint32, 1<<min(bits.Len(uint(len(c.values)))+4, 18))
 	for code, value := range c.values {
 		c.likely[c.quickHash([]byte(value))] = uint32(code)
 	}
 	return c, uint64(len(c.values) - 1), nil
+}
+
+// fold lets a value be spelled in other ways, unless the list tells those apart.
+func (c *categories) fold() {
+	c.folded, c.truths = map[string]uint64{}, map[bool]uint64{}
+	var shared []string
+	answers := 0
+	for code, value := range c.values {
+		folded := spelling.FoldValue(spelling.Clean([]byte(value)))
+		if _, taken := c.folded[folded]; taken {
+			shared = append(shared, folded)
+		}
+		c.folded[folded] = uint64(code)
+		if c.pools && uint64(code) == c.other {
+			continue
+		}
+		if truth, ok := spelling.Truth(folded); ok {
+			c.truths[truth] = uint64(code)
+		}
+		answers++
+	}
+	for _, folded := range shared {
+		delete(c.folded, folded)
+	}
+	if answers != 2 || len(c.truths) != 2 { // in a longer list, F or 1 may mean anything
+		c.truths = nil
+	}
+}
+
+// respelled finds the value that a cleaned cell spells in another way.
+func (c *categories) respelled(cell []byte) (code uint64, listed bool) {
+	folded := spelling.FoldValue(cell)
+	if code, listed = c.folded[folded]; listed {
+		return code, true
+	}
+	truth, ok := spelling.Truth(folded)
+	return c.truths[truth], ok && c.truths != nil
 }
 
 var errBlankValue = advice.With(errors.New("a value is empty or null"),
@@ -87,8 +127,11 @@ func (c *categories) encode(cell []byte) (uint64, Reading) {
 	if code, listed := c.codes[string(cell)]; listed {
 		return code, Kept
 	}
-	// Where "NA" cannot be missing, pooling it at least keeps its row.
-	if len(cell) == 0 || spelling.IsMissing(cell) && (c.nullable || !c.pools) {
+	if !spelling.IsMissing(cell) { // NaN is not the province of Nan
+		if code, listed := c.respelled(cell); listed {
+			return code, Kept
+		}
+	} else if len(cell) == 0 || c.nullable || !c.pools { // else pooling "NA" at least keeps its row
 		return 0, Empty
 	}
 	if c.pools {
@@ -104,7 +147,7 @@ func (c *categories) appendValue(dst []byte, code uint64) []byte {
 func (c *categories) explain(cell []byte) string {
 	text := string(cell)
 	if slices.ContainsFunc(c.values, func(value string) bool { return strings.EqualFold(value, text) }) {
-		return "They seem to differ from the listed values in upper and lower case. List the values as the file spells them."
+		return "They differ only in upper and lower case from more than one listed value, or from a word for missing. Add them to `values`."
 	}
 	if c.pools {
 		return ""

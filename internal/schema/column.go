@@ -86,7 +86,7 @@ func (c *Column) Explain(cell []byte) string { return c.codec.explain(spelling.C
 
 // withoutValue classes a cleaned cell that is no value of an ordered column.
 func withoutValue(cell []byte) Reading {
-	if spelling.IsMissing(cell) || string(cell) == "None" {
+	if spelling.IsNoQuantity(cell) {
 		return Empty
 	}
 	return Unreadable

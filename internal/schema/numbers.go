@@ -142,7 +142,7 @@ func (n *numbers) encode(cell []byte) (uint64, Reading) {
 	units, fit := spelling.PlainNumber(cell, n.marks.Decimal, n.exponent)
 	if fit == spelling.NotANumber {
 		cell = spelling.Clean(cell)
-		if units, fit = spelling.Number(cell, n.marks, n.exponent); fit == spelling.NotANumber {
+		if units, fit = n.parse(cell); fit == spelling.NotANumber {
 			return 0, withoutValue(cell)
 		}
 	}
@@ -151,6 +151,21 @@ func (n *numbers) encode(cell []byte) (uint64, Reading) {
 		reading = Rounded
 	}
 	return code, reading
+}
+
+// parse reads a cleaned cell, also with marks that the schema does not state if they can
+// mean only one thing. A space or an apostrophe stands between thousands. Among decimal
+// commas, the point of 12.5 is a decimal mark, but that of 1.234 may not be.
+func (n *numbers) parse(cell []byte) (units int64, fit spelling.Fit) {
+	reads := func(decimal, thousands byte) bool {
+		units, fit = spelling.Number(cell, spelling.Marks{Decimal: decimal, Thousands: thousands}, n.exponent)
+		return fit != spelling.NotANumber
+	}
+	if decimal := n.marks.Decimal; reads(decimal, n.marks.Thousands) || reads(decimal, ' ') || reads(decimal, '\'') ||
+		n.marks == (spelling.Marks{Decimal: ','}) && !reads(',', '.') && reads('.', 0) {
+		return units, fit
+	}
+	return 0, spelling.NotANumber
 }
 
 func (n *numbers) appendValue(dst []byte, code uint64) []byte {
@@ -173,7 +188,13 @@ func (n *numbers) explain(cell []byte) string {
 			break
 		}
 	}
+	_, isTruth := spelling.Truth(spelling.FoldValue(cell))
+	_, isDate := spelling.ParseISO(cell)
 	switch {
+	case isTruth:
+		return "They look like true and false. Give the column `type: category` and `values: [\"false\", \"true\"]`."
+	case isDate:
+		return "They look like dates. Give the column `type: date`, or in a workbook, format its cells as numbers."
 	case len(keys) == 2:
 		return fmt.Sprintf("Their mark may stand before decimals or between thousands. Add %s or %s to the schema.", keys[0], keys[1])
 	case len(keys) == 1 && keys[0] == "`decimal_mark: \",\"`":

@@ -23,7 +23,7 @@ func (c ColumnSpec) ImpliedType() Type {
 	case c.Format == "":
 		return ""
 	}
-	if layout, err := spelling.ParseLayout(c.Format); err == nil && layout.Unit() < spelling.Day {
+	if layout, err := spelling.ParseLayout(c.Format); err == nil && layout.Unit() < spelling.Day || strings.HasPrefix(c.Format, spelling.Unix.Name) {
 		return Datetime
 	}
 	return Date

@@ -19,14 +19,20 @@ type times struct {
 	layout   spelling.Layout
 	unit     time.Duration
 	readsISO bool
+	serial   *spelling.Serial // if the cells may be numbers
 }
 
 func newTimes(spec ColumnSpec) (codec, uint64, error) {
-	layout, err := spelling.ParseLayout(cmp.Or(spec.Format, defaultFormats[spec.Type]))
-	if err != nil {
-		return nil, 0, advice.With(fmt.Errorf("format %.60q: %w", spec.Format, err), "Write it like DD/MM/YYYY or YYYY-MM-DD HH:mm:ss.")
+	format := cmp.Or(spec.Format, defaultFormats[spec.Type])
+	serial := spelling.SerialNamed(format)
+	if serial != nil { // it is written back as people can read it
+		format = defaultFormats[spec.Type]
 	}
-	t := &times{layout: layout, unit: layout.Unit(), readsISO: !layout.ContradictsISO()}
+	layout, err := spelling.ParseLayout(format)
+	if err != nil {
+		return nil, 0, advice.With(fmt.Errorf("format %.60q: %w", spec.Format, err), "Write it like DD/MM/YYYY or YYYY-MM-DD HH:mm:ss. For dates that are numbers, use excel, excel-1904, unix or unix-ms.")
+	}
+	t := &times{layout: layout, unit: layout.Unit(), readsISO: !layout.ContradictsISO(), serial: serial}
 	if (t.unit == spelling.Day) != (spec.Type == Date) {
 		return nil, 0, advice.With(fmt.Errorf("format %.60q does not suit the type %s", spec.Format, spec.Type),
 			"A datetime has a time of day, and a date has none.")
@@ -86,11 +92,28 @@ func (t *times) parse(cell []byte) (spelling.Moment, bool) {
 	return t.layout.Parse(cell)
 }
 
+// parseLoosely tries every way to read a cleaned cell that cannot take one part for another.
+func (t *times) parseLoosely(cell []byte) (moment spelling.Moment, ok bool) {
+	if t.serial != nil {
+		moment, ok = t.serial.Parse(cell)
+	}
+	if !ok {
+		moment, ok = t.parse(cell)
+	}
+	if !ok {
+		moment, ok = t.layout.ParseLoosely(cell)
+	}
+	if !ok && t.readsISO {
+		return spelling.ParseClear(cell)
+	}
+	return moment, ok
+}
+
 func (t *times) encode(cell []byte) (uint64, Reading) {
 	moment, ok := t.parse(cell)
 	if !ok {
 		cell = spelling.Clean(cell)
-		if moment, ok = t.parse(cell); !ok {
+		if moment, ok = t.parseLoosely(cell); !ok {
 			return 0, withoutValue(cell)
 		}
 	}
@@ -107,6 +130,16 @@ func (t *times) explain(cell []byte) string {
 		if _, ok := form.Layout.Parse(cell); ok {
 			keys = append(keys, fmt.Sprintf("`format: %q`", form.Format))
 		}
+	}
+	if packed, _ := spelling.ParseLayout("YYYYMMDD"); len(cell) == len("YYYYMMDD") {
+		if _, ok := packed.Parse(cell); ok {
+			keys = append(keys, "`format: YYYYMMDD`")
+		}
+	}
+	if _, isNumber := spelling.Excel.Parse(cell); isNumber && keys == nil {
+		return "They look like a spreadsheet's numbers of days. Give the column `format: excel`, or `format: excel-1904` if the workbook counted from that year."
+	} else if _, isNumber = spelling.UnixMillis.Parse(cell); isNumber && keys == nil {
+		return "They look like seconds or milliseconds since 1970. Give the column `format: unix` or `format: unix-ms`."
 	}
 	if len(keys) > 0 {
 		return "They look like dates in another format. Give the column " + strings.Join(keys, " or ") + "."

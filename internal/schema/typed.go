@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -15,8 +14,7 @@ func (b *Binding) Styles() []spelling.Style {
 	for j, spec := range b.Schema.Spec.Columns {
 		style := &styles[b.Fields[j]]
 		if spec.Type != Category {
-			marks := Marks{cmp.Or(spec.DecimalMark, table.DecimalMark), cmp.Or(spec.ThousandsMark, table.ThousandsMark)}
-			style.DecimalComma = marks.resolve().Decimal == ','
+			style.DecimalComma = spec.NumberMarks(table).Decimal == ','
 		}
 		if layout, err := spelling.ParseLayout(spec.Format); err == nil {
 			style.SignedYear = layout.ContradictsISO()

@@ -21,6 +21,8 @@ type part struct {
 	field   field
 	width   int // in letters of the format: MM is 2
 	literal string
+	// narrowed is the literal as it is matched.
+	narrowed string
 }
 
 type field uint8
@@ -50,7 +52,7 @@ func ParseLayout(format string) (Layout, error) {
 	layout := Layout{isPlainISO: format == PlainISO}
 	for rest := format; rest != ""; {
 		letter, size := utf8.DecodeRuneInString(rest)
-		next := part{literal: rest[:size]}
+		next := part{literal: rest[:size], narrowed: string(narrowRune(letter))}
 		if letter < utf8.RuneSelf && unicode.IsLetter(letter) && letter != 'T' {
 			size = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
 			next = part{field: layout.fieldFor(unicode.ToUpper(letter)), width: size}

@@ -111,6 +111,17 @@ func (r *reader) nanos() int {
 	return value
 }
 
+// minutes reads a time from its minutes on.
+func (r *reader) minutes(c *civil) {
+	c[minute] = r.digits(2, 2)
+	if r.skip(':') {
+		c[second] = r.digits(2, 2)
+		if r.skip('.') || r.skip(',') {
+			c[fraction] = r.nanos()
+		}
+	}
+}
+
 func (r *reader) monthName() int {
 	for m := time.January; m <= time.December; m++ {
 		if r.word(m.String()) || m == time.September && r.word("Sept") || r.word(m.String()[:3]) {
@@ -153,7 +164,7 @@ func ParseISO(cell []byte) (Moment, bool) {
 		return moment, true
 	}
 	var c civil
-	r := reader{rest: cell}
+	r := reader{rest: narrow(cell)}
 	r.skip('+')
 	c[year] = r.digits(4, 4)
 	r.need('-')
@@ -163,13 +174,7 @@ func ParseISO(cell []byte) (Moment, bool) {
 	if r.skip(' ') || r.skip('T') || r.skip('t') {
 		c[hour] = r.digits(1, 2)
 		r.need(':')
-		c[minute] = r.digits(2, 2)
-		if r.skip(':') {
-			c[second] = r.digits(2, 2)
-			if r.skip('.') || r.skip(',') {
-				c[fraction] = r.nanos()
-			}
-		}
+		r.minutes(&c)
 		if len(r.rest) > 0 {
 			r.skip(' ')
 			c[zone] = r.offset()
@@ -181,12 +186,16 @@ func ParseISO(cell []byte) (Moment, bool) {
 // Parse reads a cleaned cell in this layout. Where that is not ambiguous, it
 // lets leading zeros be left out.
 func (l Layout) Parse(cell []byte) (Moment, bool) {
-	var c civil
-	r := reader{rest: cell}
+	r := reader{rest: narrow(cell)}
+	c := l.read(&r)
+	return r.finish(&c)
+}
+
+func (l Layout) read(r *reader) (c civil) {
 	for i, p := range l.parts {
 		switch {
 		case p.field == literal:
-			r.failed = !r.word(p.literal) || r.failed
+			r.failed = !r.word(p.narrowed) || r.failed
 		case p.field == year:
 			if c[year] = r.digits(p.width, p.width); p.width == 2 {
 				c[year] = l.firstYear + (c[year]+100-l.firstYear%100)%100
@@ -213,5 +222,5 @@ func (l Layout) Parse(cell []byte) (Moment, bool) {
 		r.failed = r.failed || c[hour] < 1 || c[hour] > 12
 		c[hour] = c[hour]%12 + c[meridiem]
 	}
-	return r.finish(&c)
+	return c
 }

@@ -87,7 +87,7 @@ const maxMagnitude = 309
 // scratch.
 func ParseDecimal(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
 	number := Decimal{Digits: scratch}
-	cell, number.Negative = cutSign(cell)
+	cell, number.Negative = cutAnySign(narrow(cell))
 	take := func() int {
 		n := leadingDigits(cell)
 		number.Digits, cell = append(number.Digits, cell[:n]...), cell[n:]
@@ -123,31 +123,30 @@ func ParseDecimal(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
 	return number, len(number.Digits) == 0 || len(number.Digits)+number.Exponent <= maxMagnitude
 }
 
+// cutAnySign also knows the negatives of accounts: (12.50) and 12.50-.
+func cutAnySign(cell []byte) (rest []byte, negative bool) {
+	switch last := len(cell) - 1; {
+	case last > 0 && cell[0] == '(' && cell[last] == ')':
+		return cell[1:last], true
+	case last > 0 && cell[last] == '-':
+		return cell[:last], true
+	}
+	return cutSign(cell)
+}
+
 func cutSign(cell []byte) (rest []byte, negative bool) {
-	for _, minus := range [...]string{"-", "−", "–"} {
-		if rest, ok := bytes.CutPrefix(cell, []byte(minus)); ok {
-			return rest, true
-		}
+	if rest, ok := bytes.CutPrefix(cell, []byte("-")); ok {
+		return rest, true
 	}
 	return bytes.TrimPrefix(cell, []byte("+")), false
 }
 
 func cutThousands(cell []byte, mark byte) ([]byte, bool) {
-	if mark == 0 || len(cell) == 0 {
+	if mark == 0 || len(cell) == 0 || cell[0] != mark {
 		return cell, false
 	}
-	if cell[0] == mark {
-		return cell[1:], true
-	}
-	for _, typeset := range typesetMarks[mark] {
-		if rest, ok := bytes.CutPrefix(cell, []byte(typeset)); ok {
-			return rest, true
-		}
-	}
-	return cell, false
+	return cell[1:], true
 }
-
-var typesetMarks = map[byte][]string{' ': {"\u00a0", "\u202f", "\u2009"}, '\'': {"’"}}
 
 func leadingDigits(text []byte) int {
 	for i, c := range text {

@@ -19,8 +19,21 @@ var (
 	Excel1904 = Serial{"excel-1904", Day, -2082844800} // 1 January 1904
 )
 
-// Serials lists those that a column's format may name.
-var Serials = []Serial{Excel, Excel1904, {"unix", time.Second, 0}, {"unix-ms", time.Millisecond, 0}}
+// Those of programs count from 1970.
+var (
+	Unix       = Serial{"unix", time.Second, 0}
+	UnixMillis = Serial{"unix-ms", time.Millisecond, 0}
+)
+
+// SerialNamed returns the serial that a column's format names, or nil.
+func SerialNamed(format string) *Serial {
+	for _, serial := range []Serial{Excel, Excel1904, Unix, UnixMillis} {
+		if serial.Name == format {
+			return &serial
+		}
+	}
+	return nil
+}
 
 // FirstExcelDay is 1 March 1900. Excel counts a 29 February before it, which never
 // was, and other programs do not.

@@ -4,6 +4,7 @@ package spelling
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -40,10 +41,16 @@ func IsMissing(cell []byte) bool {
 		return false
 	}
 	switch strings.ToLower(string(cell)) {
-	case "", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", `\n`, "-", "--", "–", "—", "?", ".":
+	case "", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", `\n`, "-", "--", "–", "—", "?", ".":
 		return true
 	}
 	return false
+}
+
+// IsNoQuantity is IsMissing for a column of numbers or times, where more words are no answer.
+func IsNoQuantity(cell []byte) bool {
+	return IsMissing(cell) || slices.ContainsFunc([]string{"none", "nil", "missing", "unknown", "undefined"},
+		func(word string) bool { return bytes.EqualFold(cell, []byte(word)) })
 }
 
 // FoldName reduces a column name to what stays when it is typed another way:

@@ -10,13 +10,14 @@ import (
 // Fill builds a table from batches of records, on all cores. Load fills a batch with
 // the next records, or reports false at the end. Code hands a batch's records to a
 // Coder. A Batch is reused, so it can own its buffers.
-func Fill[Batch any](ctx context.Context, binding *schema.Binding, load func(*Batch) (bool, error), code func(*Batch, *Coder) error) (*Table, *Tally, error) {
+func Fill[Batch any](ctx context.Context, binding *schema.Binding, origin Origin, load func(*Batch) (bool, error), code func(*Batch, *Coder) error) (*Table, *Tally, error) {
 	type job struct {
 		batch Batch
 		coder *Coder
 		err   error
 	}
 	rows, tally := NewFor(binding), NewTally(binding)
+	tally.Origin = origin
 	err := parallel.Stream(ctx,
 		func(j *job) (bool, error) { return load(&j.batch) },
 		func(j *job) {
@@ -49,8 +50,11 @@ func UsedFields(binding *schema.Binding) []bool {
 // WatchedFields returns the unused fields that Tally.RepeatedIDs looks at, and the last
 // line on which it does. A reader that skips unused fields must still supply these.
 func WatchedFields(binding *schema.Binding) (fields []int, lastLine int64) {
+	used := UsedFields(binding)
 	for _, s := range suspectsIn(binding) {
-		fields = append(fields, s.field)
+		if !used[s.field] {
+			fields = append(fields, s.field)
+		}
 	}
 	return fields, suspectLines
 }

@@ -40,7 +40,11 @@ func (t *Tally) Notes() (notes []Note) {
 	}
 	add(t.ragged, t.records, "row", "longer or shorter than the header", Note{Kind: "ragged", Outcome: "left out", dropsRows: true,
 		Remedy: "Look there for a missing field, or for a separator or decimal comma that needs quotes."})
-	add(t.malformed, t.records, "row", "malformed", Note{Kind: "malformed", Outcome: "left out", dropsRows: true})
+	add(t.malformed, t.records, "row", "malformed", Note{Kind: "malformed", Outcome: "left out", dropsRows: true, Remedy: t.Origin.Malformed})
+	if t.trimmed.count < t.records { // on every row, they are just how the file is written
+		add(t.trimmed, t.records, "row", "ended by more separators than the header", Note{Kind: "trailing", Outcome: "read without them",
+			Remedy: "If only a few are, look there for a separator or decimal comma that needs quotes."})
+	}
 	add(t.noUser, t.records, "row", "without a user", Note{Kind: "no_user", Outcome: "left out", dropsRows: true,
 		Remedy: "Give every row its person's id. A blank, or a word such as NULL, is no id."})
 	add(t.multiline, t.records, "row", fmt.Sprintf("spread over as many as %s", advice.Count(t.mostLines, "line")), Note{Kind: "multiline", Outcome: "kept",
@@ -58,14 +62,17 @@ func (t *Tally) Notes() (notes []Note) {
 			return ""
 		}
 		unreadable := Note{Kind: "unreadable", Outcome: "read as missing", Remedy: explain(schema.Unreadable), dropsRows: !column.Nullable}
-		if !column.Nullable {
+		if allEmpty := t.cells[j][schema.Empty].count == t.wellFormed(); allEmpty && t.Origin.Missing != "" {
+			cell(schema.Empty, "missing", Note{Kind: "missing", Outcome: map[bool]string{true: "kept", false: "rows left out"}[column.Nullable],
+				dropsRows: !column.Nullable, Remedy: t.Origin.Missing})
+		} else if !column.Nullable {
 			unreadable.Outcome = "rows left out"
 			cell(schema.Empty, "missing", Note{Kind: "missing", Outcome: "rows left out", dropsRows: true,
 				Remedy: "To keep such rows, give the column `nullable: true`."})
 		}
 		cell(schema.Unreadable, unreadableAs[column.Type], unreadable)
 		cell(schema.Clamped, "out of bounds", Note{Kind: "clamped", Outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
-		cell(schema.Rounded, "not whole", Note{Kind: "rounded", Outcome: "rounded", Remedy: "Use `type: number` to keep fractions."})
+		cell(schema.Rounded, "not whole", Note{Kind: "rounded", Outcome: "rounded", Remedy: "Use `type: number` to keep fractions. If 1.234 or 1,234 means over a thousand, set `thousands_mark`."})
 		cell(schema.Pooled, "not in the schema's list", Note{Kind: "pooled", Outcome: fmt.Sprintf("counted as %q", t.schema.Spec.Columns[j].Other), Remedy: explain(schema.Pooled)})
 	}
 	return notes

@@ -9,11 +9,14 @@ import (
 // A Tally counts what reading changed or left out. The counts are exact, so they
 // are for the table's owner alone.
 type Tally struct {
+	Origin           Origin
+	binding          *schema.Binding
 	schema           *schema.Schema
 	records, leftOut int64
 	ragged           finding
 	malformed        finding
 	multiline        finding
+	trimmed          finding
 	noUser           finding
 	suspects         []suspect
 	mostLines        int64                      // of one record
@@ -27,7 +30,7 @@ type finding struct {
 
 // NewTally returns an empty tally.
 func NewTally(binding *schema.Binding) *Tally {
-	return &Tally{schema: binding.Schema, suspects: suspectsIn(binding), cells: make([][schema.Readings]finding, len(binding.Schema.Columns))}
+	return &Tally{binding: binding, schema: binding.Schema, suspects: suspectsIn(binding), cells: make([][schema.Readings]finding, len(binding.Schema.Columns))}
 }
 
 func (f *finding) add(line int64, cell []byte) {
@@ -53,6 +56,7 @@ func (t *Tally) absorb(later *Tally) {
 	t.ragged.absorb(&later.ragged)
 	t.malformed.absorb(&later.malformed)
 	t.multiline.absorb(&later.multiline)
+	t.trimmed.absorb(&later.trimmed)
 	t.noUser.absorb(&later.noUser)
 	for i := range t.suspects {
 		t.suspects[i].absorb(&later.suspects[i])
@@ -79,6 +83,9 @@ func (t *Tally) Multiline(firstLine, lines int64) {
 	t.multiline.add(firstLine, nil)
 	t.mostLines = max(t.mostLines, lines)
 }
+
+// Trimmed notes a record that had empty fields beyond the header's.
+func (t *Tally) Trimmed(line int64) { t.trimmed.add(line, nil) }
 
 // Records returns the number of records read, those left out included.
 func (t *Tally) Records() int64 { return t.records }

@@ -75,7 +75,7 @@ func (h *head) guessHeader() (header, error) {
 
 func (h *head) headsRows(candidate header) bool {
 	const rowsToSee = 200
-	named := filled(candidate.names)
+	named := table.Filled(candidate.names)
 	if named == 0 || candidate.declaresSeparator() {
 		return false
 	}
@@ -90,10 +90,10 @@ func (h *head) headsRows(candidate header) bool {
 		rows, misfits, worded := 0, 0, len(candidate.names) > 1
 		for rows < rowsToSee && len(s.rest) > 0 && s.next() == sound {
 			cells := table.CleanNames(shapeOf(candidate.names).fit(s.fields))
-			if filled(cells) == 0 {
+			if table.Filled(cells) == 0 {
 				continue
 			}
-			if rows++; len(cells) != len(candidate.names) || filled(cells) >= 2*named {
+			if rows++; len(cells) != len(candidate.names) || table.Filled(cells) >= 2*named {
 				misfits++
 				worded = worded || slices.ContainsFunc(cells, spelling.IsWord)
 			}

@@ -18,7 +18,7 @@ import (
 
 // The header must end within these limits.
 const (
-	MaxHeaderLines = 50
+	MaxHeaderLines = table.MaxHeaderLines
 	MaxHeaderBytes = 2 << 20
 )
 
@@ -81,18 +81,8 @@ type header struct {
 	balanced       bool // in its quotes, so not the tail of a quoted name
 }
 
-// filled returns the number of cells that are not empty.
-func filled(cells []string) (n int) {
-	for _, cell := range cells {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
-}
-
 // declaresSeparator reports whether the line is Excel's "sep=;".
-func (h header) declaresSeparator() bool { return filled(h.names) == 1 && h.names[0] == "sep=" }
+func (h header) declaresSeparator() bool { return table.Filled(h.names) == 1 && h.names[0] == "sep=" }
 
 // headers yields, for each of the top lines, its reading with each separator.
 func (h *head) headers(oneLine bool) iter.Seq[[]header] {
@@ -170,7 +160,7 @@ func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
 		}
 		// A line too wide for a title may be a header that does not match. Rows would
 		// follow, and under seal no row may decide the outcome or be taken for names.
-		if sealed && slices.ContainsFunc(readings, func(r header) bool { return filled(r.names) >= len(s.Columns) }) &&
+		if sealed && slices.ContainsFunc(readings, func(r header) bool { return table.Filled(r.names) >= len(s.Columns) }) &&
 			!slices.ContainsFunc(readings, header.declaresSeparator) {
 			break
 		}
@@ -182,7 +172,7 @@ func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
 	switch {
 	case sealed:
 		return header{}, advice.With(fmt.Errorf("no header names the columns %s", advice.Names(s.Wanted())),
-			"Check the schema's names. With --sealed, a title above the header must have fewer fields than the schema has columns.")
+			"Check the schema's names. With --sealed, a title above the header must have fewer fields than the schema has columns, and JSON Lines must be named .jsonl.")
 	case len(h.text) == 0:
 		return header{}, errEmpty
 	case nearest.names != nil:

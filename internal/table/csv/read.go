@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/moraine/moraine/internal/schema"
@@ -28,8 +29,12 @@ func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (
 	if binding.Width == 1 && binding.Schema.MarksUseComma() {
 		header.separator = ';'
 	}
-	return code(ctx, head.chunks(header), binding)
+	rows, tally, err := code(ctx, head.chunks(header), binding)
+	tally.Origin.Layout = fmt.Sprintf("text separated by %s, with its header on line %d", separatorNames[header.separator], header.line)
+	return rows, tally, err
 }
+
+var separatorNames = map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", '|': "bars"}
 
 type chunk struct {
 	buffer  []byte
@@ -38,7 +43,7 @@ type chunk struct {
 
 func code(ctx context.Context, chunks *chunker, binding *schema.Binding) (*table.Table, *table.Tally, error) {
 	shape := shapeOf(binding.Header)
-	return table.Fill(ctx, binding,
+	return table.Fill(ctx, binding, table.Origin{},
 		func(c *chunk) (bool, error) { return chunks.next(&c.buffer, &c.scanner) },
 		func(c *chunk, coder *table.Coder) error { return codeChunk(&c.scanner, shape, coder) })
 }
@@ -51,8 +56,10 @@ func codeChunk(s *scanner, shape shape, coder *table.Coder) error {
 		case problem == sound && s.oneLine && coder.HasUsers() && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
 			coder.Tally.Malformed(line)
 		case problem == sound:
-			if len(s.fields) != shape.width {
-				s.fields = shape.fit(s.fields)
+			if count := len(s.fields); count != shape.width {
+				if s.fields = shape.fit(s.fields); len(s.fields) < count {
+					coder.Tally.Trimmed(line)
+				}
 			}
 			if coder.Add(s.fields, line); s.line > line+1 {
 				coder.Tally.Multiline(line, s.line-line)

@@ -40,7 +40,7 @@ func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (
 		binding.Width = len(binding.Header)
 	}
 	names, styles, used := newNames(binding.Header), binding.Styles(), table.UsedFields(binding)
-	return table.Fill(ctx, binding, lines.load, func(b *batch, coder *table.Coder) error {
+	return table.Fill(ctx, binding, origin, lines.load, func(b *batch, coder *table.Coder) error {
 		r := newRecord(names, styles, used)
 		for line, ok := range b.objects {
 			if ok && r.fill(b.members) {
@@ -51,6 +51,12 @@ func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (
 		}
 		return nil
 	})
+}
+
+var origin = table.Origin{
+	Layout:    "JSON Lines",
+	Malformed: "Each line must be one whole JSON object of at most 16 MiB, with no key twice.",
+	Missing:   "Check that the schema names the key as the lines do. A key inside another object is not read.",
 }
 
 const (

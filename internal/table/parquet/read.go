@@ -34,7 +34,7 @@ func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool) (*ta
 	if lacking := s.Unmatched(r.header); lacking != nil {
 		return nil, nil, advice.With(s.ErrUnmatched(lacking), "The file has %s.", advice.Names(r.header))
 	}
-	binding, err := s.Bind(r.header, false)
+	binding, err := s.At(1).Bind(r.header, false) // these names are no row, whatever they look like
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,7 +46,7 @@ func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool) (*ta
 	if err := r.checkTypes(); err != nil {
 		return nil, nil, err
 	}
-	return table.Fill(ctx, binding, r.load, func(b *batch, coder *table.Coder) error {
+	return table.Fill(ctx, binding, table.Origin{Layout: "Parquet, in " + advice.Count(len(parts), "file")}, r.load, func(b *batch, coder *table.Coder) error {
 		b.each(func(fields [][]byte, line int64) bool { coder.Add(fields, line); return true })
 		return nil
 	})

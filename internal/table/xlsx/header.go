@@ -104,15 +104,18 @@ func (s *sheet) names(r *row) []string {
 }
 
 // headerAt finds the header on a stated line, and looks at no other.
-func headerAt(line int64) finder {
+func headerAt(line int64, by *schema.Schema) finder {
 	return func(s *sheet) (header, error) {
 		for r := new(row); ; {
 			more, err := s.next(r)
 			switch {
 			case err != nil:
 				return header{}, err
-			case !more || r.line > line:
-				return header{}, notFound{advice.With(fmt.Errorf("row %d, where the header should be, is empty", line), "Say where it is with --header-line.")}
+			case !more || r.line > line || r.line == line && s.names(r) == nil:
+				return header{}, notFound{advice.With(fmt.Errorf("row %d, where the header should be, is empty or unreadable", line), "Say where it is with --header-line.")}
+			case r.line == line && by.Unmatched(s.names(r)) != nil:
+				return header{}, notFound{advice.With(fmt.Errorf("row %d is not a header that names the columns %s", line, advice.Names(by.Wanted())),
+					"Give the header's row as --header-line, and check the names.")}
 			case r.line == line:
 				return header{s, s.names(r), line}, nil
 			}

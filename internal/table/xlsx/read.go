@@ -2,6 +2,7 @@ package xlsx
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
@@ -17,8 +18,8 @@ func Read(ctx context.Context, content *io.SectionReader, sheetName string, s *s
 		return nil, nil, err
 	}
 	find := headerNaming(s, sealed)
-	if len(s.Names()) == 0 {
-		find = headerAt(1)
+	if s.HeaderLine > 0 || len(s.Columns) == 0 {
+		find = headerAt(max(1, s.HeaderLine), s)
 	}
 	header, err := book.findTable(sheetName, sealed, find)
 	if err != nil {
@@ -29,7 +30,11 @@ func Read(ctx context.Context, content *io.SectionReader, sheetName string, s *s
 		return nil, nil, err
 	}
 	styles, used := binding.Styles(), table.UsedFields(binding)
-	return table.Fill(ctx, binding, header.load, func(rows *[]row, coder *table.Coder) error {
+	origin := table.Origin{
+		Layout:    fmt.Sprintf("the sheet %.60q, with its header in row %d", header.name, header.line),
+		Malformed: "A formula there may never have been calculated. Open the workbook in a spreadsheet, and save it again.",
+	}
+	return table.Fill(ctx, binding, origin, header.load, func(rows *[]row, coder *table.Coder) error {
 		speller := speller{book: book, styles: styles, used: used}
 		for i := range *rows {
 			if cells, ok := speller.spell(&(*rows)[i]); !ok {

@@ -1,0 +1,77 @@
+package spelling
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+)
+
+// narrow respells the full-width forms of East Asian keyboards, the digits of Arabic and
+// Devanagari, and typeset spaces and apostrophes, as ASCII.
+func narrow(cell []byte) []byte {
+	for _, c := range cell {
+		if c >= utf8.RuneSelf {
+			return bytes.Map(narrowRune, cell)
+		}
+	}
+	return cell
+}
+
+func narrowRune(r rune) rune {
+	switch {
+	case '！' <= r && r <= '～':
+		return r - '！' + '!'
+	case unicode.Is(unicode.Zs, r):
+		return ' '
+	case r == '’':
+		return '\''
+	case r == '−' || r == '–' || r == '‑':
+		return '-'
+	}
+	for _, zero := range [...]rune{'\u0660', '\u06f0', '\u0966'} {
+		if zero <= r && r <= zero+9 {
+			return r - zero + '0'
+		}
+	}
+	return r
+}
+
+// FoldValue reduces a cleaned cell to what stays when a category is typed another way:
+// in another case, width or spacing, or as 12.0 for 12.
+func FoldValue(cell []byte) string {
+	value := string(narrow(cell))
+	if whole, zeros, ok := strings.Cut(value, "."); ok && zeros != "" && strings.Trim(zeros, "0") == "" {
+		if digits := strings.TrimPrefix(whole, "-"); digits != "" && leadingDigits([]byte(digits)) == len(digits) {
+			return whole
+		}
+	}
+	if strings.ContainsFunc(value, unicode.IsSpace) {
+		value = strings.Join(strings.Fields(value), " ")
+	}
+	if strings.ContainsFunc(value, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return cases.Fold().String(value)
+	}
+	return strings.ToLower(value)
+}
+
+// Truth reads a folded value as true or false, in the words of databases, of people, and
+// of spreadsheets in several languages.
+func Truth(folded string) (truth, ok bool) {
+	switch folded {
+	case "true", "t", "yes", "y", "1", "on", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar":
+		return true, true
+	case "false", "f", "no", "n", "0", "off", "falsch", "faux", "falso", "onwaar":
+		return false, true
+	}
+	return false, false
+}
+
+// IsFormula reports whether a spreadsheet that opens a CSV file would run the text.
+func IsFormula(text string) bool {
+	cell := narrow(Clean([]byte(text)))
+	_, isNumber := ParseDecimal(cell, Marks{Decimal: '.'}, nil)
+	return len(cell) > 1 && !isNumber && strings.IndexByte("=+-@", cell[0]) >= 0
+}
