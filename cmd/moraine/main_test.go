@@ -24,6 +24,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "lines": appendLines, "share": checkShare, "no-leftovers": noLeftovers,
+			"smaller": checkSmaller, "fractions": writeFractions, "streams": checkStreams,
 		},
 	})
 }

@@ -1,10 +1,10 @@
 package draft
 
 import (
-	"strings"
 	"bytes"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/moraine/moraine/internal/schema"

@@ -39,20 +39,44 @@ func TestCellsComeBackAs(t *testing.T) {
 			"9223372036854775807": {"9223372036854775807", Kept}, "-9223372036854775808": {"-9223372036854775808", Kept},
 			"0": {"0", Kept}, "": {"", Empty}, "-9000000000000000001": {"-9000000000000000000", Kept},
 		},
-		"type: number, min: -90, max: 90":                          {"40.922326": {"40.9223", Kept}, "-0.00001": {"0", Kept}, "12.50": {"12.5", Kept}},
-		"type: number, min: 5.45, max: 10, decimals: 1":            {"6": {"6.0", Kept}, "5": {"5.5", Clamped}},
-		"type: number, min: 0.125, max: 0.125":                     {"3": {"0.125", Clamped}},
-		"type: number, min: 0, max: 0":                             {"0": {"0", Kept}},
-		"type: number, min: -1e300, max: 1e300":                    {"2.5e299": {"25e298", Kept}},
-		`type: number, min: 0, max: 1e4, thousands_mark: .`:        {"1.234,5": {"1234.5", Kept}, "1.5": {"", Unreadable}},
-		"type: category, values: [00501, 501, no, 1.0, café]":      {"00501": {"00501", Kept}, "501 ": {"501", Kept}, "no": {"no", Kept}, "1.0": {"1.0", Kept}, "1": {"", Unreadable}, "caf\xe9": {"café", Kept}},
+		"type: number, min: -90, max: 90":                     {"40.922326": {"40.9223", Kept}, "-0.00001": {"0", Kept}, "12.50": {"12.5", Kept}},
+		"type: number, min: 5.45, max: 10, decimals: 1":       {"6": {"6.0", Kept}, "5": {"5.5", Clamped}},
+		"type: number, min: 0.125, max: 0.125":                {"3": {"0.125", Clamped}},
+		"type: number, min: 0, max: 0":                        {"0": {"0", Kept}},
+		"type: number, min: -1e300, max: 1e300":               {"2.5e299": {"25e298", Kept}},
+		`type: number, min: 0, max: 1e4, thousands_mark: .`:   {"1.234,5": {"1234.5", Kept}, "1.5": {"", Unreadable}},
+		"type: category, values: [00501, 501, no, 1.0, café]": {"00501": {"00501", Kept}, "501 ": {"501", Kept}, "no": {"no", Kept}, "1.0": {"1.0", Kept}, "1": {"1.0", Kept}, "0501": {"", Unreadable}, "caf\xe9": {"café", Kept}},
+		"type: integer, min: -9999, max: 9999": {
+			"１２": {"12", Kept}, "٤٢": {"42", Kept}, "−7": {"-7", Kept}, "(7)": {"-7", Kept}, "7-": {"-7", Kept}, "(-7)": {"", Unreadable},
+			"1 234": {"1234", Kept}, "1’234": {"1234", Kept}, "1 23": {"", Unreadable}, "1,234": {"", Unreadable}, "NONE": {"", Empty},
+		},
+		`type: number, min: 0, max: 1e4, decimal_mark: ","`: {"12,5": {"12.5", Kept}, "12.5": {"12.5", Kept}, "1 234,5": {"1234.5", Kept}, "1.234": {"", Unreadable}},
+		"type: category, values: [New York, m, M, Nan]": {
+			"NEW\u00a0 york": {"New York", Kept}, "M": {"M", Kept}, "ｍ": {"", Unreadable}, "NaN": {"", Empty},
+		},
+		"type: category, values: [no, yes], other: other": {"TRUE": {"yes", Kept}, "f": {"no", Kept}, "1.0": {"yes", Kept}, "FALSCH": {"no", Kept}, "2": {"other", Pooled}},
+		"type: category, values: [F, M]":                  {"f": {"F", Kept}, "0": {"", Unreadable}},
+		"type: category, values: [0, 1, 2]":               {"2.0": {"2", Kept}, "yes": {"", Unreadable}},
+		"type: date, min: 1900-01-01, max: 2030-12-31, format: excel": {
+			"46085": {"2026-03-04", Kept}, "46084,9999999999": {"2026-03-04", Kept}, "1": {"1900-01-01", Kept}, "2026-03-04": {"2026-03-04", Kept},
+		},
+		"type: date, min: 1900-01-01, max: 2030-12-31, format: excel-1904":  {"44623": {"2026-03-04", Kept}},
+		"type: datetime, min: 1960-01-01, max: 2030-12-31, format: unix-ms": {"1772600767000": {"2026-03-04 05:06:07", Kept}, "1e300": {"", Unreadable}},
+		"type: datetime, min: 2020-01-01, max: 2030-12-31": {
+			"2026/3/4 5:06 PM": {"2026-03-04 17:06:00", Kept}, "04-Mar-2026 12:30 am": {"2026-03-04 00:30:00", Kept}, "２０２６年３月４日": {"2026-03-04 00:00:00", Kept},
+			"Wed, 04 Mar 2026 05:06:07 +0100": {"2026-03-04 04:06:07", Kept}, "March 4th, 2026": {"2026-03-04 00:00:00", Kept},
+			"04/03/2026": {"", Unreadable}, "4 Mar 26": {"", Unreadable}, "46085": {"", Unreadable}, "2026/3/4 13:00 PM": {"", Unreadable},
+		},
+		`type: datetime, min: 2020-01-01, max: 2030-12-31, format: "DD/MM/YYYY HH:mm:ss"`: {
+			"4/3/2026": {"04/03/2026 00:00:00", Kept}, "04/03/2026 5:06 pm": {"04/03/2026 17:06:00", Kept},
+		},
 		"type: category, values: [a, NA], other: rest":             {"NA": {"NA", Kept}, "b": {"rest", Pooled}, "rest": {"rest", Kept}, "null": {"rest", Pooled}, "": {"", Empty}},
 		"type: category, values: [a, b], other: a, nullable: true": {"c": {"a", Pooled}, "N/A": {"", Empty}},
 		"type: date, min: 2020-01-01, max: 31/12/2026, format: DD/MM/YYYY": {
 			"3/4/2021": {"03/04/2021", Kept}, "2021-04-03": {"03/04/2021", Kept}, "04/13/2021": {"", Unreadable}, "01/01/1999": {"01/01/2020", Clamped},
 		},
 		"type: date, min: 1930-01-01, max: 2026-12-31, format: MM/DD/YY":   {"01/02/31": {"01/02/31", Kept}, "01/02/25": {"01/02/25", Kept}},
-		"type: date, min: 2020-01-01, max: 2026-12-31, format: YYYY-DD-MM": {"2021-04-03": {"2021-04-03", Kept}, "2021-04-13": {"", Unreadable}},
+		"type: date, min: 2020-01-01, max: 2026-12-31, format: YYYY-DD-MM": {"2021-04-03": {"2021-04-03", Kept}, "2021-04-13": {"", Unreadable}, "2021/04/03": {"", Unreadable}, "+2021-04-13": {"2021-13-04", Kept}},
 		"type: date, min: 1960-01-01, max: 2026-12-31":                     {"1969-12-31T23:00:00": {"1969-12-31", Kept}},
 		"type: datetime, min: 2031-01-01, max: 2032-01-01":                 {"2031-03-30T01:30:00+02:00": {"2031-03-29 23:30:00", Kept}},
 		`type: datetime, min: 1900-01-01, max: 2100-01-01, format: "YYYY-MM-DD HH:mm:ss.SSSSSSSSS"`: {
@@ -63,7 +87,7 @@ func TestCellsComeBackAs(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for i := range 500 {
 			code := []uint64{0, c.Top, random.Uint64() % max(c.Top, 1)}[min(i, 2)]
-			if back, reading := c.Encode(c.Append(nil, code)); (back != code || reading != Kept) && !strings.Contains(keys, "thousands") {
+			if back, reading := c.Encode(c.Append(nil, code)); (back != code || reading != Kept) && !strings.Contains(keys, "_mark") {
 				t.Fatalf("%s: code %d is spelled %s and read as %d", keys, code, c.Append(nil, code), back)
 			}
 		}

@@ -72,6 +72,8 @@ func TestDialectsGiveTheSameRows(t *testing.T) {
 		"semicolons":     "sep=;\nprice;shop\n1,5;café\n20;\n",
 		"tabs":           "price\tshop\n1.5\tcafé\n20\t\n",
 		"bars":           "price|shop|\n1.5|café|\n20||\n",
+		"rows trail":     "price,shop\n1.5,café,\n20,, ,\n",
+		"header trails":  "price,shop,,\n1.5,café\n20,,\n",
 		"title":          "\"Prices, 2026\n\n price , shop\n\n1.5, café \n,\n20,NA\n\n",
 		"unlisted":       "id,price,note,shop\nu1,1.5,5\" nail,café\nu2,20,,\n",
 		"ragged":         "price,shop\n1.5,café\n3\n4,café,x\n20,\n",

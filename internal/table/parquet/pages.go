@@ -71,11 +71,6 @@ type cursor struct {
 
 // fill makes sure that some rows are left. The group has rowsLeft more.
 func (c *cursor) fill(rowsLeft int64) (err error) {
-	defer func() {
-		if recover() != nil { // the library's decoders can panic on damaged data
-			err = errDamaged
-		}
-	}()
 	if c.unread == nil {
 		start := c.chunk.DataPageOffset
 		if offset := c.chunk.DictionaryPageOffset; 0 < offset && offset < start {
@@ -87,9 +82,19 @@ func (c *cursor) fill(rowsLeft int64) (err error) {
 		c.unread, err = c.file.read(start, c.chunk.TotalCompressedSize)
 	}
 	for err == nil && c.rows == 0 {
-		err = c.readPage(rowsLeft)
+		err = survive(func() error { return c.readPage(rowsLeft) })
 	}
 	return err
+}
+
+// survive is for calls into the library, which can panic on damaged data.
+func survive(decode func() error) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = errDamaged
+		}
+	}()
+	return decode()
 }
 
 func (c *cursor) readPage(rowsLeft int64) error {

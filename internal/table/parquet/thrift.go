@@ -4,10 +4,9 @@ import "github.com/parquet-go/parquet-go/encoding/thrift"
 
 // decodeThrift reads a footer or a page's header, and returns what follows it.
 func decodeThrift(data []byte, into any) (rest []byte, ok bool) {
-	defer func() { ok = recover() == nil && ok }()
 	var protocol thrift.CompactProtocol
 	reader := &boundedThrift{thriftReader: protocol.NewReaderFromBytes(data), elements: len(data), open: []int32{1}}
-	if thrift.NewDecoder(reader).Decode(into) != nil {
+	if survive(func() error { return thrift.NewDecoder(reader).Decode(into) }) != nil {
 		return nil, false
 	}
 	return data[reader.BytesRead():], true
