@@ -1,6 +1,7 @@
 package moraine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -72,5 +73,8 @@ func DraftSchema(ctx context.Context, source Source, options DraftOptions) ([]by
 	}
 	defer done()
 	yaml, err := draft.Write(ctx, text)
-	return yaml, source.blame(err)
+	if err != nil {
+		return nil, source.blame(cmp.Or(ctx.Err(), err))
+	}
+	return yaml, nil
 }

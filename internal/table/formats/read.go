@@ -47,7 +47,7 @@ func (in Input) Read(ctx context.Context, s *schema.Schema, sealed bool) (rows *
 	default:
 		rows, tally, err = csv.Read(ctx, o.text, s, sealed)
 	}
-	return rows, tally, in.Blame(err)
+	return rows, tally, in.Blame(o.cause(err))
 }
 
 // Guess opens a table that has no schema yet. It takes the header, or the keys, from a
@@ -72,7 +72,7 @@ func (in Input) Guess(ctx context.Context) (text *table.Text, done func(), err e
 	if err != nil {
 		o.close()
 	}
-	return text, o.close, in.Blame(err)
+	return text, o.close, in.Blame(o.cause(err))
 }
 
 // Blame puts the input's name before an error.
@@ -89,7 +89,16 @@ type opened struct {
 	text    io.Reader
 	content *io.SectionReader
 	parts   []parquet.Part
+	meter   *meter
 	closers []func()
+}
+
+// cause keeps a failing disk or a cancellation from passing for a damaged file.
+func (o *opened) cause(err error) error {
+	if err != nil && o.meter.failure != nil {
+		return o.meter.failure
+	}
+	return err
 }
 
 func (o *opened) onClose(close func()) { o.closers = append(o.closers, close) }
@@ -102,11 +111,10 @@ func (o *opened) close() {
 
 func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, err error) {
 	ctx, cancel := context.WithCancel(ctx)
-	o = &opened{closers: []func(){cancel}}
-	read := &meter{ctx: ctx, report: in.Progress}
+	o = &opened{meter: &meter{ctx: ctx, report: in.Progress}, closers: []func(){cancel}}
 	if info, statErr := os.Stat(in.Name); in.Stream == nil && statErr == nil && info.IsDir() {
 		o.kind = parquetFile
-		o.parts, err = partsIn(in.Name, read)
+		o.parts, err = partsIn(in.Name, o.meter)
 	} else {
 		if in.Stream == nil {
 			file, err := safefile.Open(in.Name)
@@ -117,21 +125,21 @@ func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, e
 			in.Stream = file
 			o.onClose(func() { file.Close() })
 		}
-		err = o.identify(in, read, sealed, ignoreJSON)
+		err = o.identify(in, sealed, ignoreJSON)
 	}
 	if err == nil && in.Sheet != "" && o.kind != workbook {
 		err = advice.With(errors.New("it is not a workbook, and has no sheets"), "Leave out --sheet.")
 	}
 	if err != nil {
 		o.close()
-		return nil, in.Blame(err)
+		return nil, in.Blame(o.cause(err))
 	}
 	return o, nil
 }
 
-func (o *opened) identify(in Input, read *meter, sealed, ignoreJSON bool) (err error) {
+func (o *opened) identify(in Input, sealed, ignoreJSON bool) (err error) {
 	_, extension, named := splitName(in.Name)
-	whole, stream := read.attach(in.Stream)
+	whole, stream := o.meter.attach(in.Stream)
 	start, stream, err := peek(stream)
 	if err != nil {
 		return err
@@ -141,7 +149,7 @@ func (o *opened) identify(in Input, read *meter, sealed, ignoreJSON bool) (err e
 		packing = named.packing
 	}
 	if packing != unpacked {
-		if stream, err = o.unpack(packing, stream, read); err == nil {
+		if stream, err = o.unpack(packing, stream); err == nil {
 			start, stream, err = peek(stream)
 		}
 		if whole = nil; err != nil {

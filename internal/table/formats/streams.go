@@ -114,8 +114,8 @@ type unpacker struct {
 	size    int64
 }
 
-func (o *opened) unpack(how packing, stream io.Reader, packed *meter) (io.Reader, error) {
-	u := &unpacker{packed: packed, name: "gzip file"}
+func (o *opened) unpack(how packing, stream io.Reader) (io.Reader, error) {
+	u := &unpacker{packed: o.meter, name: "gzip file"}
 	var err error
 	if how == gzipped {
 		if u.decoder, err = gzip.NewReader(stream); err != nil {
@@ -145,10 +145,7 @@ func (u *unpacker) Read(buffer []byte) (int, error) {
 }
 
 func (u *unpacker) explain(err error) error {
-	switch {
-	case u.packed.failure != nil:
-		return u.packed.failure
-	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		return advice.With(fmt.Errorf("the zstd file needs a window of over %d MiB, or is damaged", maxWindowBytes>>20), "Unpack it first.")
 	}
 	return table.Damaged(u.name)

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"hash/crc32"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -66,6 +67,7 @@ type cursor struct {
 	stretch // what is left of the page
 	file    *file
 	chunk   *format.ColumnMetaData
+	hasLong bool   // some entry of the dictionary costs something to repeat
 	unread  []byte // nil until the first page is asked for
 }
 
@@ -167,6 +169,7 @@ func (c *cursor) readDictionary(count int32, packed []byte, size int) error {
 	}
 	c.dictionary = make([][]byte, count)
 	entries.spell(c.dictionary, 1, make([]byte, 0, 3*size))
+	c.hasLong = slices.ContainsFunc(c.dictionary, func(entry []byte) bool { return table.RepeatCost(entry) > 0 })
 	return nil
 }
 
@@ -189,6 +192,9 @@ func (c *cursor) decode(rows int, rowsLeft int64, levels []byte, scheme format.E
 	}
 	if scheme == format.RLEDictionary || scheme == format.PlainDictionary {
 		c.indexes, err = decodeIndexes(data, filled, len(c.dictionary))
+		for i := 0; c.hasLong && err == nil && i < len(c.indexes); i++ {
+			err = c.file.spend(table.RepeatCost(c.dictionary[c.indexes[i]]))
+		}
 	} else {
 		c.plain, err = c.file.decodeValues(c.column.element, scheme, data, filled)
 	}

@@ -153,6 +153,32 @@ func TestFalseClaimsAreRefused(t *testing.T) {
 	}
 }
 
+func TestAHugeTextInEveryRowIsRefused(t *testing.T) {
+	c := cursor{stretch: stretch{column: &leaf{}, dictionary: [][]byte{make([]byte, 1<<20)}}, hasLong: true, file: &file{allowance: table.MaxUnpacked(0)}}
+	if err := c.decode(1000, 1000, nil, format.RLEDictionary, []byte("\x00\xd0\x0f")); !errors.Is(err, table.ErrOverpacked) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWritingHoldsOneRowGroup(t *testing.T) {
+	var content bytes.Buffer
+	fields := make([]table.Field, 64)
+	for j := range fields {
+		fields[j] = table.Field{Name: fmt.Sprint("c", j), Storage: schema.Storage{Boolean: true}}
+	}
+	w, nulls := NewWriter(&content, fields), make([][]byte, len(fields))
+	for range cellsPerGroup/len(fields) + 1 {
+		w.Write(nulls)
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	section, _, _ := whole(content.Bytes())[0].Open()
+	if f, err := openFile(section); err != nil || len(f.groups) != 2 || f.groups[1].NumRows != 1 {
+		t.Errorf("no group ended at its limit: %v", err)
+	}
+}
+
 func FuzzFile(f *testing.F) {
 	for _, name := range []string{"types", "duckdb", "int96", "rows-delta", "rows-lengths", "rows-lz4"} {
 		f.Add(sample(f, name))

@@ -71,7 +71,8 @@ func (s *sheet) next(r *row) (bool, error) {
 			s.complete = t.closes || t.isEmpty
 		case string(t.name) == "row" && !t.closes && !s.complete:
 			if s.readRow(r); len(r.cells) > 0 || r.flawed {
-				return true, nil
+				err := s.book.payForRepeats(r)
+				return err == nil, err
 			}
 		}
 	}
@@ -79,6 +80,19 @@ func (s *sheet) next(r *row) (bool, error) {
 		return false, errDamaged
 	}
 	return false, nil
+}
+
+func (b *workbook) payForRepeats(r *row) error {
+	for _, c := range r.cells {
+		if c.kind == shared {
+			text, _ := b.strings.at(parseIndex(r.text[c.start:c.end]))
+			b.allowance -= table.RepeatCost(text)
+		}
+	}
+	if b.allowance < 0 {
+		return table.ErrOverpacked
+	}
+	return nil
 }
 
 func (s *sheet) readRow(r *row) {

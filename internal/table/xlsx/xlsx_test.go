@@ -151,6 +151,13 @@ func TestWhichSheetAndHeader(t *testing.T) {
 	}
 }
 
+func TestAHugeTextInEveryRowIsRefused(t *testing.T) {
+	content := build("<si><t>"+strings.Repeat("x", maxTokenBytes/2)+"</t></si>", textRow("x", "word")+strings.Repeat(`<row><c r="C1" t="s"><v>0</v></c></row>`, 2000))
+	if _, err := read(t, content, "", testSchema, false); !errors.Is(err, table.ErrOverpacked) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFormatsThatMeanDates(t *testing.T) {
 	for code, want := range map[string]numberFormat{
 		"General": {}, "0.00E+00": {}, `0 "days"`: {}, `[Red]0.0\h`: {}, `#,##0 [$DM-407]`: {}, "00000": {digits: 5},
