@@ -15,7 +15,10 @@ type Coder struct {
 	open  []int
 	texts textList
 	users textList // of the rows in codes, if there is a user column
-	Tally *Tally
+	// shown holds the records' shownFields, if there is a Visitor.
+	shownFields []int
+	shown       textList
+	Tally       *Tally
 }
 
 // NewCoder returns a Coder for records under the bound header.
@@ -38,6 +41,7 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 		c.Tally.leaveOut(&c.Tally.ragged, line)
 		return
 	}
+	c.remember(fields)
 	start, usable := len(c.codes), true
 	for j, column := range c.binding.Schema.Columns {
 		cell := fields[c.binding.Fields[j]]

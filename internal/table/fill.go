@@ -9,8 +9,9 @@ import (
 
 // Fill builds a table from batches of records, on all cores. Load fills a batch with
 // the next records, or reports false at the end. Code hands a batch's records to a
-// Coder. A Batch is reused, so it can own its buffers.
-func Fill[Batch any](ctx context.Context, binding *schema.Binding, origin Origin, load func(*Batch) (bool, error), code func(*Batch, *Coder) error) (*Table, *Tally, error) {
+// Coder. A Batch is reused, so it can own its buffers. With a visitor, the records go to it
+// and the table stays empty.
+func Fill[Batch any](ctx context.Context, binding *schema.Binding, origin Origin, visit Visitor, load func(*Batch) (bool, error), code func(*Batch, *Coder) error) (*Table, *Tally, error) {
 	type job struct {
 		batch Batch
 		coder *Coder
@@ -18,17 +19,28 @@ func Fill[Batch any](ctx context.Context, binding *schema.Binding, origin Origin
 	}
 	rows, tally := NewFor(binding), NewTally(binding)
 	tally.Origin = origin
+	var shown []int
+	for field, used := range UsedFields(binding) {
+		if used && visit != nil {
+			shown = append(shown, field)
+		}
+	}
 	err := parallel.Stream(ctx,
 		func(j *job) (bool, error) { return load(&j.batch) },
 		func(j *job) {
 			if j.coder == nil {
 				j.coder = NewCoder(binding)
+				j.coder.shownFields = shown
 			}
 			j.err = code(&j.batch, j.coder)
 		},
 		func(j *job) error {
 			if j.err != nil {
 				return j.err
+			}
+			if visit != nil {
+				j.coder.show(visit)
+				return j.coder.Flush(NewFor(binding), tally)
 			}
 			return j.coder.Flush(rows, tally)
 		})

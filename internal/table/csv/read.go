@@ -43,7 +43,7 @@ type chunk struct {
 
 func code(ctx context.Context, chunks *chunker, binding *schema.Binding) (*table.Table, *table.Tally, error) {
 	shape := shapeOf(binding.Header)
-	return table.Fill(ctx, binding, table.Origin{},
+	return table.Fill(ctx, binding, table.Origin{}, nil,
 		func(c *chunk) (bool, error) { return chunks.next(&c.buffer, &c.scanner) },
 		func(c *chunk, coder *table.Coder) error { return codeChunk(&c.scanner, shape, coder) })
 }

@@ -220,6 +220,21 @@ func TestUnlistedIDsAreNoticedInEveryFormat(t *testing.T) {
 	}
 }
 
+func TestAVisitorSeesUnreadableRecordsToo(t *testing.T) {
+	written := parse(t, "{name: user, type: category, values: [u, v]}, {name: x, type: category, values: [3, bad]}, {name: unused, type: category, values: [a]}")
+	by, _ := parse(t, "{name: x, type: integer, min: 0, max: 9}").Grouped("user")
+	for _, name := range names {
+		seen := ""
+		_, tally, err := Input{Name: name, Stream: bytes.NewReader(write(t, name, written, 0, 0, 0, 1, 1, 0))}.Visit(t.Context(), by, true,
+			func(binding *schema.Binding, fields [][]byte) {
+				seen += fmt.Sprintf("%s:%s ", fields[binding.UserField], fields[binding.Fields[0]])
+			})
+		if err != nil || seen != "u:3 v:bad " || tally.Records() != 2 {
+			t.Errorf("%s: saw %q, %v", name, seen, err)
+		}
+	}
+}
+
 func TestWritingHoldsNoRows(t *testing.T) {
 	s, block := parse(t, "{name: x, type: integer, min: 0, max: 1e18}"), make([]uint64, 1<<15)
 	random := rand.New(rand.NewPCG(1, 2))

@@ -30,7 +30,20 @@ type Input struct {
 }
 
 // Read codes the table. If sealed, no row can cause an error, short of the limits on size.
-func (in Input) Read(ctx context.Context, s *schema.Schema, sealed bool) (rows *table.Table, tally *table.Tally, err error) {
+func (in Input) Read(ctx context.Context, s *schema.Schema, sealed bool) (*table.Table, *table.Tally, error) {
+	return in.read(ctx, s, sealed, nil)
+}
+
+// Visit reads the table by the same rules, but shows its records to a visitor and keeps no rows.
+func (in Input) Visit(ctx context.Context, s *schema.Schema, sealed bool, visit table.Visitor) (*schema.Binding, *table.Tally, error) {
+	_, tally, err := in.read(ctx, s, sealed, visit)
+	if err != nil {
+		return nil, nil, err
+	}
+	return tally.Binding(), tally, nil
+}
+
+func (in Input) read(ctx context.Context, s *schema.Schema, sealed bool, visit table.Visitor) (rows *table.Table, tally *table.Tally, err error) {
 	// Where a schema names columns, a first line that is JSON simply fails to be the header.
 	o, err := in.open(ctx, sealed, sealed && len(s.Names()) > 0)
 	if err != nil {
@@ -39,13 +52,17 @@ func (in Input) Read(ctx context.Context, s *schema.Schema, sealed bool) (rows *
 	defer o.close()
 	switch o.kind {
 	case parquetFile:
-		rows, tally, err = parquet.Read(ctx, o.parts, s, sealed)
+		rows, tally, err = parquet.Read(ctx, o.parts, s, sealed, visit)
 	case workbook:
-		rows, tally, err = xlsx.Read(ctx, o.content, in.Sheet, s, sealed)
+		rows, tally, err = xlsx.Read(ctx, o.content, in.Sheet, s, sealed, visit)
 	case jsonLines:
-		rows, tally, err = jsonl.Read(ctx, o.text, s, sealed)
+		rows, tally, err = jsonl.Read(ctx, o.text, s, sealed, visit)
 	default:
-		rows, tally, err = csv.Read(ctx, o.text, s, sealed)
+		if visit != nil {
+			_, tally, err = csv.Visit(ctx, o.text, s, sealed, visit)
+		} else {
+			rows, tally, err = csv.Read(ctx, o.text, s, sealed)
+		}
 	}
 	return rows, tally, in.Blame(o.cause(err))
 }

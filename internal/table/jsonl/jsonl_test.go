@@ -14,7 +14,7 @@ import (
 func read(t *testing.T, text string, sealed bool) (string, int64) {
 	s, _ := schema.Parse([]byte(`columns: [{name: unit_price, type: number, min: 0, max: 9999, thousands_mark: ".", nullable: true},
   {name: shop, type: category, values: [café, "true"], nullable: true}]`))
-	rows, tally, err := Read(t.Context(), strings.NewReader(text), s, sealed)
+	rows, tally, err := Read(t.Context(), strings.NewReader(text), s, sealed, nil)
 	if err != nil {
 		t.Fatalf("%.80q: %v", text, err)
 	}

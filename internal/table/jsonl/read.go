@@ -19,7 +19,7 @@ import (
 
 // Read codes a table, on all cores. No line can cause an error: one that is not an
 // object is left out.
-func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (*table.Table, *table.Tally, error) {
+func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, visit table.Visitor) (*table.Table, *table.Tally, error) {
 	if len(s.Names()) == 0 {
 		return nil, nil, advice.With(errors.New("JSON Lines has no header, and keys taken from the rows would not be private"),
 			"Give a --schema that names the columns. `moraine schema` drafts one.")
@@ -40,7 +40,7 @@ func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (
 		binding.Width = len(binding.Header)
 	}
 	names, styles, used := newNames(binding.Header), binding.Styles(), table.UsedFields(binding)
-	return table.Fill(ctx, binding, origin, lines.load, func(b *batch, coder *table.Coder) error {
+	return table.Fill(ctx, binding, origin, visit, lines.load, func(b *batch, coder *table.Coder) error {
 		r := newRecord(names, styles, used)
 		for line, ok := range b.objects {
 			if ok && r.fill(b.members) {

@@ -120,7 +120,7 @@ func TestOnlyTheColumnsInUseAreRead(t *testing.T) {
 	})
 	for column, want := range map[string]string{"int8": "<nil>", "bool": "damaged", "tags": "holds lists", "absent": `no column "absent"`} {
 		s, _ := schema.Parse([]byte("columns: [{name: " + column + ", type: integer, min: 0, max: 1, nullable: true}]"))
-		if rows, _, err := Read(t.Context(), whole(content), s, true); !strings.Contains(fmt.Sprint(err), want) || err == nil && rows.Rows() != 3 {
+		if rows, _, err := Read(t.Context(), whole(content), s, true, nil); !strings.Contains(fmt.Sprint(err), want) || err == nil && rows.Rows() != 3 {
 			t.Errorf("%s: got %v", column, err)
 		}
 	}

@@ -25,7 +25,7 @@ type Part struct {
 
 // Read codes a table of one or more parts. Rows are numbered from 1, through all parts.
 // If sealed, no error says which part it is about.
-func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool) (*table.Table, *table.Tally, error) {
+func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool, visit table.Visitor) (*table.Table, *table.Tally, error) {
 	r := &reader{parts: parts, sealed: sealed}
 	defer r.closePart()
 	if err := r.nextPart(); err != nil {
@@ -46,7 +46,7 @@ func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool) (*ta
 	if err := r.checkTypes(); err != nil {
 		return nil, nil, err
 	}
-	return table.Fill(ctx, binding, table.Origin{Layout: "Parquet, in " + advice.Count(len(parts), "file")}, r.load, func(b *batch, coder *table.Coder) error {
+	return table.Fill(ctx, binding, table.Origin{Layout: "Parquet, in " + advice.Count(len(parts), "file")}, visit, r.load, func(b *batch, coder *table.Coder) error {
 		b.each(func(fields [][]byte, line int64) bool { coder.Add(fields, line); return true })
 		return nil
 	})

@@ -12,7 +12,7 @@ import (
 
 // Read codes the sheet of the given name. Without a name, that is the one visible sheet
 // that has the header, or if sealed, the only visible sheet.
-func Read(ctx context.Context, content *io.SectionReader, sheetName string, s *schema.Schema, sealed bool) (*table.Table, *table.Tally, error) {
+func Read(ctx context.Context, content *io.SectionReader, sheetName string, s *schema.Schema, sealed bool, visit table.Visitor) (*table.Table, *table.Tally, error) {
 	book, err := openWorkbook(content)
 	if err != nil {
 		return nil, nil, err
@@ -34,7 +34,7 @@ func Read(ctx context.Context, content *io.SectionReader, sheetName string, s *s
 		Layout:    fmt.Sprintf("the sheet %.60q, with its header in row %d", header.name, header.line),
 		Malformed: "A formula there may never have been calculated. Open the workbook in a spreadsheet, and save it again.",
 	}
-	return table.Fill(ctx, binding, origin, header.load, func(rows *[]row, coder *table.Coder) error {
+	return table.Fill(ctx, binding, origin, visit, header.load, func(rows *[]row, coder *table.Coder) error {
 		speller := speller{book: book, styles: styles, used: used}
 		for i := range *rows {
 			if cells, ok := speller.spell(&(*rows)[i]); !ok {

@@ -82,7 +82,7 @@ var testSchema, _ = schema.Parse([]byte(`columns: [{name: x, type: number, min: 
   {name: word, type: category, values: ["a<b", "\t_x0041_"], nullable: true}]`))
 
 func read(t *testing.T, content []byte, sheet string, s *schema.Schema, sealed bool) (string, error) {
-	rows, _, err := Read(t.Context(), section(content), sheet, s, sealed)
+	rows, _, err := Read(t.Context(), section(content), sheet, s, sealed, nil)
 	if err != nil {
 		return "", err
 	}
