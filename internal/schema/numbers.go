@@ -23,6 +23,8 @@ type numbers struct {
 	fixed    bool // written with all of its decimals
 	integer  bool
 	marks    spelling.Marks
+	// plainMark is the decimal mark that is tried first.
+	plainMark byte
 	// perStep is the number of units in a step of the stated precision: 1 unless refined.
 	perStep int64
 }
@@ -32,6 +34,9 @@ func newNumbers(spec ColumnSpec) (codec, uint64, error) {
 		return nil, 0, err
 	}
 	n := &numbers{integer: spec.Type == Integer, fixed: spec.Type == Integer || spec.Decimals != nil, marks: spec.Marks.resolve(), perStep: 1}
+	if n.plainMark = n.marks.Decimal; spec.synthetic && !n.integer {
+		n.plainMark = '.'
+	}
 	low, err := parseBound("min", spec.Min)
 	if err != nil {
 		return nil, 0, err
@@ -139,7 +144,7 @@ func (m Marks) resolve() spelling.Marks {
 }
 
 func (n *numbers) encode(cell []byte) (uint64, Reading) {
-	units, fit := spelling.PlainNumber(cell, n.marks.Decimal, n.exponent)
+	units, fit := spelling.PlainNumber(cell, n.plainMark, n.exponent)
 	if fit == spelling.NotANumber {
 		cell = spelling.Clean(cell)
 		if units, fit = n.parse(cell); fit == spelling.NotANumber {

@@ -65,8 +65,8 @@ type ColumnSpec struct {
 	Nullable bool     `json:"nullable,omitempty"`
 	Marks
 
-	line    int  // in the schema's file, if there is one
-	refined bool // see Schema.Refined
+	line               int  // in the schema's file, if there is one
+	refined, synthetic bool // see Schema.Refined
 	// NullableStated is set if the file says either true or false.
 	NullableStated bool `json:"-"`
 }

@@ -36,13 +36,14 @@ func (c *Column) Step() float64 {
 
 // Refined returns the schema with numbers kept to about fifteen digits, whatever
 // precision it states, so that a distance is measured on the values as written. A
-// synthetic table has no spacer rows, so there a row of empty cells is a row.
+// synthetic table has no spacer rows, so there a row of empty cells is a row. Its
+// numbers are written with decimal points, whatever marks the real table has.
 func (s *Schema) Refined(synthetic bool) (*Schema, error) {
 	spec := s.Spec
 	spec.keepsEmptyRows = synthetic && !slices.ContainsFunc(s.Columns, func(c *Column) bool { return !c.Nullable })
 	spec.Columns = slices.Clone(spec.Columns)
 	for i := range spec.Columns {
-		spec.Columns[i].refined = true
+		spec.Columns[i].refined, spec.Columns[i].synthetic = true, synthetic
 	}
 	return New(spec)
 }

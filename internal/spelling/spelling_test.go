@@ -44,11 +44,16 @@ func TestNumber(t *testing.T) {
 
 var numberPattern = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
 
+var accountsPattern = regexp.MustCompile(`^(?:\((.*)\)|(.+)-)$`)
+
 // checkNumber holds both readers to exact rational arithmetic.
 func checkNumber(fail func(string, ...any), cell string, exponent int) {
 	units, fit := Number([]byte(cell), Marks{Decimal: '.'}, exponent)
 	if plain, plainFit := PlainNumber([]byte(cell), '.', exponent); plainFit != NotANumber && (plain != units || plainFit != fit) {
 		fail("%q at 1e%d: the fast path gives %d, %v, the other %d, %v", cell, exponent, plain, plainFit, units, fit)
+	}
+	if parts := accountsPattern.FindStringSubmatch(cell); parts != nil {
+		cell = "-" + parts[1] + parts[2]
 	}
 	if !numberPattern.MatchString(cell) {
 		if fit != NotANumber && regexp.MustCompile(`^[[:ascii:]]*$`).MatchString(cell) {
@@ -91,6 +96,8 @@ func TestNumbersMatchExactArithmetic(t *testing.T) {
 
 func FuzzNumber(f *testing.F) {
 	f.Add("-12.50", int8(-1))
+	f.Add("(12.50)", int8(0))
+	f.Add("7-", int8(0))
 	f.Add("9223372036854775807.4e0", int8(0))
 	f.Fuzz(func(t *testing.T, cell string, exponent int8) { checkNumber(t.Errorf, cell, int(exponent)) })
 }

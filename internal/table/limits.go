@@ -14,8 +14,8 @@ const (
 	// MaxHeaderLines is how far down a header is looked for.
 	MaxHeaderLines = 50
 	// A compressed file may unpack to freeBytes, and maxRatio times its size on top.
-	// Real tables unpack to between 3 and 30 times their size.
-	freeBytes = 128 << 20
+	// A higher ratio would let in more tables of constants, and make a bomb slower to refuse.
+	freeBytes = 32 << 20
 	maxRatio  = 200
 )
 

@@ -135,7 +135,7 @@ func (o *opened) unpack(how packing, stream io.Reader) (io.Reader, error) {
 
 func (u *unpacker) Read(buffer []byte) (int, error) {
 	n, err := u.decoder.Read(buffer)
-	if u.size += int64(n); u.size > table.MaxUnpacked(max(u.packed.done, u.packed.total)) {
+	if u.size += int64(n); u.size > table.MaxUnpacked(u.packed.done) {
 		return n, table.ErrOverpacked
 	}
 	if err != nil && err != io.EOF {
