@@ -31,25 +31,18 @@ type stretch struct {
 	plain      values
 }
 
-// spell puts the cells at every stride-th place of cells, and returns the buffer that
-// holds their text.
-func (s *stretch) spell(cells [][]byte, stride int, text []byte) []byte {
-	next := s.next
-	for row := range s.rows {
-		switch {
-		case s.levels != nil && s.levels[row] != s.column.present:
-			cells[row*stride] = nil
-			continue
-		case s.indexes != nil:
-			cells[row*stride] = s.dictionary[s.indexes[next]]
-		default:
-			start := len(text)
-			text = s.column.spell(text, s.plain.at(next), s.style)
-			cells[row*stride] = text[start:]
-		}
-		next++
+// cell returns the text of a row's cell, which it may append to a buffer. Each row must be
+// asked for once, in order.
+func (s *stretch) cell(row int, buffer *[]byte) []byte {
+	if s.levels != nil && s.levels[row] != s.column.present {
+		return nil
 	}
-	return text
+	if s.next++; s.indexes != nil {
+		return s.dictionary[s.indexes[s.next-1]]
+	}
+	start := len(*buffer)
+	*buffer = s.column.spell(*buffer, s.plain.at(s.next-1), s.style)
+	return (*buffer)[start:]
 }
 
 // cut removes the first rows, and returns them.
@@ -168,7 +161,10 @@ func (c *cursor) readDictionary(count int32, packed []byte, size int) error {
 		return err
 	}
 	c.dictionary = make([][]byte, count)
-	entries.spell(c.dictionary, 1, make([]byte, 0, 3*size))
+	text := make([]byte, 0, 3*size) // enough for most numbers and times
+	for i := range c.dictionary {
+		c.dictionary[i] = entries.cell(i, &text)
+	}
 	c.hasLong = slices.ContainsFunc(c.dictionary, func(entry []byte) bool { return table.RepeatCost(entry) > 0 })
 	return nil
 }

@@ -202,7 +202,9 @@ func FuzzValues(f *testing.F) {
 			if c.rows != int(count) {
 				t.Fatalf("%d rows of %d", c.rows, count)
 			}
-			c.spell(make([][]byte, count), 1, nil) // which nothing guards against a panic
+			for row := range c.rows {
+				c.cell(row, new([]byte)) // which nothing guards against a panic
+			}
 		}
 	})
 }

@@ -176,7 +176,7 @@ func (r *reader) nextGroup() (bool, error) {
 	return true, nil
 }
 
-// cellsPerBatch keeps a batch's cells and codes in a core's cache.
+// cellsPerBatch keeps a batch's codes in a core's cache.
 const cellsPerBatch = 1 << 14
 
 // load takes rows up to the next end of a page in any column.
@@ -203,7 +203,7 @@ func (r *reader) load(b *batch) (bool, error) {
 			rows = min(rows, c.rows)
 		}
 	}
-	b.rows, b.firstLine, b.width = rows, r.rowsRead+1, len(r.header)
+	b.rows, b.firstLine = rows, r.rowsRead+1
 	b.columns, b.constants = b.columns[:0], r.part.Values[:len(r.header)-len(r.cursors)]
 	for _, c := range r.cursors {
 		if b.columns = append(b.columns, stretch{}); c != nil {
@@ -216,28 +216,27 @@ func (r *reader) load(b *batch) (bool, error) {
 
 // A batch is a few rows of every column.
 type batch struct {
-	rows, width int
-	firstLine   int64
-	columns     []stretch // without rows for a column that is skipped
-	constants   []string  // the cells after those
-	cells       [][]byte
-	text        []byte
+	rows      int
+	firstLine int64
+	columns   []stretch // without rows for a column that is skipped
+	constants []string  // the cells after those
+	text      []byte
 }
 
 // each spells the rows and yields them, until yield returns false.
 func (b *batch) each(yield func(fields [][]byte, line int64) bool) bool {
-	b.cells, b.text = slices.Grow(b.cells[:0], b.rows*b.width)[:b.rows*b.width], b.text[:0]
-	clear(b.cells)
-	for field := range b.columns {
-		b.text = b.columns[field].spell(b.cells[field:], b.width, b.text)
-	}
-	for i, value := range b.constants {
-		for cell, at := []byte(value), len(b.columns)+i; at < len(b.cells); at += b.width {
-			b.cells[at] = cell
-		}
+	fields := make([][]byte, len(b.columns), len(b.columns)+len(b.constants))
+	for _, value := range b.constants {
+		fields = append(fields, []byte(value))
 	}
 	for row := range b.rows {
-		if !yield(b.cells[row*b.width:(row+1)*b.width], b.firstLine+int64(row)) {
+		b.text = b.text[:0]
+		for field := range b.columns {
+			if s := &b.columns[field]; s.rows > 0 {
+				fields[field] = s.cell(row, &b.text)
+			}
+		}
+		if !yield(fields, b.firstLine+int64(row)) {
 			return false
 		}
 	}

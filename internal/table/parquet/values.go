@@ -153,7 +153,7 @@ func decodeIndexes(data []byte, count, size int) ([]int32, error) {
 		return nil, errDamaged
 	}
 	for _, index := range indexes[:count] {
-		if index < 0 || int(index) >= size {
+		if uint32(index) >= uint32(size) {
 			return nil, errDamaged
 		}
 	}
