@@ -80,8 +80,9 @@ func TestCheckShowsWhatEachCapKeeps(t *testing.T) {
 	if len(got.Notes) != 2 || got.Notes[0].Kind != "no_user" || got.Notes[0].Count != 2 {
 		t.Errorf("notes: %+v", got.Notes)
 	}
-	want := Checkup{Rows: 7, LeftOut: 3, Notes: got.Notes, Users: 3, Caps: []Cap{{1, 3, 2}, {2, 5, 1}, {3, 6, 1}, {5, 7, 0}}}
-	if !reflect.DeepEqual(*got, want) {
+	want := Checkup{Rows: 7, LeftOut: 3, Notes: got.Notes, Users: 3, Caps: []Cap{{1, 3, 2}, {2, 5, 1}, {3, 6, 1}, {5, 7, 0}},
+		Columns: []ColumnCheckup{{Name: "a", ReadAs: "integer from 0 to 1", Kept: 9, Unreadable: Cells{1, 11}}}, Stop: got.Stop}
+	if !reflect.DeepEqual(*got, want) || !errors.Is(got.Stop, ErrDropped) {
 		t.Errorf("got %+v", *got)
 	}
 }

@@ -186,6 +186,7 @@ func (c *cursor) decode(rows int, rowsLeft int64, levels []byte, scheme format.E
 			c.levels = nil
 		}
 	}
+	//lint:ignore SA1019 many writers still use the old name
 	if scheme == format.RLEDictionary || scheme == format.PlainDictionary {
 		c.indexes, err = decodeIndexes(data, filled, len(c.dictionary))
 		for i := 0; c.hasLong && err == nil && i < len(c.indexes); i++ {

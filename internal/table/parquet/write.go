@@ -22,7 +22,7 @@ const cellsPerGroup = 1 << 22
 type parser func(cell []byte) (library.Value, bool)
 
 type writer struct {
-	file    *library.Writer
+	file    *library.GenericWriter[any]
 	fields  []table.Field
 	parsers []parser
 	pending [][]library.Value // by column
@@ -40,7 +40,7 @@ func NewWriter(output io.Writer, fields []table.Field) table.Writer {
 		root.fields = append(root.fields, library.Group{field.Name: library.Optional(node)}.Fields()...)
 		w.parsers = append(w.parsers, parse)
 	}
-	w.file = library.NewWriter(output, library.NewSchema("table", root), library.Compression(&library.Zstd), library.DataPageVersion(1))
+	w.file = library.NewGenericWriter[any](output, library.NewSchema("table", root), library.Compression(&library.Zstd), library.DataPageVersion(1))
 	return w
 }
 

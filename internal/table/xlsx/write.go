@@ -23,6 +23,9 @@ import (
 var ErrTooManyRows = advice.With(fmt.Errorf("a workbook holds at most %s under its header", advice.Count(MaxRows-1, "row")),
 	"Write CSV or Parquet, or ask for fewer with --rows.")
 
+// noDate is the earliest that a zip file can state.
+var noDate = time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
+
 type writer struct {
 	archive *zip.Writer
 	sheet   *bufio.Writer
@@ -36,8 +39,7 @@ func NewWriter(output io.Writer, fields []table.Field) (table.Writer, error) {
 	w := &writer{archive: zip.NewWriter(output)}
 	w.archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, flate.DefaultCompression) })
 	for _, part := range fixedParts {
-		const firstOf1980 = 1<<5 | 1 // the earliest date that a zip file can state
-		content, err := w.archive.CreateHeader(&zip.FileHeader{Name: part.name, Method: zip.Deflate, ModifiedDate: firstOf1980})
+		content, err := w.archive.CreateHeader(&zip.FileHeader{Name: part.name, Method: zip.Deflate, Modified: noDate})
 		if err == nil {
 			_, err = io.WriteString(content, xmlHeader+part.text)
 		}
