@@ -124,6 +124,7 @@ func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) 
 		flags.BoolVar(&how.Text, "text", false, "split each cell into words")
 	}
 	flags.Var((*rowsFlag)(&how.HeaderLine), "header-line", "the header is on line N")
+	flags.StringVar(&how.Sheet, "sheet", "", "read the sheet `NAME` of a workbook")
 	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
 	tell := notePrinter(new(progressBar))
 	how.Notes = func(message, remedy string) { tell(moraine.Note{Message: message, Remedy: remedy}) }

@@ -34,7 +34,7 @@ type emdOutputs struct {
 
 func (o *emdOutputs) addFlags(command *cobra.Command, withMap bool) {
 	flags := command.Flags()
-	flags.StringVarP(&o.tablePath, "output", "o", "", "write CSV to `OUT`, or - for standard output, where means and shares go by default")
+	flags.StringVarP(&o.tablePath, "output", "o", "", "write the table to `OUT`, or - for standard output, where means and shares go by default")
 	if withMap {
 		flags.Var(&o.rows, "rows", "write N points of a heat map; N is published (default 10000)")
 		flags.StringVar(&o.picturePath, "picture", "", "draw a heat map in `FILE`: .svg with its guarantee, or a bare .png")
@@ -63,7 +63,7 @@ func (o *emdOutputs) reserve(statistic emd.Statistic, inputs []string) (err erro
 		o.picture, err = files.Reserve(o.picturePath, inputs)
 	}
 	if err == nil && (o.tablePath != "" || !isSmall && o.picture == nil) {
-		o.table, err = files.ReserveTable(o.tablePath, inputs)
+		o.table, err = files.ReserveTable(o.tablePath, int64(o.rows), inputs)
 	}
 	return err
 }
@@ -84,7 +84,7 @@ func (o *emdOutputs) write(ctx context.Context, layout *files.Layout, result *em
 	rows := cmp.Or(int64(o.rows), defaultPoints)
 	what := map[emd.Statistic]string{emd.HeatMap: advice.Count(rows, "synthetic point"), emd.Mean: "the mean",
 		emd.Frequency: advice.Count(len(result.Shares), "share"), emd.Items: advice.Count(len(result.Items), "noisy item")}
-	put(o.table, what[result.Statistic], func(w io.Writer) error { return layout.WriteResult(ctx, w, result, rows) })
+	put(o.table, what[result.Statistic], func(w io.Writer) error { return layout.WriteResult(ctx, w, o.table.Format, result, rows) })
 	put(o.picture, "the picture", func(w io.Writer) error { return o.draw(w, layout, result) })
 	if o.asJSON {
 		failures = append(failures, printEMDJSON(summary))

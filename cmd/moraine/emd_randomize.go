@@ -24,8 +24,8 @@ func randomizeCommand() *cobra.Command {
 		account              = files.Account{What: "emd randomize"}
 		planPath, outputPath string
 	)
-	// A plan's author must learn nothing from silence: neither from a stop on unlisted items,
-	// nor from a search for a header, in which the plan could name a cell as its column.
+	// A plan's author must learn nothing from silence: not from a stop on unlisted items or
+	// on a broken row, nor from a search for a header, in which the plan could name a cell as its column.
 	how := files.Reading{AllowDropped: true, HeaderLine: 1}
 	command := &cobra.Command{
 		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
@@ -58,7 +58,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err := cmp.Or(checkReading(how, options), account.Ask()); err != nil {
 				return err
 			}
-			if columns == nil {
+			if how.NoRowFails, how.ColumnsUntrusted = how.User == "", columns == nil; how.ColumnsUntrusted {
 				columns = options.Columns
 			}
 			layout, err := files.NewLayout(options.Space, columns)

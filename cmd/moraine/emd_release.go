@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 func heatmapCommand() *cobra.Command {
@@ -79,7 +81,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 	)
 	inputs := func(args []string) []string { return append(request.space.Paths(), args...) }
 	command.Args = cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(inputs(args)...) })
-	command.ValidArgsFunction = completeFiles("csv", "tsv", "txt")
+	command.ValidArgsFunction = completeFiles(formats.Extensions...)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		layout, err := request.load(ctx, command)
@@ -98,6 +100,11 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		people, err := layout.ReadPeople(ctx, args[0], how)
 		if err != nil {
 			return err
+		}
+		if statistic == emd.Items {
+			if err := outputs.table.Format.CheckRows(int64(len(people)) * int64(request.options.Items)); err != nil {
+				return advice.With(err, "No budget was spent.")
+			}
 		}
 		if err := chargeFor(ctx, account, request.options, people); err != nil {
 			return err

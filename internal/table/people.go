@@ -29,6 +29,10 @@ func idIn(cell []byte) []byte {
 	if bytes.ContainsRune(id, utf8.RuneError) { // decoding may have made two ids alike
 		return bytes.TrimSpace(cell)
 	}
+	// A whole number is one id, also where some file or part has it as a float.
+	if whole, zeros, isFloat := bytes.Cut(id, []byte(".")); isFloat && len(whole) > 0 && len(bytes.Trim(zeros, "0")) == 0 && len(bytes.Trim(whole, "0123456789")) == 0 {
+		return whole
+	}
 	return id
 }
 

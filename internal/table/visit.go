@@ -7,9 +7,6 @@ import "github.com/moraine/moraine/internal/schema"
 // PersonIn returns the id in a cell of the user column, or nil if it has none.
 func PersonIn(cell []byte) []byte { return idIn(cell) }
 
-// WellFormed returns the number of records whose cells were read since the last Flush.
-func (c *Coder) WellFormed() int64 { return c.Tally.wellFormed() }
-
 // A Visitor is shown every well-formed record, readable or not, in order. Only the used
 // fields are sure to be filled, and only during the call.
 type Visitor func(binding *schema.Binding, fields [][]byte)

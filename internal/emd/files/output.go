@@ -11,12 +11,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moraine/moraine/emd"
+
+	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 // An Output is a place that was found fit to write, before any budget was spent.
 type Output struct {
-	Path string
+	Path   string
+	Format formats.Format // of a table
 	// Existed is set if the output replaces a file.
 	Existed bool
 	stream  *safefile.File // a pipe or device stays open, or its reader would stop
@@ -52,14 +57,22 @@ func Reserve(path string, inputs []string) (*Output, error) {
 	return o, nil
 }
 
-// ReserveTable is Reserve for CSV. It refuses a name that would belie the contents.
-func ReserveTable(path string, inputs []string) (*Output, error) {
-	others := []string{".parquet", ".pq", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".tsv", ".gz", ".zst", ".xz", ".zip", ".png", ".svg"}
-	output, err := Reserve(path, inputs)
-	if extension := strings.ToLower(filepath.Ext(path)); err == nil && slices.Contains(others, extension) {
-		return nil, errOption(fmt.Errorf("cannot write %s: this output is CSV, not %s", path, extension), "Give the file a name that ends in .csv. See also --json and --picture.")
+// ReserveTable is Reserve for a table of at least so many rows, in the format that its name asks for.
+func ReserveTable(path string, rows int64, inputs []string) (*Output, error) {
+	if extension := strings.ToLower(filepath.Ext(path)); extension == ".png" || extension == ".svg" {
+		return nil, errOption(fmt.Errorf("cannot write %s: this output is a table", path), "See --picture.")
 	}
-	return output, err
+	output, err := Reserve(path, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if output.Format, err = formats.ForOutput(path); err == nil {
+		err = output.Format.CheckRows(rows)
+	}
+	if err != nil {
+		return nil, advice.Mark(err, emd.ErrOption)
+	}
+	return output, nil
 }
 
 func isAmong(file fs.FileInfo, files []fs.FileInfo) bool {

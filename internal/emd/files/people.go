@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,7 +15,7 @@ import (
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
-	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
 // Reading says how to read a table of real items.
@@ -24,6 +24,8 @@ type Reading struct {
 	User string
 	// HeaderLine, if set, is the only line that may be the header.
 	HeaderLine int64
+	// Sheet names a workbook's sheet.
+	Sheet string
 	// Text splits each cell into words.
 	Text bool
 	// DecimalMark, if set, overrides the default of the schema and the header.
@@ -31,6 +33,10 @@ type Reading struct {
 	// Sealed takes each line for one row, and lets no row cause a note or an error.
 	Sealed       bool
 	AllowDropped bool
+	// NoRowFails reads as Sealed does, and still gives the notes.
+	NoRowFails bool
+	// ColumnsUntrusted says that a stranger chose the columns, and may be probing for cells.
+	ColumnsUntrusted bool
 	// Notes receives exact findings, which are for the table's owner alone.
 	Notes func(message, remedy string)
 }
@@ -59,16 +65,18 @@ func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]
 	if how.User == "" {
 		g.people = make([][]emd.Item, 1)
 	}
-	return open(ctx, path, func(r io.Reader) ([][]emd.Item, error) {
-		binding, tally, err := csv.Visit(ctx, r, by, how.Sealed, g.add)
-		if err == nil && !how.Sealed {
-			err = g.screen(tally)
-		}
-		if err != nil {
-			return nil, advice.With(err, "No budget was spent.")
-		}
-		return g.people, l.follow(by, binding)
-	})
+	input := formats.Input{Name: path, Sheet: how.Sheet, TextOnly: how.ColumnsUntrusted}
+	if path == Standard {
+		input.Name, input.Stream = "standard input", os.Stdin
+	}
+	binding, tally, err := input.Visit(ctx, by, how.Sealed || how.NoRowFails, g.add)
+	if err == nil && !how.Sealed {
+		err = input.Blame(g.screen(tally))
+	}
+	if err != nil {
+		return nil, advice.With(err, "No budget was spent.")
+	}
+	return g.people, l.follow(by, binding)
 }
 
 // follow gives the output the header's order and spelling of the columns.

@@ -9,35 +9,46 @@ import (
 	"strconv"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/table/formats"
 )
 
-// WriteResult writes a result as CSV. A heat map becomes so many synthetic points.
-func (l *Layout) WriteResult(ctx context.Context, w io.Writer, result *emd.Result, rows int64) error {
+// WriteResult writes a result as a table. A heat map becomes so many synthetic points.
+func (l *Layout) WriteResult(ctx context.Context, w io.Writer, format formats.Format, result *emd.Result, rows int64) error {
 	switch {
 	case result.Map != nil:
-		return l.writePoints(ctx, w, result.Map.Points(rows), rows)
+		return l.writePoints(ctx, w, format, result.Map.Points(rows), rows)
 	case result.Items != nil && l.hasPoints():
-		return l.writePoints(ctx, w, slices.Values(result.Items), int64(len(result.Items)))
+		return l.writePoints(ctx, w, format, slices.Values(result.Items), int64(len(result.Items)))
 	}
-	var text []byte
+	fields, records := []table.Field{{Name: l.Columns[0], Storage: schema.Storage{Type: schema.Category}}}, [][][]byte{}
+	number := func(name string) table.Field {
+		return table.Field{Name: name, Storage: schema.Storage{Type: schema.Number}}
+	}
 	switch result.Statistic {
 	case emd.Items:
-		text = csv.AppendRecord(text, l.Columns)
 		for _, item := range result.Items {
-			text = csv.AppendRecord(text, []string{item.String()})
+			records = append(records, [][]byte{[]byte(item.String())})
 		}
 	case emd.Frequency:
-		text = csv.AppendRecord(text, []string{l.Columns[0], "share"})
+		fields = append(fields, number(map[bool]string{false: "share", true: "_share"}[l.Columns[0] == "share"]))
 		for _, share := range result.Shares {
-			text = csv.AppendRecord(text, []string{share.Value, spell(share.Share)})
+			records = append(records, [][]byte{[]byte(share.Value), []byte(spell(share.Share))})
 		}
 	case emd.Mean:
 		names, cells := l.meanCells(result.Mean)
-		text = csv.AppendRecord(csv.AppendRecord(text, names), cells)
+		fields, records = nil, [][][]byte{nil}
+		for i, name := range names {
+			fields, records[0] = append(fields, number(name)), append(records[0], []byte(cells[i]))
+		}
 	}
-	_, err := w.Write(text)
-	return err
+	return format.WriteRecords(w, fields, func(put func([][]byte) error) (err error) {
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = put(records[i])
+		}
+		return err
+	})
 }
 
 func spell(number float64) string { return strconv.FormatFloat(number, 'g', 10, 64) }
@@ -56,24 +67,23 @@ func (l *Layout) meanCells(mean []float64) (names, cells []string) {
 }
 
 // writePoints spells points to the schema's precision, in flat memory.
-func (l *Layout) writePoints(ctx context.Context, w io.Writer, points iter.Seq[emd.Item], rows int64) error {
+func (l *Layout) writePoints(ctx context.Context, w io.Writer, format formats.Format, points iter.Seq[emd.Item], rows int64) error {
 	const codesPerBlock = 1 << 17
-	if _, err := w.Write(csv.AppendRecord(nil, l.schema.Names())); err != nil {
-		return err
-	}
-	var codes []uint64
-	writer, places := csv.NewWriter(w, l.schema, ',', rows), l.places()
-	for point := range points {
-		for i, column := range l.schema.Columns {
-			steps := math.Round((coordinates(point)[places[i]] - column.Value(0)) / column.Step())
-			codes = append(codes, min(uint64(max(0, steps)), column.Top))
-		}
-		if len(codes) >= codesPerBlock {
-			if err := writer.Write(ctx, codes); err != nil {
-				return err
+	return format.WriteCodes(ctx, w, l.schema, rows, func(put func([]uint64) error) error {
+		var codes []uint64
+		places := l.places()
+		for point := range points {
+			for i, column := range l.schema.Columns {
+				steps := math.Round((coordinates(point)[places[i]] - column.Value(0)) / column.Step())
+				codes = append(codes, min(uint64(max(0, steps)), column.Top))
 			}
-			codes = codes[:0]
+			if len(codes) >= codesPerBlock {
+				if err := put(codes); err != nil {
+					return err
+				}
+				codes = codes[:0]
+			}
 		}
-	}
-	return writer.Write(ctx, codes)
+		return put(codes)
+	})
 }

@@ -13,6 +13,11 @@ import (
 // Read codes a table, on all cores. If sealed, a record is one line, and nothing
 // that follows the header can cause an error.
 func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (*table.Table, *table.Tally, error) {
+	return Visit(ctx, input, s, sealed, nil)
+}
+
+// Visit is Read, with the records shown to a visitor if there is one, as in table.Fill.
+func Visit(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, visit table.Visitor) (*table.Table, *table.Tally, error) {
 	head, err := readHead(input)
 	if err != nil {
 		return nil, nil, err
@@ -29,7 +34,7 @@ func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool) (
 	if binding.Width == 1 && binding.Schema.MarksUseComma() {
 		header.separator = ';'
 	}
-	rows, tally, err := code(ctx, head.chunks(header), binding)
+	rows, tally, err := code(ctx, head.chunks(header), binding, visit)
 	tally.Origin.Layout = fmt.Sprintf("text separated by %s, with its header on line %d", separatorNames[header.separator], header.line)
 	return rows, tally, err
 }
@@ -41,9 +46,9 @@ type chunk struct {
 	scanner scanner
 }
 
-func code(ctx context.Context, chunks *chunker, binding *schema.Binding) (*table.Table, *table.Tally, error) {
+func code(ctx context.Context, chunks *chunker, binding *schema.Binding, visit table.Visitor) (*table.Table, *table.Tally, error) {
 	shape := shapeOf(binding.Header)
-	return table.Fill(ctx, binding, table.Origin{}, nil,
+	return table.Fill(ctx, binding, table.Origin{}, visit,
 		func(c *chunk) (bool, error) { return chunks.next(&c.buffer, &c.scanner) },
 		func(c *chunk, coder *table.Coder) error { return codeChunk(&c.scanner, shape, coder) })
 }

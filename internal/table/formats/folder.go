@@ -24,7 +24,7 @@ func partsIn(folder string, read *meter) (parts []parquet.Part, err error) {
 			return errUnreadable(err)
 		case name == ".":
 			return nil
-		case base == "_delta_log" || base == ".hoodie" || strings.HasSuffix(base, ".metadata.json"):
+		case base == "_delta_log" || base == ".hoodie" || !entry.IsDir() && strings.HasSuffix(base, ".metadata.json"): // a folder's name can be a cell
 			// Reading them all would count a person once for each version of their row.
 			return advice.With(errors.New("the folder is a Delta Lake, Hudi or Iceberg table, whose files hold old and deleted rows too"),
 				"Export its current rows to Parquet.")

@@ -191,7 +191,7 @@ func TestFoldersOfParts(t *testing.T) {
 		}
 		return codesOf(rows), nil
 	}
-	if got, err := readWith(true, "town=SECRET/0.parquet", write(t, "t.parquet", s)); !slices.Equal(got, []uint64{3, 2, 1, 0, 2, 0}) {
+	if got, err := readWith(true, "town=SECRET.metadata.json/0.parquet", write(t, "t.parquet", s)); !slices.Equal(got, []uint64{3, 2, 1, 0, 2, 0}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for _, c := range []struct {

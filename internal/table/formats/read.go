@@ -25,6 +25,9 @@ type Input struct {
 	Stream io.Reader
 	// Sheet names a workbook's sheet. It may be empty if there is no doubt.
 	Sheet string
+	// TextOnly refuses Parquet and workbooks, in which names can come from the rows. It also
+	// keeps a line of JSON from ever being taken for a header.
+	TextOnly bool
 	// Progress, if set, is told how many bytes were read. The total is zero if unknown.
 	Progress func(done, total int64)
 }
@@ -45,7 +48,7 @@ func (in Input) Visit(ctx context.Context, s *schema.Schema, sealed bool, visit 
 
 func (in Input) read(ctx context.Context, s *schema.Schema, sealed bool, visit table.Visitor) (rows *table.Table, tally *table.Tally, err error) {
 	// Where a schema names columns, a first line that is JSON simply fails to be the header.
-	o, err := in.open(ctx, sealed, sealed && len(s.Names()) > 0)
+	o, err := in.open(ctx, sealed, sealed && len(s.Names()) > 0 && !in.TextOnly)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -58,11 +61,7 @@ func (in Input) read(ctx context.Context, s *schema.Schema, sealed bool, visit t
 	case jsonLines:
 		rows, tally, err = jsonl.Read(ctx, o.text, s, sealed, visit)
 	default:
-		if visit != nil {
-			_, tally, err = csv.Visit(ctx, o.text, s, sealed, visit)
-		} else {
-			rows, tally, err = csv.Read(ctx, o.text, s, sealed)
-		}
+		rows, tally, err = csv.Visit(ctx, o.text, s, sealed, visit)
 	}
 	return rows, tally, in.Blame(o.cause(err))
 }
@@ -143,6 +142,9 @@ func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, e
 			o.onClose(func() { file.Close() })
 		}
 		err = o.identify(in, sealed, ignoreJSON)
+	}
+	if err == nil && in.TextOnly && (o.kind == workbook || o.kind == parquetFile) {
+		err = advice.With(errors.New("a plan may not choose the columns of Parquet or of a workbook"), "Name them with --column.")
 	}
 	if err == nil && in.Sheet != "" && o.kind != workbook {
 		err = advice.With(errors.New("it is not a workbook, and has no sheets"), "Leave out --sheet.")

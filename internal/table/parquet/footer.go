@@ -44,6 +44,7 @@ type file struct {
 
 // A leaf is a column of values. One in a struct is named "struct.field".
 type leaf struct {
+	nested  bool // in a struct, a list or a map
 	name    string
 	element *format.SchemaElement
 	// present is the definition level of a value that is not null.
@@ -127,7 +128,7 @@ func (f *file) addLeaves(elements []format.SchemaElement, path []string, depth i
 			}
 			continue
 		}
-		column := leaf{name: strings.Join(path, "."), element: child, present: present}
+		column := leaf{name: strings.Join(path, "."), element: child, present: present, nested: depth > 0}
 		if f.spend(int64(len(column.name))) != nil {
 			return nil, false
 		}

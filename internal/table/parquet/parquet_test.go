@@ -208,3 +208,9 @@ func FuzzValues(f *testing.F) {
 		}
 	})
 }
+
+func TestNestedNamesAreNeverPublishedUnasked(t *testing.T) {
+	if _, _, err := Read(t.Context(), whole(sample(t, "types")), schema.Everything(), true, nil); err == nil || !strings.Contains(err.Error(), "nested columns") {
+		t.Errorf("got %v", err)
+	}
+}

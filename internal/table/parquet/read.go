@@ -31,7 +31,14 @@ func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool, visi
 	if err := r.nextPart(); err != nil {
 		return nil, nil, err
 	}
-	if lacking := s.Unmatched(r.header); lacking != nil {
+	// Writers make a struct's fields from the keys that its rows happen to have.
+	if len(s.Columns) == 0 && slices.ContainsFunc(r.file.leaves, func(column leaf) bool { return column.nested }) {
+		return nil, nil, advice.With(errors.New("it has nested columns, whose names may come from the rows and would be published"),
+			"Give a --schema that names the columns. `moraine schema` drafts one.")
+	}
+	if lacking := s.Unmatched(r.header); lacking != nil && sealed {
+		return nil, nil, s.ErrUnmatched(lacking)
+	} else if lacking != nil {
 		return nil, nil, advice.With(s.ErrUnmatched(lacking), "The file has %s.", advice.Names(r.header))
 	}
 	binding, err := s.At(1).Bind(r.header, false) // these names are no row, whatever they look like

@@ -15,13 +15,15 @@ type speller struct {
 	book   *workbook
 	styles []spelling.Style
 	used   []bool
-	cells  [][]byte
-	text   []byte
+	// userField's numbers are read without their styles, which would give a person several ids.
+	userField int
+	cells     [][]byte
+	text      []byte
 }
 
 // newSpeller returns one for a table without a schema, for which no cell is needed.
 func (b *workbook) newSpeller(width int) *speller {
-	return &speller{book: b, styles: make([]spelling.Style, width), used: make([]bool, width)}
+	return &speller{book: b, styles: make([]spelling.Style, width), used: make([]bool, width), userField: -1}
 }
 
 // spell returns a row's cells, valid until the next call. It reports false if a used one
@@ -61,7 +63,7 @@ func (s *speller) spellCell(c cell, value []byte) ([]byte, bool) {
 		s.text = appendMoment(s.text, at, false, style)
 	case number:
 		var format numberFormat
-		if 0 <= c.style && c.style < len(s.book.formats) {
+		if c.column != s.userField && 0 <= c.style && c.style < len(s.book.formats) {
 			format = s.book.formats[c.style]
 		}
 		s.text = s.book.appendNumber(s.text, bytes.TrimSpace(value), format, style)

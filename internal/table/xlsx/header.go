@@ -116,11 +116,36 @@ func headerAt(line int64, by *schema.Schema) finder {
 			case r.line == line && by.Unmatched(s.names(r)) != nil:
 				return header{}, notFound{advice.With(fmt.Errorf("row %d is not a header that names the columns %s", line, advice.Names(by.Wanted())),
 					"Give the header's row as --header-line, and check the names.")}
+			case r.line == line && by.HeaderLine == 0:
+				return s.unlessTitle(header{s, s.names(r), line})
 			case r.line == line:
 				return header{s, s.names(r), line}, nil
 			}
 		}
 	}
+}
+
+// unlessTitle refuses a first row that most rows below it reach past. It looks at them, which
+// is never so under seal: that needs a schema or the header's line.
+func (s *sheet) unlessTitle(h header) (header, error) {
+	var below []row
+	wider := 0
+	for len(below) < table.MaxHeaderLines {
+		var r row
+		more, err := s.next(&r)
+		if err != nil {
+			return header{}, err
+		} else if !more {
+			break
+		}
+		if below = append(below, r); len(s.names(&r)) > len(h.names) {
+			wider++
+		}
+	}
+	if s.peeked = below; 2*wider > len(below) {
+		return header{}, notFound{schema.ErrNoHeader("the rows below the first are wider than it")}
+	}
+	return h, nil
 }
 
 // headerNaming finds the first of the top rows that names all of a schema's columns.

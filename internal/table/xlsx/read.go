@@ -29,13 +29,14 @@ func Read(ctx context.Context, content *io.SectionReader, sheetName string, s *s
 	if err != nil {
 		return nil, nil, err
 	}
+	header.width = int64(len(binding.Fields))
 	styles, used := binding.Styles(), table.UsedFields(binding)
 	origin := table.Origin{
 		Layout:    fmt.Sprintf("the sheet %.60q, with its header in row %d", header.name, header.line),
 		Malformed: "A formula there may never have been calculated. Open the workbook in a spreadsheet, and save it again.",
 	}
 	return table.Fill(ctx, binding, origin, visit, header.load, func(rows *[]row, coder *table.Coder) error {
-		speller := speller{book: book, styles: styles, used: used}
+		speller := speller{book: book, styles: styles, used: used, userField: binding.UserField}
 		for i := range *rows {
 			if cells, ok := speller.spell(&(*rows)[i]); !ok {
 				coder.Tally.Malformed((*rows)[i].line)

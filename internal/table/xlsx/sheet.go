@@ -20,6 +20,7 @@ type sheet struct {
 	name     string
 	tags     *tokenizer
 	lastLine int64
+	width    int64 // what each row costs against the limit on unpacking, as its empty cells take memory too
 	complete bool  // the end of its rows was seen
 	peeked   []row // read already, and to be returned first
 }
@@ -71,6 +72,7 @@ func (s *sheet) next(r *row) (bool, error) {
 			s.complete = t.closes || t.isEmpty
 		case string(t.name) == "row" && !t.closes && !s.complete:
 			if s.readRow(r); len(r.cells) > 0 || r.flawed {
+				s.book.allowance -= s.width
 				err := s.book.payForRepeats(r)
 				return err == nil, err
 			}

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -22,6 +23,7 @@ import (
 
 // Limits on the parts that are held in memory.
 const (
+	maxSheets       = 1000
 	maxIndexBytes   = 32 << 20 // of the list of sheets, or of styles
 	maxStringsBytes = 2<<30 - 1
 )
@@ -101,6 +103,9 @@ func (b *workbook) readIndex(main string) error {
 		if path.Base(r.Type) == "worksheet" {
 			worksheets[r.ID] = r.Target
 		}
+	}
+	if len(index.Sheets) > maxSheets {
+		return advice.With(fmt.Errorf("the workbook has more than %s", advice.Count(maxSheets, "sheet")), "Save the table's sheet in a workbook of its own.")
 	}
 	for _, sheet := range index.Sheets {
 		if part, ok := worksheets[sheet.ID]; ok {

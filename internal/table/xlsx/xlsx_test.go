@@ -221,3 +221,24 @@ func FuzzRow(f *testing.F) {
 		}
 	})
 }
+
+func TestWithoutASchemaATitleIsNoHeader(t *testing.T) {
+	content := build("", textRow("CANARY's caseload")+textRow("a", "b", "c")+textRow("x", "y", "z"))
+	if _, _, err := Read(t.Context(), section(content), "", schema.Everything(), false, nil); err == nil || strings.Contains(err.Error(), "CANARY") {
+		t.Errorf("got %v", err)
+	}
+	content = build("", textRow("a", "b")+textRow("x", "y")+textRow("x", "y", "a remark"))
+	if rows, _, err := Read(t.Context(), section(content), "", schema.Everything(), false, nil); err != nil || rows.Rows() != 2 {
+		t.Errorf("the rows that were looked at were lost: %v", err)
+	}
+}
+
+func TestAStyleGivesNobodyASecondID(t *testing.T) {
+	book := &workbook{formats: []numberFormat{{digits: 5}}}
+	s := book.newSpeller(2)
+	s.userField = 0
+	cells, _ := s.spell(&row{text: []byte("123"), cells: []cell{{column: 0, end: 3}, {column: 1, end: 3}}})
+	if got := string(bytes.Join(cells, []byte("|"))); got != "123|00123" {
+		t.Errorf("got %s", got)
+	}
+}
