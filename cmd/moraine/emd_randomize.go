@@ -24,8 +24,8 @@ func randomizeCommand() *cobra.Command {
 		account              = files.Account{What: "emd randomize"}
 		planPath, outputPath string
 	)
-	// A plan's author must learn nothing from silence: not from a stop on unlisted items or
-	// on a broken row, nor from a search for a header, in which the plan could name a cell as its column.
+	// A plan's author must learn nothing from silence: neither from a stop on unlisted items,
+	// nor from a search for a header, in which the plan could name a cell as its column.
 	how := files.Reading{AllowDropped: true, HeaderLine: 1}
 	command := &cobra.Command{
 		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
@@ -37,6 +37,7 @@ sorts the reports.
 Whoever wrote the plan is not trusted. Its guarantee is worked out here, and nothing
 is read unless the worst-case ε is within --max-epsilon and the δ within --max-delta.
 A report is written even if no item can be read, because silence would be telling.
+Unless --column names the columns, each line of the table is taken for one row.
 Every run spends the budget anew: to retry, send the same report.`,
 		Example: `  moraine emd randomize my-visits.csv --plan plan.json --max-epsilon 10 -o report.jsonl`,
 		Args:    cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(args[0], planPath) }),
@@ -58,7 +59,11 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err := cmp.Or(checkReading(how, options), account.Ask()); err != nil {
 				return err
 			}
-			if how.NoRowFails, how.ColumnsUntrusted = how.User == "", columns == nil; how.ColumnsUntrusted {
+			if how.ColumnsUntrusted = columns == nil; how.ColumnsUntrusted {
+				if options.Form == emd.Bounded {
+					return errEMDUsage("a bounded plan may not choose the columns: the run stops if the number of items is wrong, and that would be telling",
+						"Name them with --column. The plan asks for "+advice.Names(options.Columns)+".")
+				}
 				columns = options.Columns
 			}
 			layout, err := files.NewLayout(options.Space, columns)

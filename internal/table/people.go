@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -20,6 +21,8 @@ type People struct {
 	numbers map[string]uint32
 }
 
+var wholeAsFloat = regexp.MustCompile(`^(-?\d+)[.,]0{1,2}$`) // three zeros could be a thousand
+
 // idIn returns the id in a cell, or nil if it has none.
 func idIn(cell []byte) []byte {
 	id := spelling.Clean(cell)
@@ -30,8 +33,10 @@ func idIn(cell []byte) []byte {
 		return bytes.TrimSpace(cell)
 	}
 	// A whole number is one id, also where some file or part has it as a float.
-	if whole, zeros, isFloat := bytes.Cut(id, []byte(".")); isFloat && len(whole) > 0 && len(bytes.Trim(zeros, "0")) == 0 && len(bytes.Trim(whole, "0123456789")) == 0 {
-		return whole
+	if last := len(id) - 1; id[last] == '0' && bytes.ContainsAny(id, ".,") {
+		if parts := wholeAsFloat.FindSubmatch(id); parts != nil {
+			return parts[1]
+		}
 	}
 	return id
 }

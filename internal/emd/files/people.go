@@ -33,9 +33,8 @@ type Reading struct {
 	// Sealed takes each line for one row, and lets no row cause a note or an error.
 	Sealed       bool
 	AllowDropped bool
-	// NoRowFails reads as Sealed does, and still gives the notes.
-	NoRowFails bool
 	// ColumnsUntrusted says that a stranger chose the columns, and may be probing for cells.
+	// No row may then cause an error, so each line is one, as under Sealed.
 	ColumnsUntrusted bool
 	// Notes receives exact findings, which are for the table's owner alone.
 	Notes func(message, remedy string)
@@ -69,7 +68,7 @@ func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]
 	if path == Standard {
 		input.Name, input.Stream = "standard input", os.Stdin
 	}
-	binding, tally, err := input.Visit(ctx, by, how.Sealed || how.NoRowFails, g.add)
+	binding, tally, err := input.Visit(ctx, by, how.Sealed || how.ColumnsUntrusted, g.add)
 	if err == nil && !how.Sealed {
 		err = input.Blame(g.screen(tally))
 	}

@@ -26,7 +26,7 @@ type Input struct {
 	// Sheet names a workbook's sheet. It may be empty if there is no doubt.
 	Sheet string
 	// TextOnly refuses Parquet and workbooks, in which names can come from the rows. It also
-	// keeps a line of JSON from ever being taken for a header.
+	// keeps a JSON object from being taken for a header.
 	TextOnly bool
 	// Progress, if set, is told how many bytes were read. The total is zero if unknown.
 	Progress func(done, total int64)

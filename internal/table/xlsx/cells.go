@@ -15,7 +15,7 @@ type speller struct {
 	book   *workbook
 	styles []spelling.Style
 	used   []bool
-	// userField's numbers are read without their styles, which would give a person several ids.
+	// userField is read without styles or leading zeros, which would give a person several ids.
 	userField int
 	cells     [][]byte
 	text      []byte
@@ -41,6 +41,9 @@ func (s *speller) spell(r *row) (cells [][]byte, ok bool) {
 		}
 		if s.cells[c.column], ok = s.spellCell(c, r.text[c.start:c.end]); !ok && s.used[c.column] {
 			return nil, false
+		}
+		if id := s.cells[c.column]; c.column == s.userField && len(id) > 0 && len(bytes.Trim(id, "0123456789")) == 0 {
+			s.cells[c.column] = id[min(len(id)-len(bytes.TrimLeft(id, "0")), len(id)-1):]
 		}
 	}
 	return s.cells, true

@@ -125,7 +125,7 @@ func headerAt(line int64, by *schema.Schema) finder {
 	}
 }
 
-// unlessTitle refuses a first row that most rows below it reach past. It looks at them, which
+// unlessTitle refuses a first row that most rows below it outdo. It looks at them, which
 // is never so under seal: that needs a schema or the header's line.
 func (s *sheet) unlessTitle(h header) (header, error) {
 	var below []row
@@ -138,15 +138,18 @@ func (s *sheet) unlessTitle(h header) (header, error) {
 		} else if !more {
 			break
 		}
-		if below = append(below, r); len(s.names(&r)) > len(h.names) {
+		if below = append(below, r); len(s.names(&r)) > len(h.names) || table.Filled(s.names(&r)) > table.Filled(h.names)+unnamedIndex(h.names) {
 			wider++
 		}
 	}
 	if s.peeked = below; 2*wider > len(below) {
-		return header{}, notFound{schema.ErrNoHeader("the rows below the first are wider than it")}
+		return header{}, fmt.Errorf("sheet %.60q: %w", s.name, schema.ErrNoHeader("the rows below the first are fuller than it")) // and not another sheet instead
 	}
 	return h, nil
 }
+
+// unnamedIndex returns 1 if the first column has no name, as when pandas writes its index.
+func unnamedIndex(names []string) int { return 1 - table.Filled(names[:1]) }
 
 // headerNaming finds the first of the top rows that names all of a schema's columns.
 func headerNaming(by *schema.Schema, sealed bool) finder {

@@ -223,7 +223,7 @@ func FuzzRow(f *testing.F) {
 }
 
 func TestWithoutASchemaATitleIsNoHeader(t *testing.T) {
-	content := build("", textRow("CANARY's caseload")+textRow("a", "b", "c")+textRow("x", "y", "z"))
+	content := build("", textRow("CANARY's caseload")+textRow("a", "b", "c")+textRow("x", "y", "z"), textRow("pay", "grade")+textRow("1", "2"))
 	if _, _, err := Read(t.Context(), section(content), "", schema.Everything(), false, nil); err == nil || strings.Contains(err.Error(), "CANARY") {
 		t.Errorf("got %v", err)
 	}
@@ -240,5 +240,8 @@ func TestAStyleGivesNobodyASecondID(t *testing.T) {
 	cells, _ := s.spell(&row{text: []byte("123"), cells: []cell{{column: 0, end: 3}, {column: 1, end: 3}}})
 	if got := string(bytes.Join(cells, []byte("|"))); got != "123|00123" {
 		t.Errorf("got %s", got)
+	}
+	if cells, _ = s.spell(&row{text: []byte("00123"), cells: []cell{{kind: inline, end: 5}}}); string(cells[0]) != "123" {
+		t.Errorf("as text: got %s", cells[0])
 	}
 }
