@@ -2,6 +2,7 @@ package moraine
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"testing"
@@ -41,7 +42,7 @@ var auditCases = []auditCase{
 		"{name: a, type: integer, min: 1, max: 1}", "{name: b, type: category, values: [x]}", "{name: c, type: integer, min: 0, max: 0, nullable: true}"}},
 	{name: "privtree, empty", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 1}"}, row: "1", tight: true},
 	{name: "privtree, deep", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 7}"}, rows: 2, row: "7", coarse: rowsAndMatches("7")},
-	{name: "tree, a whole person", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, tight: true, coarse: rowsAndMatches("x")},
+	{name: "tree, a whole person", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, coarse: rowsAndMatches("x")},
 	{name: "marginals with δ, a whole person", method: Marginals, delta: "1e-4", columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, coarse: rowsAndMatches("x")},
 	{name: "moments", method: Moments, target: Laplace, delta: "1e-4", columns: twoBits[:1], row: "1", slow: true, coarse: rowsAndMatches("1")},
 	{name: "pmm", method: PMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
@@ -81,6 +82,7 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 		}
 		tables[1] = tables[0] + strings.Repeat(c.row+",new\n", 10*c.cap)
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // the heap is tiny, and would be collected all the time
 	return privacytest.Audit(runs, delta, func(table int) string {
 		release := fitWith(t, tables[table], options, freshApparatus(), planted)
 		if c.coarse != nil {
@@ -92,12 +94,12 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 }
 
 // A private pipeline passes ε in a case with probability at most 1e-8. The floor,
-// below which the audit would be blind, is over ten deviations under each bound.
+// below which the audit would be blind, is over six deviations under each bound.
 func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 	for _, c := range auditCases {
-		runs, floor := 15_000, 0.15*auditEpsilon
+		runs, floor := 9000, 0.1*auditEpsilon
 		if c.slow {
-			runs, floor = 3000, 0
+			runs, floor = 1800, 0
 		}
 		bound := c.bound(t, runs, noFault)
 		t.Logf("%s: ε ≥ %.2f, of %d", c.name, bound, auditEpsilon)

@@ -10,9 +10,10 @@ import (
 	"github.com/moraine/moraine/internal/table"
 )
 
+var leastEpsilon, _ = privacy.ParseEpsilon(privacy.MinEpsilon)
+
 // checkUser checks the options that make a person the unit of privacy.
 func (p plan) checkUser() error {
-	least, _ := privacy.ParseEpsilon(privacy.MinEpsilon)
 	switch {
 	case p.User == "" && p.MaxRowsPerUser == 0:
 		return nil
@@ -21,7 +22,7 @@ func (p plan) checkUser() error {
 	case p.MaxRowsPerUser < 1:
 		return errOption(errors.New("--user needs a cap of at least 1 on each person's rows"),
 			"Add --max-rows-per-user. `moraine check` with --user shows what each cap would keep, and spends nothing.")
-	case privacy.Budget{Epsilon: p.epsilon}.PerRow(p.MaxRowsPerUser).Epsilon.Cmp(least) < 0:
+	case privacy.Budget{Epsilon: p.epsilon}.PerRow(p.MaxRowsPerUser).Epsilon.Cmp(leastEpsilon) < 0:
 		return errOption(fmt.Errorf("ε = %v over %s leaves each less than %s", p.epsilon, advice.Count(p.MaxRowsPerUser, "row"), privacy.MinEpsilon),
 			"Lower --max-rows-per-user: the noise grows in proportion to it.")
 	}

@@ -57,18 +57,22 @@ func parse[Kind any](text string) (amount[Kind], bool) {
 	return amount[Kind]{rat}, ok
 }
 
-func parseWithin[Kind any](text, least, most string) (amount[Kind], bool) {
+var minEpsilon, maxEpsilon, minDelta, maxDelta = limit(MinEpsilon), limit(MaxEpsilon), limit(MinDelta), limit(MaxDelta)
+
+func limit(text string) *big.Rat {
+	rat, _ := new(big.Rat).SetString(text)
+	return rat
+}
+
+func parseWithin[Kind any](text string, least, most *big.Rat) (amount[Kind], bool) {
 	const maxLength = 50 // so that all its parts can be stored and read back
 	value, ok := parse[Kind](strings.TrimSpace(text))
-	ok = ok && len(text) <= maxLength
-	low, _ := parse[Kind](least)
-	high, _ := parse[Kind](most)
-	return value, ok && value.Cmp(low) >= 0 && value.Cmp(high) <= 0
+	return value, ok && len(text) <= maxLength && value.rat.Cmp(least) >= 0 && value.rat.Cmp(most) <= 0
 }
 
 // ParseEpsilon reads a release's total ε.
 func ParseEpsilon(text string) (Epsilon, error) {
-	epsilon, ok := parseWithin[epsilonKind](text, MinEpsilon, MaxEpsilon)
+	epsilon, ok := parseWithin[epsilonKind](text, minEpsilon, maxEpsilon)
 	if !ok {
 		return Epsilon{}, advice.With(fmt.Errorf("epsilon %.40q is not a number from %s to %s", text, MinEpsilon, MaxEpsilon),
 			"Smaller is more private and less accurate; 1 is a common choice.")
@@ -81,7 +85,7 @@ func ParseDelta(text string) (Delta, error) {
 	if delta, ok := parse[deltaKind](text); text == "" || ok && delta.IsZero() {
 		return Delta{}, nil
 	}
-	delta, ok := parseWithin[deltaKind](text, MinDelta, MaxDelta)
+	delta, ok := parseWithin[deltaKind](text, minDelta, maxDelta)
 	if !ok {
 		return Delta{}, advice.With(fmt.Errorf("delta %.40q is not 0 or a number from %s to %s", text, MinDelta, MaxDelta),
 			"Choose it far below one over the number of people, such as 1e-9, or leave it out.")
