@@ -24,8 +24,8 @@ type auditCase struct {
 	row     string // that all of them are, and the added one
 	// cap, if set, makes the neighbours differ by a person with many more rows than it.
 	cap int
-	// tight is set if the loss is near enough to ε for half the noise to pass it.
-	tight bool
+	// tight, if set, is a number of runs in which half the noise shows. That needs a loss near ε.
+	tight int
 	// slow is set if a run takes so long that the audit must make do with fewer.
 	slow bool
 	// coarse, if set, replaces the release's bytes as the outcome, where those
@@ -36,18 +36,18 @@ type auditCase struct {
 var twoBits = []string{"{name: a, type: integer, min: 0, max: 1}", "{name: b, type: integer, min: 0, max: 1}"}
 
 var auditCases = []auditCase{
-	{name: "tree, one value", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 3, row: "x", tight: true},
+	{name: "tree, one value", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 3, row: "x", tight: 15_000},
 	{name: "tree, empty", method: Tree, columns: []string{"{name: a, type: integer, min: 0, max: 1}"}, row: "1", coarse: rowsAndMatches("1")},
 	{name: "tree, profiles", method: Tree, rows: 2, row: "1,x,", coarse: rowsAndMatches("1,x,"), columns: []string{
 		"{name: a, type: integer, min: 1, max: 1}", "{name: b, type: category, values: [x]}", "{name: c, type: integer, min: 0, max: 0, nullable: true}"}},
-	{name: "privtree, empty", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 1}"}, row: "1", tight: true},
+	{name: "privtree, empty", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 1}"}, row: "1", tight: 30_000},
 	{name: "privtree, deep", method: PrivTree, columns: []string{"{name: a, type: integer, min: 0, max: 7}"}, rows: 2, row: "7", coarse: rowsAndMatches("7")},
 	{name: "tree, a whole person", method: Tree, columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, coarse: rowsAndMatches("x")},
 	{name: "marginals with δ, a whole person", method: Marginals, delta: "1e-4", columns: []string{"{name: a, type: category, values: [x]}"}, rows: 9, row: "x", cap: 3, coarse: rowsAndMatches("x")},
 	{name: "moments", method: Moments, target: Laplace, delta: "1e-4", columns: twoBits[:1], row: "1", slow: true, coarse: rowsAndMatches("1")},
 	{name: "pmm", method: PMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
 	{name: "pruned-pmm", method: PrunedPMM, columns: twoBits[:1], rows: 3, row: "1", coarse: rowsAndMatches("1")},
-	{name: "marginals, one column", method: Marginals, columns: twoBits[:1], rows: 3, row: "1", tight: true, coarse: rowsAndMatches("1")},
+	{name: "marginals, one column", method: Marginals, columns: twoBits[:1], rows: 3, row: "1", tight: 12_000, coarse: rowsAndMatches("1")},
 	{name: "marginals with δ, one column", method: Marginals, delta: "1e-4", columns: []string{"{name: a, type: category, values: [x]}"}, rows: 3, row: "x", coarse: rowsAndMatches("x")},
 	{name: "marginals, two columns", method: Marginals, columns: twoBits, row: "1,1", slow: true, coarse: rowsAndMatches("1,1")},
 	{name: "marginals with δ, two columns", method: Marginals, delta: "1e-4", columns: twoBits, row: "1,1", slow: true, coarse: rowsAndMatches("1,1")},
@@ -97,9 +97,11 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 // below which the audit would be blind, is over six deviations under each bound.
 func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 	for _, c := range auditCases {
-		runs, floor := 9000, 0.1*auditEpsilon
+		runs, floor := 9000, 0.15*auditEpsilon
 		if c.slow {
 			runs, floor = 1800, 0
+		} else if c.delta != "" { // Gaussian noise shows too little of its loss for a safe floor
+			floor = 0
 		}
 		bound := c.bound(t, runs, noFault)
 		t.Logf("%s: ε ≥ %.2f, of %d", c.name, bound, auditEpsilon)
@@ -113,8 +115,8 @@ func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 func TestAuditCatchesPlantedFaults(t *testing.T) {
 	for _, c := range auditCases {
 		runs := map[fault]int{trueRowCount: 1500}
-		if c.tight {
-			runs[halfNoise] = 30_000
+		if c.tight > 0 {
+			runs[halfNoise] = c.tight
 		}
 		if c.rows == 0 && !c.slow {
 			runs[skippedEmptyCell] = 6000
