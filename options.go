@@ -46,7 +46,7 @@ type Options struct {
 	// refuse it.
 	Target Distance
 	// Adaptive lets the data choose the directions for the target ReLU, in up to three
-	// columns. It is usually less accurate.
+	// columns. It was not clearly more accurate on any table that we measured.
 	Adaptive bool
 	// Certify spends 5% of Epsilon on a closer [Certificate], for any method. It takes
 	// up to 200 columns and 2,147,483,647 synthetic rows.
