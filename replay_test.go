@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -195,7 +194,7 @@ func TestReplayOnNeighbours(t *testing.T) {
 			}
 			for name, pair := range pairs {
 				// How rows are read does not depend on the method, and a fit of moments is slow.
-				if few := name == "an outlier" || !testing.Short() && slices.Contains([]string{"a usual row", "the empty table"}, name); !few && (testing.Short() || options.Method == Moments) {
+				if few := name == "an outlier" || !testing.Short() && name == "the empty table"; !few && (testing.Short() || options.Method == Moments) {
 					continue
 				}
 				first := (columns + len(name)) % 2 // the row is added in some, and removed in others
