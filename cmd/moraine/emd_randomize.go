@@ -59,7 +59,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err := cmp.Or(checkReading(how, options), account.Ask()); err != nil {
 				return err
 			}
-			if how.ColumnsUntrusted = columns == nil; how.ColumnsUntrusted {
+			if how.ColumnsUntrusted = len(columns) == 0; how.ColumnsUntrusted {
 				if options.Form == emd.Bounded {
 					return errEMDUsage("a bounded plan may not choose the columns: the run stops if the number of items is wrong, and that would be telling",
 						"Name them with --column. The plan asks for "+advice.Names(options.Columns)+".")

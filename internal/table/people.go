@@ -21,7 +21,7 @@ type People struct {
 	numbers map[string]uint32
 }
 
-var wholeAsFloat = regexp.MustCompile(`^(-?\d+)[.,]0{1,2}$`) // three zeros could be a thousand
+var wholeAsFloat = regexp.MustCompile(`^(-?\d+)[.,](0{1,2}|0{4,})$`) // three zeros could be a thousand
 
 // idIn returns the id in a cell, or nil if it has none.
 func idIn(cell []byte) []byte {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/table"
 )
 
 // A speller turns rows into records of a fixed width. It ignores cells beyond that.
@@ -42,7 +43,10 @@ func (s *speller) spell(r *row) (cells [][]byte, ok bool) {
 		if s.cells[c.column], ok = s.spellCell(c, r.text[c.start:c.end]); !ok && s.used[c.column] {
 			return nil, false
 		}
-		if id := s.cells[c.column]; c.column == s.userField && len(id) > 0 && len(bytes.Trim(id, "0123456789")) == 0 {
+		if c.column != s.userField {
+			continue
+		}
+		if id := table.PersonIn(s.cells[c.column]); len(id) > 0 && len(bytes.Trim(id, "0123456789")) == 0 {
 			s.cells[c.column] = id[min(len(id)-len(bytes.TrimLeft(id, "0")), len(id)-1):]
 		}
 	}

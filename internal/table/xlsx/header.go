@@ -111,7 +111,7 @@ func headerAt(line int64, by *schema.Schema) finder {
 			switch {
 			case err != nil:
 				return header{}, err
-			case !more || r.line > line || r.line == line && s.names(r) == nil:
+			case !more || r.line > line || r.line == line && len(s.names(r)) == 0:
 				return header{}, notFound{advice.With(fmt.Errorf("row %d, where the header should be, is empty or unreadable", line), "Say where it is with --header-line.")}
 			case r.line == line && by.Unmatched(s.names(r)) != nil:
 				return header{}, notFound{advice.With(fmt.Errorf("row %d is not a header that names the columns %s", line, advice.Names(by.Wanted())),
@@ -149,7 +149,7 @@ func (s *sheet) unlessTitle(h header) (header, error) {
 }
 
 // unnamedIndex returns 1 if the first column has no name, as when pandas writes its index.
-func unnamedIndex(names []string) int { return 1 - table.Filled(names[:1]) }
+func unnamedIndex(names []string) int { return 1 - table.Filled(names[:min(1, len(names))]) }
 
 // headerNaming finds the first of the top rows that names all of a schema's columns.
 func headerNaming(by *schema.Schema, sealed bool) finder {

@@ -241,7 +241,14 @@ func TestAStyleGivesNobodyASecondID(t *testing.T) {
 	if got := string(bytes.Join(cells, []byte("|"))); got != "123|00123" {
 		t.Errorf("got %s", got)
 	}
-	if cells, _ = s.spell(&row{text: []byte("00123"), cells: []cell{{kind: inline, end: 5}}}); string(cells[0]) != "123" {
+	if cells, _ = s.spell(&row{text: []byte("00123.0 "), cells: []cell{{kind: inline, end: 8}}}); string(cells[0]) != "123" {
 		t.Errorf("as text: got %s", cells[0])
+	}
+}
+
+func TestAFlawedFirstRowIsNoHeader(t *testing.T) {
+	content := build("", strings.Repeat(`<row><c r="B1"><v>1</v></c><c r="A1"><v>1</v></c></row>`, 2))
+	if _, _, err := Read(t.Context(), section(content), "", schema.Everything(), false, nil); err == nil || !strings.Contains(err.Error(), "unreadable") {
+		t.Errorf("got %v", err)
 	}
 }
