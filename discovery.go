@@ -32,8 +32,10 @@ func errNeedValues(columns []string) error {
 // screenOpenColumns stops a run that discovery could not serve, before anything is spent. It
 // looks at exact cells, and so must not run under seal.
 func (p plan) screenOpenColumns(rows *table.Table) error {
-	if j, found := rows.NameAmongCells(); found && p.Schema == nil && p.HeaderLine == 0 {
-		return schema.ErrNoHeader(fmt.Sprintf("name %d is like the values below it", j+1))
+	if p.Schema == nil && p.HeaderLine == 0 {
+		if j, found := rows.NameAmongCells(); found {
+			return schema.ErrNoHeader(fmt.Sprintf("name %d is like the values below it", j+1))
+		}
 	}
 	if p.delta.IsZero() {
 		if columns := rows.MostlyText(); columns != nil {

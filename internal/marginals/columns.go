@@ -1,7 +1,6 @@
 package marginals
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 // A histogram is one column's fitted distribution. Atom i spreads masses[i] rows
@@ -124,26 +124,10 @@ func (f *flatLearner) finish(rows float64) *histogram {
 	}
 	// No value is ruled out by noise, but the floors may not add up to much.
 	floor := min(0.05*h.deviation, 0.01*rows/float64(len(h.starts)))
-	h.masses = projectOntoSimplex(f.counts.Counts, rows)
+	h.masses = slices.Clone(f.counts.Counts)
+	vector.Project(h.masses, rows)
 	for i, mass := range h.masses {
 		h.masses[i] = max(mass, floor)
 	}
 	return h
-}
-
-// projectOntoSimplex returns the nearest values that are not negative and add up
-// to total: all are shifted alike, and then clipped at zero.
-func projectOntoSimplex(values []float64, total float64) []float64 {
-	var shift, largest float64
-	for i, value := range slices.SortedFunc(slices.Values(values), func(a, b float64) int { return cmp.Compare(b, a) }) {
-		largest += value
-		if candidate := (total - largest) / float64(i+1); value+candidate > 0 {
-			shift = candidate
-		}
-	}
-	projected := make([]float64, len(values))
-	for i, value := range values {
-		projected[i] = max(value+shift, 0)
-	}
-	return projected
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 func TestOrderedRungs(t *testing.T) {
@@ -48,7 +49,8 @@ func TestEvenCuts(t *testing.T) {
 }
 
 func TestProjectOntoSimplex(t *testing.T) {
-	if got := projectOntoSimplex([]float64{-5, 1, 10, 6}, 12); !slices.Equal(got, []float64{0, 0, 8, 4}) {
+	got := []float64{-5, 1, 10, 6}
+	if vector.Project(got, 12); !slices.Equal(got, []float64{0, 0, 8, 4}) {
 		t.Errorf("got %v", got)
 	}
 }

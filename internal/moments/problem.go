@@ -2,13 +2,13 @@ package moments
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 // An operator is the linear map from the cells' shares to their moments.
@@ -68,32 +68,11 @@ func (p *problem) gap(residual float64, shares, slopes []float64) float64 {
 	gap := min(residual, (floats.Dot(slopes, shares)-floats.Min(slopes))/residual)
 	if p.identity > 0 {
 		move := floats.AddScaledTo(make([]float64, len(shares)), shares, -1/p.identity, slopes)
-		project(move, 1)
+		vector.Project(move, 1)
 		floats.Sub(move, shares)
 		gap = min(gap, residual-math.Sqrt(max(0, residual*residual+2*floats.Dot(slopes, move)+p.identity*floats.Dot(move, move))))
 	}
 	return max(0, gap)
-}
-
-// project moves values to the nearest that are not negative and add up to mass. It takes
-// the same from each, and finds how much by Michelot's iteration.
-func project(values []float64, mass float64) {
-	threshold := slices.Max(values) - mass
-	for before := len(values) + 1; ; {
-		sum, above := 0.0, 0
-		for _, value := range values {
-			if value > threshold {
-				sum, above = sum+value, above+1
-			}
-		}
-		if above == 0 || above >= before {
-			break
-		}
-		threshold, before = (sum-mass)/float64(above), above
-	}
-	for i, value := range values {
-		values[i] = max(0, value-threshold)
-	}
 }
 
 // fitCells solves a problem over cells, from the given shares, which become the answer.

@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/tensor"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 // splineFilter halves a line of cubic B-spline coefficients. Each coefficient's shares
@@ -166,7 +167,7 @@ func (p *pyramid) denoised(observed []float64) []float64 {
 	const evenPart = 1e-4 // so that no cell is ruled out
 	levels := p.levels(slices.Clone(observed))
 	for _, level := range levels {
-		project(level, 1)
+		vector.Project(level, 1)
 	}
 	for i, filter := range slices.Backward(p.filters) {
 		above := make([]float64, filter.In())

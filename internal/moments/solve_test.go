@@ -12,6 +12,7 @@ import (
 	"github.com/moraine/moraine/internal/feature"
 	"github.com/moraine/moraine/internal/sphere"
 	"github.com/moraine/moraine/internal/tensor"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 func randomValues(random *rand.Rand, size int) []float64 {
@@ -101,7 +102,7 @@ func TestProjectionIsTheNearestPoint(t *testing.T) {
 	for range 500 {
 		values, mass := randomValues(random, 1+random.IntN(30)), math.Exp(3*random.NormFloat64())
 		moved := slices.Clone(values)
-		project(moved, mass)
+		vector.Project(moved, mass)
 		threshold := floats.Max(values) - floats.Max(moved)
 		for i, value := range values {
 			if math.Abs(moved[i]-max(0, value-threshold)) > 1e-9 || math.Abs(floats.Sum(moved)/mass-1) > 1e-9 {
@@ -129,7 +130,7 @@ func TestSearchFindsTheLeastResidualAndBoundsItsGap(t *testing.T) {
 			p.misfit(errors, best)
 			p.Adjoint(slopes, errors)
 			floats.AddScaled(best, -0.015, slopes)
-			project(best, 1)
+			vector.Project(best, 1)
 		}
 		least := p.residual(best)
 		for _, steps := range []int{0, 3, 15, 200} {

@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 // zoomDeviations of a round's noise is the least that a cell must hold to be looked into.
@@ -88,7 +89,7 @@ func (z *zoom) round(budget privacy.Budget) error {
 			place, _ := slices.BinarySearch(leaves, part)
 			masses[i] = counts.Counts[place]
 		}
-		project(masses, p.mass)
+		vector.Project(masses, p.mass)
 		for i, part := range p.parts {
 			z.masses[part], z.newest[part] = masses[i], true
 		}

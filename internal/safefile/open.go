@@ -1,8 +1,10 @@
 package safefile
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
@@ -19,4 +21,15 @@ func Open(path string) (*os.File, error) {
 		return nil, advice.With(fmt.Errorf("cannot read %s: %w", path, inner.Err), "Check the path, and that you may read it.")
 	}
 	return file, err
+}
+
+// Interruptible lets a cancellation end a read that waits on a pipe or terminal.
+func Interruptible(ctx context.Context, input io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, input)
+		writer.CloseWithError(err)
+	}()
+	return reader
 }

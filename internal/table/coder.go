@@ -54,7 +54,7 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 	}
 	if field := c.binding.UserField; field >= 0 {
 		// Rows without an id could be anyone's, so no cap on them would protect a person.
-		if id := idIn(fields[field]); id == nil {
+		if id := PersonIn(fields[field]); id == nil {
 			c.Tally.noUser.add(line, nil)
 			usable = false
 		} else if usable {

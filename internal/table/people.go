@@ -23,8 +23,8 @@ type People struct {
 
 var wholeAsFloat = regexp.MustCompile(`^(-?\d+)[.,](0{1,2}|0{4,})$`) // three zeros could be a thousand
 
-// idIn returns the id in a cell, or nil if it has none.
-func idIn(cell []byte) []byte {
+// PersonIn returns the id in a cell of the user column, or nil if it has none.
+func PersonIn(cell []byte) []byte {
 	id := spelling.Clean(cell)
 	if spelling.IsMissing(id) || string(id) == "None" {
 		return nil
@@ -113,9 +113,9 @@ func (p *People) Rows() [][]uint32 {
 func (t *Table) Capped(limit int, salt uint64) *Table {
 	const peoplePerJob = 256
 	byPerson, dropped := t.People.Rows(), make([]bool, t.rows)
-	parallel.Each((len(byPerson)+peoplePerJob-1)/peoplePerJob, func(job int) {
+	parallel.Stretches(len(byPerson), peoplePerJob, func(first, end int) {
 		var lots []lot
-		for person := job * peoplePerJob; person < min((job+1)*peoplePerJob, len(byPerson)); person++ {
+		for person := first; person < end; person++ {
 			if len(byPerson[person]) > limit {
 				lots = t.drawLots(lots[:0], t.People.IDs[person], byPerson[person], salt)
 				for _, loser := range lots[limit:] {

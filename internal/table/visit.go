@@ -2,11 +2,6 @@ package table
 
 import "github.com/moraine/moraine/internal/schema"
 
-// These let a reader that keeps its own rows follow the same rules as a Coder.
-
-// PersonIn returns the id in a cell of the user column, or nil if it has none.
-func PersonIn(cell []byte) []byte { return idIn(cell) }
-
 // A Visitor is shown every well-formed record, readable or not, in order. Only the used
 // fields are sure to be filled, and only during the call.
 type Visitor func(binding *schema.Binding, fields [][]byte)

@@ -4,7 +4,6 @@ package files
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/safefile"
 )
 
 // Standard is the path that stands for standard input or output.
@@ -24,8 +24,8 @@ const Standard = "-"
 func open[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (result T, err error) {
 	file, name := os.Stdin, "standard input"
 	if path != Standard {
-		if file, err = os.Open(path); err != nil {
-			return result, advice.With(fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err)), "Check the path, and that you may read it.")
+		if file, err = safefile.Open(path); err != nil {
+			return result, err
 		}
 		defer file.Close()
 		name = path
@@ -33,15 +33,10 @@ func open[T any](ctx context.Context, path string, read func(io.Reader) (T, erro
 	var input io.Reader = file
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return result, advice.With(fmt.Errorf("cannot read %s: it is a folder", name), "Name a file.")
-	} else if err != nil || !info.Mode().IsRegular() { // a read may wait for good, so let Ctrl-C end it
-		reader, writer := io.Pipe()
-		defer reader.Close()
-		defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
-		go func() {
-			_, err := io.Copy(writer, file)
-			writer.CloseWithError(err)
-		}()
-		input = reader
+	} else if err != nil || !info.Mode().IsRegular() {
+		reading, done := context.WithCancel(ctx)
+		defer done()
+		input = safefile.Interruptible(reading, file)
 	}
 	if result, err = read(input); err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%s: %w", name, err)

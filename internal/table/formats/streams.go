@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -68,23 +69,12 @@ func (m *meter) attach(input io.Reader) (whole *io.SectionReader, stream io.Read
 		info, err := file.Stat()
 		offset, seekErr := file.Seek(0, io.SeekCurrent)
 		if err != nil || seekErr != nil || !info.Mode().IsRegular() {
-			return nil, meteredStream{m, interruptible(m.ctx, input)}
+			return nil, meteredStream{m, safefile.Interruptible(m.ctx, input)}
 		}
 		m.total = info.Size() - offset
 		whole = io.NewSectionReader(meteredFile{m, file}, offset, m.total)
 	}
 	return whole, meteredStream{m, input}
-}
-
-// interruptible lets a cancellation end a read that waits on a pipe or terminal.
-func interruptible(ctx context.Context, input io.Reader) io.Reader {
-	reader, writer := io.Pipe()
-	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
-	go func() {
-		_, err := io.Copy(writer, input)
-		writer.CloseWithError(err)
-	}()
-	return reader
 }
 
 // peek returns a stream's first bytes, and the stream from its start again.
