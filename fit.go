@@ -145,7 +145,7 @@ func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, f
 	if p.User != "" {
 		facts.Unit, facts.MaxRowsPerUser = release.UnitUser, p.MaxRowsPerUser
 	}
-	facts.EstimatedRows = int64(max(1, min(math.Round(f.rows), table.MaxRows)))
+	facts.EstimatedRows = int64(max(1, min(math.Round(f.rows), count.MaxRows)))
 	facts.Rows = cmp.Or(p.Rows, facts.EstimatedRows)
 	// The choice is made beforehand: the lesser of two bounds would hold less often.
 	if p.Certify {

@@ -63,7 +63,7 @@ func misplaced(ctx context.Context, c *curator.Curator, s space.Space, sample Sa
 			}
 		})
 		parallel.Each(len(tables), func(i int) {
-			tables[i].Grid.Tally(tables[i].Counts, func(b *grid.Binning) []int32 { return bins[b.Column] })
+			grid.Tally(tables[i].Grid, tables[i].Counts, func(b *grid.Binning) []int32 { return bins[b.Column] })
 		})
 		return nil
 	})

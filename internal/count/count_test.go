@@ -109,7 +109,7 @@ func TestTablesMatchAPlainCount(t *testing.T) {
 		grids := []grid.Grid{binnings[:1], binnings[1:3], binnings[3:], binnings}
 		got, err := NewMemory(real).Tables(t.Context(), grids)
 		for i, g := range grids {
-			want := make([]int32, g.Cells())
+			want := make([]int64, g.Cells())
 			for _, row := range all {
 				cell := 0
 				for _, binning := range g {
@@ -133,7 +133,7 @@ func TestCellsThatMissSomeCodesAreRefused(t *testing.T) {
 	real, _ := randomTable(t, rand.New(rand.NewPCG(1, 2)), 1, 0)
 	_, nodesErr := NewMemory(real).Nodes(t.Context(), partition.NewTree(partition.OfColumn(0, schema.Domain{Top: 12345})), nil)
 	_, tablesErr := NewMemory(real).Tables(t.Context(), []grid.Grid{{{Size: 1, Starts: []uint64{0, 1}, Bins: []int32{0, 1}}}})
-	if nodesErr != errCells || tablesErr != errCells {
+	if nodesErr != ErrCells || tablesErr != ErrCells {
 		t.Errorf("got %v and %v", nodesErr, tablesErr)
 	}
 }

@@ -13,7 +13,7 @@ import (
 // Cells implements Counter.
 func (m *Memory) Cells(ctx context.Context, cells *space.Cells) (counts []int64, distance int64, err error) {
 	if !slices.Equal(cells.Space, m.table.Schema.Domains()) {
-		return nil, 0, errCells
+		return nil, 0, ErrCells
 	}
 	counts = make([]int64, cells.Len())
 	var adding sync.Mutex

@@ -9,14 +9,22 @@ import (
 // is far quicker than dividing its rows again at every level of a tree.
 const maxHistogramCodes = 1 << 17
 
-// A histogram holds, for each code of a column, the number of rows below it.
-type histogram []uint32
+// A Histogram holds, for each code of a column and one more, the number of rows below it.
+type Histogram []int64
 
-func (m *Memory) histogram(column int) histogram {
+// Accumulate makes a Histogram of a zero and then each code's count.
+func Accumulate(counts []int64) Histogram {
+	for code := 1; code < len(counts); code++ {
+		counts[code] += counts[code-1]
+	}
+	return counts
+}
+
+func (m *Memory) histogram(column int) Histogram {
 	if h, known := m.histograms[column]; known {
 		return h
 	}
-	h := make(histogram, m.table.Schema.Columns[column].Last()+2)
+	h := make([]int64, m.table.Schema.Columns[column].Last()+2)
 	var buffer [table.BatchRows]uint64
 	for row := 0; row < m.table.Rows(); row += len(buffer) {
 		codes := buffer[:min(len(buffer), m.table.Rows()-row)]
@@ -25,20 +33,22 @@ func (m *Memory) histogram(column int) histogram {
 			h[code+1]++
 		}
 	}
-	for code := 1; code < len(h); code++ {
-		h[code] += h[code-1]
-	}
-	m.histograms[column] = h
+	m.histograms[column] = Accumulate(h)
 	return h
 }
 
-// nodes counts cells of a tree over the histogram's column alone.
-func (h histogram) nodes(tree *partition.Tree, nodes []partition.Node) []int64 {
+// Nodes counts cells of a tree over the histogram's column alone.
+func (h Histogram) Nodes(tree *partition.Tree, nodes []partition.Node) []int64 {
 	byNode := make([]int64, tree.Len())
 	tree.VisitLeaves(func(at *partition.Cursor) {
 		codes := at.Range(0)
-		byNode[at.Node()] = int64(h[codes.High+1] - h[codes.Low])
+		byNode[at.Node()] = h[codes.High+1] - h[codes.Low]
 	})
+	return OfLeaves(tree, byNode, nodes)
+}
+
+// OfLeaves returns the rows in some cells, given those in the leaves, by node.
+func OfLeaves(tree *partition.Tree, byNode []int64, nodes []partition.Node) []int64 {
 	partition.SumUp(tree, byNode)
 	counts := make([]int64, len(nodes))
 	for i, node := range nodes {

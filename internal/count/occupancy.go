@@ -8,8 +8,8 @@ import (
 
 // Occupancy implements Counter.
 func (m *Memory) Occupancy(ctx context.Context, p *partition.Partition, limit int64, steps int) ([]int64, error) {
-	if !m.fits(p) || steps > p.NumSteps() {
-		return nil, errCells
+	if !Fits(m.table.Schema, p) || steps > p.NumSteps() {
+		return nil, ErrCells
 	}
 	x := &m.index
 	x.reset(m.table, partition.NewTree(p))

@@ -13,15 +13,15 @@ import (
 const stretchRows = 1 << 15
 
 // Tables implements Counter, in one pass over the rows.
-func (m *Memory) Tables(ctx context.Context, grids []grid.Grid) ([][]int32, error) {
-	counts := make([][]int32, len(grids))
+func (m *Memory) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, error) {
+	counts := make([][]int64, len(grids))
 	var binners []*binner
 	byBinning := map[*grid.Binning]*binner{}
 	for i, g := range grids {
 		if !g.IsValid() {
-			return nil, errCells
+			return nil, ErrCells
 		}
-		counts[i] = make([]int32, g.Cells())
+		counts[i] = make([]int64, g.Cells())
 		for _, binning := range g {
 			if byBinning[binning] == nil {
 				byBinning[binning] = newBinner(m.table, binning)
@@ -32,7 +32,7 @@ func (m *Memory) Tables(ctx context.Context, grids []grid.Grid) ([][]int32, erro
 	bins := func(binning *grid.Binning) []int32 { return byBinning[binning].bins }
 	for row := 0; row < m.table.Rows() && len(grids) > 0 && ctx.Err() == nil; row += stretchRows {
 		parallel.Each(len(binners), func(i int) { binners[i].load(row, min(stretchRows, m.table.Rows()-row)) })
-		parallel.Each(len(grids), func(i int) { grids[i].Tally(counts[i], bins) })
+		parallel.Each(len(grids), func(i int) { grid.Tally(grids[i], counts[i], bins) })
 	}
 	return counts, ctx.Err()
 }

@@ -32,10 +32,10 @@ func (m *Memory) Classes(ctx context.Context, column int, rule kind.Rule) ([]int
 }
 
 // Values implements Counter.
-func (m *Memory) Values(ctx context.Context, column int) (values []string, counts []int64, err error) {
+func (m *Memory) Values(ctx context.Context, column int, pick func([]int64) []int) (values []string, err error) {
 	texts := m.table.Texts[column]
 	if texts == nil {
-		return nil, nil, errNotOpen
+		return nil, errNotOpen
 	}
 	var held []int
 	all := m.table.TextCounts(column)
@@ -45,8 +45,12 @@ func (m *Memory) Values(ctx context.Context, column int) (values []string, count
 		}
 	}
 	slices.SortFunc(held, func(a, b int) int { return strings.Compare(texts.Values[a], texts.Values[b]) })
-	for _, i := range held {
-		values, counts = append(values, texts.Values[i]), append(counts, all[i])
+	counts := make([]int64, len(held))
+	for place, i := range held {
+		counts[place] = all[i]
 	}
-	return values, counts, ctx.Err()
+	for _, place := range pick(counts) {
+		values = append(values, texts.Values[held[place]])
+	}
+	return values, ctx.Err()
 }

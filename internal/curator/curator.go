@@ -17,6 +17,9 @@ import (
 	"github.com/moraine/moraine/internal/privacy"
 )
 
+// MaxRows is the most that a table can have.
+const MaxRows = count.MaxRows
+
 // A Curator answers questions about one table, within one budget. It is not safe
 // for concurrent use.
 type Curator struct {
@@ -30,7 +33,7 @@ type Curator struct {
 	charges       []privacy.Charge
 	thresholds    thresholds
 	// tables holds the exact counts of the families last ranked.
-	tables map[*grid.Family][]int32
+	tables map[*grid.Family][]int64
 }
 
 // New returns a Curator that will spend at most the budget.

@@ -36,6 +36,10 @@ func (h *heap) Nodes(_ context.Context, tree *partition.Tree, nodes []partition.
 	return counts, nil
 }
 
+func (h *heap) Crowded(ctx context.Context, tree *partition.Tree, nodes []partition.Node, _, _ int64) ([]int64, error) {
+	return h.Nodes(ctx, tree, nodes)
+}
+
 func epsilon(t *testing.T, text string) privacy.Budget {
 	t.Helper()
 	e, err := privacy.ParseEpsilon(text)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/moraine/moraine/internal/kind"
 	"github.com/moraine/moraine/internal/noise"
@@ -55,15 +56,24 @@ func (c *Curator) Values(ctx context.Context, column int, charge privacy.Charge)
 	if err != nil {
 		return nil, nil, err
 	}
-	held, noisy, err := c.counter.Values(ctx, column)
+	var passed []float64
+	threshold := int64(c.thresholds.rowsPerUnit)*int64(query.Sensitivity) + query.seldomReached(c.thresholds.chance)
+	texts, err := c.counter.Values(ctx, column, func(noisy []int64) (places []int) {
+		for place, count := range c.release(query, noisy).Counts {
+			if noisy[place] >= threshold {
+				places, passed = append(places, place), append(passed, count)
+			}
+		}
+		return places
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	table, threshold := c.release(query, noisy), int64(c.thresholds.rowsPerUnit)*int64(query.Sensitivity)+query.seldomReached(c.thresholds.chance)
-	for i, value := range held {
-		if noisy[i] >= threshold {
-			values, counts = append(values, value), append(counts, table.Counts[i])
-		}
+	// The counter's order may follow the true counts.
+	values, counts = slices.Sorted(slices.Values(texts)), make([]float64, len(texts))
+	for i, text := range texts {
+		place, _ := slices.BinarySearch(values, text)
+		counts[place] = passed[i]
 	}
 	return values, counts, nil
 }

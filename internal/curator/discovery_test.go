@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/moraine/moraine/internal/count"
@@ -39,11 +40,14 @@ type loners struct {
 
 const lonerCount = 40_000
 
-func (l loners) Values(context.Context, int) (values []string, counts []int64, _ error) {
-	for i := range lonerCount {
-		values, counts = append(values, fmt.Sprint(i)), append(counts, l.rows)
+func (l loners) Values(_ context.Context, _ int, pick func([]int64) []int) (values []string, _ error) {
+	const batch = lonerCount / 4
+	for first := 0; first < lonerCount; first += batch {
+		for _, place := range pick(slices.Repeat([]int64{l.rows}, batch)) {
+			values = append(values, fmt.Sprint(first+place))
+		}
 	}
-	return values, counts, nil
+	return values, nil
 }
 
 // The δ is far above what a release allows, so that passes can be counted. Each of two

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/big"
+	"math/bits"
 
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/noise"
@@ -53,7 +54,7 @@ func (c *Curator) Size(ctx context.Context, charge privacy.Charge) (Estimate, er
 		if err != nil {
 			return 0, err
 		}
-		return int64(tables[0][0]), nil
+		return tables[0][0], nil
 	})
 }
 
@@ -160,20 +161,32 @@ func (c *Curator) Misplaced(ctx context.Context, tables []SampleTable, charge pr
 		}
 		total := new(big.Int)
 		for i, table := range tables {
-			var rows, distance int64
-			for _, count := range exact[i] {
-				rows += int64(count)
-			}
-			for cell, count := range exact[i] {
-				real, expected := int64(count)*size, rows*int64(table.Counts[cell])
-				if table.Pooled[cell] {
-					distance += real + expected
-				} else {
-					distance += max(real-expected, expected-real)
-				}
-			}
-			total.Add(total, big.NewInt(distance))
+			total.Add(total, table.misplaced(exact[i], size))
 		}
 		return inParts(total, big.NewInt(2*size*int64(len(tables)))), nil
 	})
+}
+
+// misplaced sums |count·size − rows·sample| over the cells, with a plus for the minus in
+// pooled ones. The products can pass 64 bits, so it sums their factors, each with its sign.
+func (t SampleTable) misplaced(exact []int64, size int64) *big.Int {
+	var rows, real, sampled int64
+	for _, count := range exact {
+		rows += count
+	}
+	for cell, count := range exact {
+		sample := int64(t.Counts[cell])
+		high, low := bits.Mul64(uint64(count), uint64(size))
+		expectedHigh, expectedLow := bits.Mul64(uint64(rows), uint64(sample))
+		switch {
+		case t.Pooled[cell]:
+			real, sampled = real+count, sampled+sample
+		case high > expectedHigh || high == expectedHigh && low > expectedLow:
+			real, sampled = real+count, sampled-sample
+		default:
+			real, sampled = real-count, sampled+sample
+		}
+	}
+	total := new(big.Int).Mul(big.NewInt(real), big.NewInt(size))
+	return total.Add(total, new(big.Int).Mul(big.NewInt(sampled), big.NewInt(rows)))
 }

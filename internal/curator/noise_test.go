@@ -35,11 +35,11 @@ func (patterned) Nodes(_ context.Context, _ *partition.Tree, nodes []partition.N
 	return counts, nil
 }
 
-func (patterned) Tables(_ context.Context, grids []grid.Grid) (tables [][]int32, _ error) {
+func (patterned) Tables(_ context.Context, grids []grid.Grid) (tables [][]int64, _ error) {
 	for _, g := range grids {
-		counts := make([]int32, g.Cells())
+		counts := make([]int64, g.Cells())
 		for i := range counts {
-			counts[i] = rowsIn(i)
+			counts[i] = int64(rowsIn(i))
 		}
 		tables = append(tables, counts)
 	}

@@ -31,7 +31,7 @@ func (c *Curator) Grow(ctx context.Context, p *partition.Partition, charge priva
 				level = append(level, first)
 			}
 		}
-		scores, err := c.counter.Nodes(ctx, tree, level)
+		scores, err := c.counter.Crowded(ctx, tree, level, depth, bias)
 		if err != nil {
 			return nil, err
 		}

@@ -34,7 +34,7 @@ type Guess struct {
 type Ranking struct {
 	curator    *Curator
 	families   []*grid.Family
-	exact      [][]int32
+	exact      [][]int64
 	choices    []Choice          // by candidate's ID
 	candidates []noise.Candidate // worst guess first
 }
@@ -69,7 +69,7 @@ func (c *Curator) Rank(ctx context.Context, guesses []Guess) (*Ranking, error) {
 }
 
 // countFamilies counts those that the last ranking did not have, in one batch.
-func (c *Curator) countFamilies(ctx context.Context, families []*grid.Family) ([][]int32, error) {
+func (c *Curator) countFamilies(ctx context.Context, families []*grid.Family) ([][]int64, error) {
 	var grids []grid.Grid
 	for _, family := range families {
 		if c.tables[family] == nil {
@@ -80,7 +80,7 @@ func (c *Curator) countFamilies(ctx context.Context, families []*grid.Family) ([
 	if err != nil {
 		return nil, err
 	}
-	exact, kept := make([][]int32, len(families)), map[*grid.Family][]int32{}
+	exact, kept := make([][]int64, len(families)), map[*grid.Family][]int64{}
 	for i, family := range families {
 		if exact[i] = c.tables[family]; exact[i] == nil {
 			exact[i], fresh = fresh[0], fresh[1:]
@@ -99,7 +99,7 @@ var scorePool = sync.Pool{New: func() any { return new(scoreBuffers) }}
 
 // score works in integers from the moment that it touches a true count, so one row
 // moves each score by at most scoreUnit exactly.
-func score(guess Guess, exact []int32, members []noise.Candidate) {
+func score(guess Guess, exact []int64, members []noise.Candidate) {
 	buffers := scorePool.Get().(*scoreBuffers)
 	defer scorePool.Put(buffers)
 	gaps := slices.Grow(buffers.gaps[:0], len(exact))[:len(exact)]
@@ -108,7 +108,7 @@ func score(guess Guess, exact []int32, members []noise.Candidate) {
 	const room = 1 << 60
 	most := float64(room / int64(len(exact)))
 	for cell, count := range exact {
-		gaps[cell] = int64(count)*scoreUnit - inUnits(float64(guess.Sample[cell])*guess.RowsPerSample, most)
+		gaps[cell] = count*scoreUnit - inUnits(float64(guess.Sample[cell])*guess.RowsPerSample, most)
 	}
 	guess.Family.Walk(gaps, &buffers.scratch, func(member int, table []int64) {
 		var distance int64

@@ -60,7 +60,7 @@ func (c *Curator) Transforms(ctx context.Context, g grid.Grid, requests []Transf
 }
 
 // sumBits is the size that one row's features are cut down to. The noise is then at
-// least 2^16 times the rounding, and the sums of 2^31 rows fit in 56 bits.
+// least 2^16 times the rounding, and the sums of count.MaxRows rows fit in 61 bits.
 const sumBits = 24
 
 type paidSums struct {

@@ -39,11 +39,7 @@ func (c *Curator) Tables(ctx context.Context, requests []TableRequest) ([]Table,
 	}
 	tables := make([]Table, len(requests))
 	for i, query := range queries {
-		counts := make([]int64, len(exact[i]))
-		for cell, count := range exact[i] {
-			counts[cell] = int64(count)
-		}
-		tables[i] = c.release(query, counts)
+		tables[i] = c.release(query, exact[i])
 	}
 	return tables, nil
 }

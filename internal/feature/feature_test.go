@@ -104,7 +104,7 @@ func TestATransformKnowsItsLongestRow(t *testing.T) {
 		}
 		transform, longest := NewTransform(axes, weights), 0.0
 		for cell := range transform.Cells() {
-			counts, square := make([]int32, transform.Cells()), 0.0
+			counts, square := make([]int64, transform.Cells()), 0.0
 			counts[cell] = math.MaxInt32 // so that an overflow would show
 			for _, sum := range transform.Of(counts) {
 				value, _ := sum.big().Float64()

@@ -8,9 +8,9 @@ import (
 	"github.com/moraine/moraine/internal/tensor"
 )
 
-// A sum of 2^31 rows, times a value for every axis and a weight, has at most 126 bits.
+// A sum of 2^36 rows, times a value for every axis and a weight, has at most 126 bits.
 const (
-	productBits = 75
+	productBits = 70
 	weightBits  = 20
 )
 
@@ -85,10 +85,10 @@ func (t *Transform) Cells() int {
 }
 
 // Of transforms a table of counts, exactly.
-func (t *Transform) Of(counts []int32) []Sum {
+func (t *Transform) Of(counts []int64) []Sum {
 	sums, inner := make([]Sum, len(counts)), len(counts)
 	for i, count := range counts {
-		sums[i] = SumOf(int64(count))
+		sums[i] = SumOf(count)
 	}
 	for _, m := range t.axes {
 		inner /= m.Columns

@@ -39,7 +39,7 @@ func (f *Family) Touches(marked []bool) bool {
 func (f *Family) Grid() Grid { return f.ladders.Grid(f.finest) }
 
 // Coarsen returns a member's table, given the finest one's.
-func (f *Family) Coarsen(finest []int32, member int) []int64 {
+func (f *Family) Coarsen(finest []int64, member int) []int64 {
 	p := f.ladders.Project(f.finest, f.Member(member))
 	table := make([]int64, p.Size)
 	Sum(p, finest, table)

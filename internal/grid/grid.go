@@ -68,7 +68,7 @@ func (g Grid) IsValid() bool {
 
 // Tally adds rows to a table of counts. For each of the grid's binnings, bins gives
 // every row's bin.
-func (g Grid) Tally(counts []int32, bins func(*Binning) []int32) {
+func Tally[Count int32 | int64](g Grid, counts []Count, bins func(*Binning) []int32) {
 	first := bins(g[0])
 	switch len(g) {
 	case 2:

@@ -21,19 +21,16 @@ func TestSumsOfTablesMatchCountsOfRows(t *testing.T) {
 				rows[i][j] = random.Uint64N(12)
 			}
 		}
-		count := func(scope grid.Scope) (table []int32, wide []int64) {
+		count := func(scope grid.Scope) (table, spare []int64) {
 			g := ladders.Grid(scope)
-			table = make([]int32, g.Cells())
-			g.Tally(table, func(b *grid.Binning) (bins []int32) {
+			table = make([]int64, g.Cells())
+			grid.Tally(g, table, func(b *grid.Binning) (bins []int32) {
 				for _, row := range rows {
 					bins = append(bins, b.Of(row[b.Column]))
 				}
 				return bins
 			})
-			for _, n := range table {
-				wide = append(wide, int64(n))
-			}
-			return table, wide
+			return table, slices.Clone(table)
 		}
 
 		scope := gridtest.Scope(random, ladders, 4)

@@ -98,11 +98,11 @@ func (l Ladders) Project(from, onto Scope) *Projection {
 }
 
 // Sum adds each cell of a table to its cell of the smaller one.
-func Sum[From int32 | float64, To int64 | float64](p *Projection, table []From, sums []To) {
+func Sum[Count int64 | float64](p *Projection, table, sums []Count) {
 	for o, offset := range p.Outer {
 		run, into := table[o*len(p.Inner):][:len(p.Inner)], sums[offset:]
 		for i, inner := range p.Inner {
-			into[inner] += To(run[i])
+			into[inner] += run[i]
 		}
 	}
 }

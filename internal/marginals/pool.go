@@ -140,7 +140,7 @@ func (p *pool) guess(m *model, round uint64) ([]curator.Guess, error) {
 			guess := &guesses[i]
 			cells := guess.Family.Grid()
 			guess.Sample, guess.RowsPerSample = make([]int32, cells.Cells()), m.rows/float64(size)
-			cells.Tally(guess.Sample, func(binning *grid.Binning) []int32 { return sample[binning] })
+			grid.Tally(cells, guess.Sample, func(binning *grid.Binning) []int32 { return sample[binning] })
 			counts = counts[:0]
 			for _, count := range guess.Sample {
 				counts = append(counts, int64(count))

@@ -134,7 +134,7 @@ func Fit(ctx context.Context, c *curator.Curator, s *schema.Schema, request Requ
 	if err != nil {
 		return Fitted{}, err
 	}
-	rows := max(1, min(size[0].Counts[0], math.MaxInt32))
+	rows := max(1, min(size[0].Counts[0], curator.MaxRows))
 	fitted, err := f.fit(&study{ctx, c, s, columns, request.Target, parts[1], rows, math.Sqrt(size[0].Variance)})
 	fitted.Rows, fitted.Report.Request, fitted.Report.Family = rows, request, f.name
 	return fitted, err

@@ -128,7 +128,7 @@ func TestTheWorstCellOfEachBinnedFamily(t *testing.T) {
 			stated, longest := transform.Scale().Longest, 0.0
 			shift := max(0, math.Ilogb(stated)-50)
 			for cell := range transform.Cells() {
-				counts, square := make([]int32, transform.Cells()), 0.0
+				counts, square := make([]int64, transform.Cells()), 0.0
 				counts[cell] = 1
 				for _, sum := range transform.Of(counts) {
 					square += math.Pow(math.Ldexp(float64(sum.Shifted(uint(shift))), shift), 2)

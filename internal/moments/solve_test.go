@@ -42,7 +42,7 @@ func checkOperator(t *testing.T, name string, op operator, cells int, features f
 }
 
 func featuresIn(transform *feature.Transform, cell int) (values []float64) {
-	counts, scale := make([]int32, transform.Cells()), transform.Scale()
+	counts, scale := make([]int64, transform.Cells()), transform.Scale()
 	counts[cell] = 1
 	shift := max(0, math.Ilogb(scale.Longest)-60)
 	for _, sum := range transform.Of(counts) {

@@ -96,6 +96,16 @@ type watched struct {
 }
 
 func (w watched) Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error) {
+	w.tape.questions = append(w.tape.questions, describe(tree, nodes))
+	return w.counter.Nodes(ctx, tree, nodes)
+}
+
+func (w watched) Crowded(ctx context.Context, tree *partition.Tree, nodes []partition.Node, depth, bias int64) ([]int64, error) {
+	w.tape.questions = append(w.tape.questions, fmt.Sprint(describe(tree, nodes), " crowded ", depth, bias))
+	return w.counter.Crowded(ctx, tree, nodes, depth, bias)
+}
+
+func describe(tree *partition.Tree, nodes []partition.Node) string {
 	var shape []byte
 	for node := range partition.Node(tree.Len()) {
 		left, _ := tree.Children(node)
@@ -104,11 +114,10 @@ func (w watched) Nodes(ctx context.Context, tree *partition.Tree, nodes []partit
 	for _, node := range nodes {
 		shape = binary.AppendUvarint(shape, uint64(node))
 	}
-	w.tape.questions = append(w.tape.questions, fmt.Sprintf("nodes %x of %d columns from %d", sha256.Sum256(shape), tree.NumAxes(), tree.Axis(0).Column))
-	return w.counter.Nodes(ctx, tree, nodes)
+	return fmt.Sprintf("nodes %x of %d columns from %d", sha256.Sum256(shape), tree.NumAxes(), tree.Axis(0).Column)
 }
 
-func (w watched) Tables(ctx context.Context, grids []grid.Grid) ([][]int32, error) {
+func (w watched) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, error) {
 	var cells []byte
 	for _, g := range grids {
 		for _, binning := range g {
@@ -151,10 +160,10 @@ func (w watched) Classes(ctx context.Context, column int, rule kind.Rule) ([]int
 
 // Values lines a replay's texts up with the original's. A text that only the replay has is
 // left out, as the threshold would all but surely leave it: the curator's tests cover that.
-func (w watched) Values(ctx context.Context, column int) ([]string, []int64, error) {
+func (w watched) Values(ctx context.Context, column int, pick func([]int64) []int) (picked []string, err error) {
 	t := w.tape
 	t.questions = append(t.questions, fmt.Sprint("values ", column))
-	texts, counts, err := w.counter.Values(ctx, column)
+	texts, counts, err := AllValues(ctx, w.counter, column)
 	if t.original != nil && len(t.values) < len(t.original.values) {
 		known := t.original.values[len(t.values)]
 		aligned, strangers := make([]int64, len(known)), int64(0)
@@ -168,5 +177,20 @@ func (w watched) Values(ctx context.Context, column int) ([]string, []int64, err
 		texts, counts, t.strangers = known, aligned, max(t.strangers, strangers)
 	}
 	t.values = append(t.values, texts)
+	for _, place := range pick(counts) {
+		picked = append(picked, texts[place])
+	}
+	return picked, err
+}
+
+// AllValues returns every text of an open column in the counter's order, with its exact count.
+func AllValues(ctx context.Context, counter count.Counter, column int) (texts []string, counts []int64, err error) {
+	texts, err = counter.Values(ctx, column, func(batch []int64) (places []int) {
+		for place := range batch {
+			places = append(places, place)
+		}
+		counts = append(counts, batch...)
+		return places
+	})
 	return texts, counts, err
 }

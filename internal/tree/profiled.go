@@ -43,19 +43,17 @@ func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 	f, profiles := &fitter{curator: c}, uniformProfiles(s)
 	if percent := profilePercent(len(s.Columns)); percent > 0 {
 		parts := budget.Split(percent, 100-percent)
-		for j, share := range parts[0].Split(slices.Repeat([]int{1}, len(s.Columns))...) {
-			var err error
-			if profiles[j], err = f.profile(ctx, j, s.Columns[j], share); err != nil {
-				return Fit{}, err
-			}
+		var err error
+		if profiles, err = f.profiles(ctx, s, parts[0]); err != nil {
+			return Fit{}, err
 		}
 		budget = parts[1]
 	}
-	shape, masses, err := f.tree(ctx, rounds{partition.New(s.Domains()), profiles, jointGrain, jointCells, nil}, budget)
-	if err != nil {
+	joint := &study{partition: partition.New(s.Domains()), profiles: profiles, grain: jointGrain, mostCells: jointCells, budget: budget}
+	if err := f.trees(ctx, joint); err != nil {
 		return Fit{}, err
 	}
-	return Fit{measure.NewTree(shape, masses, profiles), f.total.Rows(), &f.last}, nil
+	return Fit{measure.NewTree(joint.shape, joint.masses, profiles), f.total.Rows(), &f.last}, nil
 }
 
 // A fitter asks the curator, and averages the totals of all the counts that it
@@ -85,54 +83,92 @@ func total(counts []int64) (sum float64) {
 	return sum
 }
 
-// rounds describes one tree that is counted twice.
-type rounds struct {
+// A study is the making of one tree, which is counted twice.
+type study struct {
 	partition *partition.Partition
 	profiles  []*measure.Profile
 	grain     float64
 	mostCells int
 	columns   []string // the one column, if the tree is its profile
+	budget    privacy.Budget
+
+	shape  *partition.Tree
+	coarse curator.LeafCounts
+	masses []float64
 }
 
-// tree grows a tree, counts it, refines it where the mass is, and counts again.
-func (f *fitter) tree(ctx context.Context, r rounds, budget privacy.Budget) (*partition.Tree, []float64, error) {
-	// Little goes to the shape, because refining adds the last levels for free.
-	parts := budget.Split(15, 20, 65)
-	shape, err := f.curator.Grow(ctx, r.partition, privacy.Charge{Step: "tree shape", Columns: r.columns, Budget: parts[0]})
-	if err != nil {
-		return nil, nil, err
-	}
-	coarse, err := f.count(ctx, shape, privacy.Charge{Step: "coarse counts", Columns: r.columns, Budget: parts[1]})
-	if err != nil {
-		return nil, nil, err
-	}
-	refine(shape, estimate(shape, faintDeviations, coarse), r.profiles, r.grain/parts[2].Epsilon.Float64(), r.mostCells)
-	fine, err := f.count(ctx, shape, privacy.Charge{Step: "fine counts", Columns: r.columns, Budget: parts[2]})
-	if err != nil {
-		return nil, nil, err
-	}
-	return shape, estimate(shape, faintDeviations, coarse, fine), nil
+// The rounds of a study. Little goes to the shape, because refining adds the last levels for free.
+const (
+	shapeRound = iota
+	coarseRound
+	fineRound
+)
+
+func (s *study) charge(round int) privacy.Charge {
+	step := [...]string{"tree shape", "coarse counts", "fine counts"}[round]
+	return privacy.Charge{Step: step, Columns: s.columns, Budget: s.budget.Split(15, 20, 65)[round]}
 }
 
-func (f *fitter) profile(ctx context.Context, index int, column *schema.Column, budget privacy.Budget) (*measure.Profile, error) {
-	alone := partition.OfColumn(index, column.Domain)
-	if column.Ordered {
-		shape, masses, err := f.tree(ctx, rounds{alone, []*measure.Profile{measure.Uniform(column.Domain)}, profileGrain, profileCells, []string{column.Name}}, budget)
+// trees grows each tree, counts it, refines it where the mass is, and counts again. They
+// keep in step, so that an engine can count a round of them all in one pass.
+func (f *fitter) trees(ctx context.Context, studies ...*study) (err error) {
+	for _, s := range studies {
+		if s.shape, err = f.curator.Grow(ctx, s.partition, s.charge(shapeRound)); err != nil {
+			return err
+		}
+	}
+	for _, s := range studies {
+		if s.coarse, err = f.count(ctx, s.shape, s.charge(coarseRound)); err != nil {
+			return err
+		}
+		refine(s.shape, estimate(s.shape, faintDeviations, s.coarse), s.profiles, s.grain/s.charge(fineRound).Epsilon.Float64(), s.mostCells)
+	}
+	for _, s := range studies {
+		fine, err := f.count(ctx, s.shape, s.charge(fineRound))
 		if err != nil {
+			return err
+		}
+		s.masses = estimate(s.shape, faintDeviations, s.coarse, fine)
+	}
+	return nil
+}
+
+// profiles learns each column's own distribution, with an equal share of the budget.
+func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.Budget) (_ []*measure.Profile, err error) {
+	var all, ordered []*study
+	for j, share := range budget.Split(slices.Repeat([]int{1}, len(s.Columns))...) {
+		column := s.Columns[j]
+		alone := &study{partition: partition.OfColumn(j, column.Domain), profiles: []*measure.Profile{measure.Uniform(column.Domain)},
+			grain: profileGrain, mostCells: profileCells, columns: []string{column.Name}, budget: share}
+		if all = append(all, alone); column.Ordered {
+			ordered = append(ordered, alone)
+		} else if err := f.categories(ctx, alone); err != nil {
 			return nil, err
 		}
-		return profileOf(shape, masses)
 	}
-	// Neighbouring categories are not alike, so each is counted on its own.
-	shape := partition.NewTree(alone)
-	for uint64(shape.NumLeaves()) <= column.Last() {
-		shape.SplitEach(shape.Leaves())
-	}
-	counts, err := f.count(ctx, shape, privacy.Charge{Step: "category counts", Columns: []string{column.Name}, Budget: budget})
-	if err != nil {
+	if err := f.trees(ctx, ordered...); err != nil {
 		return nil, err
 	}
-	return profileOf(shape, estimate(shape, 0, counts))
+	profiles := make([]*measure.Profile, len(all))
+	for j, alone := range all {
+		if profiles[j], err = profileOf(alone.shape, alone.masses); err != nil {
+			return nil, err
+		}
+	}
+	return profiles, nil
+}
+
+// categories counts each on its own, because neighbouring ones are not alike.
+func (f *fitter) categories(ctx context.Context, s *study) error {
+	s.shape = partition.NewTree(s.partition)
+	for axis := s.shape.Axis(0); uint64(s.shape.NumLeaves()) <= axis.Last(); {
+		s.shape.SplitEach(s.shape.Leaves())
+	}
+	counts, err := f.count(ctx, s.shape, privacy.Charge{Step: "category counts", Columns: s.columns, Budget: s.budget})
+	if err == nil {
+		s.masses = estimate(s.shape, 0, counts)
+	}
+	return err
 }
 
 func profileOf(shape *partition.Tree, masses []float64) (*measure.Profile, error) {
