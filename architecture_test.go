@@ -42,13 +42,16 @@ func TestImportRules(t *testing.T) {
 	imports := importsByPackage(t)
 	// Real rows, exact counts and noise are within reach of these packages alone.
 	for guarded, allowed := range map[string][]string{
-		"table":          {".", "table/csv", "table/jsonl", "table/parquet", "table/xlsx", "table/formats", "count", "draft", "distance", "emd/files"},
+		"table":          {".", "table/csv", "table/jsonl", "table/parquet", "table/xlsx", "table/formats", "count", "count/pushdown", "draft", "distance", "emd/files"},
 		"table/formats":  {".", "cmd/moraine", "emd/files"},
 		"table/csv":      {"table/formats", "cmd/moraine", "emd/files"},
 		"table/jsonl":    {"table/formats"},
 		"table/parquet":  {"table/formats"},
 		"table/xlsx":     {"table/formats"},
-		"count":          {".", "curator", "privacytest"},
+		"count":          {".", "count/pushdown", "curator", "privacytest"},
+		"count/pushdown": {".", "bench/engines"},
+		"sql/postgres":   {"engine/postgres", "bench/engines"},
+		"sql/spark":      {"engine/spark", "bench/engines"},
 		"noise":          {"curator", "privacy", "privacytest", "emd/randomizer"},
 		"distance":       {".", "report", "bench", "bench/rates", "bench/emd"},
 		"report":         {".", "cmd/moraine"},

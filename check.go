@@ -3,9 +3,11 @@ package moraine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
 )
 
 // CheckOptions say how [Check] reads a table.
@@ -52,7 +54,8 @@ type ColumnCheckup struct {
 	Missing, Rounded, Clamped, Pooled, Unreadable Cells
 }
 
-// Cells counts some of a column's cells. In Parquet, a line is a row's number from 1.
+// Cells counts some of a column's cells. In Parquet, a line is a row's number from 1,
+// and in an engine it is zero.
 type Cells struct{ Count, FirstLine int64 }
 
 // A Cap is what one value of [Options.MaxRowsPerUser] would do.
@@ -74,41 +77,73 @@ func Check(ctx context.Context, source Source, options CheckOptions) (*Checkup, 
 	if err != nil {
 		return nil, err
 	}
-	rows, tally, err := source.read(ctx, reading.At(options.HeaderLine), false, options.Progress)
+	var found survey
+	if reading = reading.At(options.HeaderLine); source.engine != nil {
+		found, err = checkInEngine(ctx, source, reading)
+	} else {
+		found, err = checkInMemory(ctx, source, reading, options.Progress)
+	}
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkup{Rows: int64(rows.Rows()), LeftOut: tally.Records() - int64(rows.Rows())}
+	tally := found.tally
+	c := &Checkup{Rows: found.rows, LeftOut: tally.Records() - found.rows}
 	c.Layout, c.Ignored, c.Stop = tally.Origin.Layout, tally.Ignored(), cmp.Or(tally.Screen(), options.Schema.checkReviewed())
-	for j, column := range rows.Schema.Columns {
+	for j, column := range found.schema.Columns {
 		cells := func(reading schema.Reading) (c Cells) {
 			c.Count, c.FirstLine = tally.Cells(j, reading)
 			return c
 		}
-		c.Columns = append(c.Columns, ColumnCheckup{column.Name, rows.Schema.Describe(j), cells(schema.Kept).Count,
+		c.Columns = append(c.Columns, ColumnCheckup{column.Name, found.schema.Describe(j), cells(schema.Kept).Count,
 			cells(schema.Empty), cells(schema.Rounded), cells(schema.Clamped), cells(schema.Pooled), cells(schema.Unreadable)})
 	}
-	tellOwner(func(note Note) { c.Notes = append(c.Notes, note) }, slices.Concat(tally.Notes(), tally.RepeatedIDs(), rows.NumbersLikeIDs()), "")
-	if rows.People != nil && rows.Rows() > 0 {
-		sizes := rows.People.Sizes()
-		c.Users, c.Caps = int64(len(sizes)), capsFor(sizes)
+	tellOwner(func(note Note) { c.Notes = append(c.Notes, note) }, slices.Concat(tally.Notes(), found.warnings), "")
+	for _, people := range found.people {
+		c.Users += people
+	}
+	if c.Users > 0 {
+		c.Caps = capsFor(found.people)
 	}
 	return c, nil
 }
 
+// A survey is what reading a table showed.
+type survey struct {
+	schema   *schema.Schema
+	rows     int64
+	tally    *table.Tally
+	warnings []table.Note
+	people   map[int64]int64 // by their number of rows
+}
+
+func checkInMemory(ctx context.Context, source Source, by *schema.Schema, progress func(Progress)) (survey, error) {
+	rows, tally, err := source.read(ctx, by, false, progress)
+	if err != nil {
+		return survey{}, err
+	}
+	found := survey{rows.Schema, int64(rows.Rows()), tally, slices.Concat(tally.RepeatedIDs(), rows.NumbersLikeIDs()), map[int64]int64{}}
+	if rows.People != nil {
+		for _, size := range rows.People.Sizes() {
+			found.people[int64(size)]++
+		}
+	}
+	return found, nil
+}
+
 // capsFor tries round caps only: the cap is published, and one person's exact number
 // of rows must not be.
-func capsFor(sizes []int) (caps []Cap) {
-	largest := slices.Max(sizes)
+func capsFor(bySize map[int64]int64) (caps []Cap) {
+	largest := slices.Max(slices.Collect(maps.Keys(bySize)))
 	for power := 1; ; power *= 10 {
 		for _, digit := range []int{1, 2, 3, 5} {
 			c := Cap{MaxRowsPerUser: digit * power}
-			for _, size := range sizes {
-				if c.RowsKept += int64(min(size, c.MaxRowsPerUser)); size > c.MaxRowsPerUser {
-					c.UsersCut++
+			limit := int64(c.MaxRowsPerUser)
+			for size, people := range bySize {
+				if c.RowsKept += people * min(size, limit); size > limit {
+					c.UsersCut += people
 				}
 			}
-			if caps = append(caps, c); c.MaxRowsPerUser >= largest {
+			if caps = append(caps, c); limit >= largest {
 				return caps
 			}
 		}

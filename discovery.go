@@ -8,6 +8,7 @@ import (
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/discovery"
+	"github.com/moraine/moraine/internal/kind"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -29,34 +30,41 @@ func errNeedValues(columns []string) error {
 		"Add --delta, such as 1e-9, to find them privately. Or list them as `values` in a schema, which also lets you leave out ids and free text.")
 }
 
-// screenOpenColumns stops a run that discovery could not serve, before anything is spent. It
-// looks at exact cells, and so must not run under seal.
-func (p plan) screenOpenColumns(rows *table.Table) error {
+// screenHeader stops a run whose column names may be a row. Like screenText it looks at exact
+// cells, and so must not run under seal.
+func (p plan) screenHeader(rows *table.Table) error {
 	if p.Schema == nil && p.HeaderLine == 0 {
 		if j, found := rows.NameAmongCells(); found {
 			return schema.ErrNoHeader(fmt.Sprintf("name %d is like the values below it", j+1))
 		}
 	}
-	if p.delta.IsZero() {
-		if columns := rows.MostlyText(); columns != nil {
-			return errNeedValues(columns)
-		}
-	}
 	return nil
 }
 
-// discover completes the schema, and codes the rows by it.
-func (p plan) discover(ctx context.Context, c *curator.Curator, rows *table.Table, budget privacy.Budget) (*table.Table, *discovery.Report, error) {
-	c.AllowValues(p.forValues, discovery.MayNeedValues(rows.Schema), p.rowsPerUnit())
-	complete, report, err := discovery.Complete(ctx, c, rows.Schema, budget, p.forValues)
-	if err != nil {
-		return nil, nil, err
+// screenText stops a run that discovery could not serve, before anything is spent.
+func (p plan) screenText(ctx context.Context, rows realRows) error {
+	if !p.delta.IsZero() {
+		return nil
 	}
-	settled, tally := rows.Settle(complete)
-	if !p.Sealed {
+	columns, err := table.MostlyText(rows.schema, func(column int, rule kind.Rule) ([]int64, error) { return rows.counter.Classes(ctx, column, rule) })
+	if columns != nil {
+		return errNeedValues(columns)
+	}
+	return err
+}
+
+// discover completes the schema, and codes the rows by it.
+func (p plan) discover(ctx context.Context, c *curator.Curator, rows realRows, budget privacy.Budget) (realRows, *discovery.Report, error) {
+	c.AllowValues(p.forValues, discovery.MayNeedValues(rows.schema), p.rowsPerUnit())
+	complete, report, err := discovery.Complete(ctx, c, rows.schema, budget, p.forValues)
+	if err != nil {
+		return realRows{}, nil, err
+	}
+	settled, tally, err := rows.settle(ctx, complete)
+	if err == nil && !p.Sealed {
 		tellOwner(p.Notes, tally.Notes(), "as discovered, ")
 	}
-	return settled, report, nil
+	return settled, report, err
 }
 
 // spentOnDiscovery says what a failed discovery cost: that it failed is a noisy fact about the rows.

@@ -3,9 +3,7 @@ package moraine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"slices"
 
 	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/certificate"
@@ -15,13 +13,12 @@ import (
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/table"
 )
 
 // Fit reads a table, spends the budget, and returns the release. Save it before
 // anything else: fitting again spends the budget again.
 func Fit(ctx context.Context, source Source, options Options) (*Release, error) {
-	p, err := options.plan()
+	p, err := options.planFor(source)
 	if err != nil {
 		return nil, err
 	}
@@ -31,37 +28,38 @@ func Fit(ctx context.Context, source Source, options Options) (*Release, error) 
 // An apparatus is how a release is counted, and all of its randomness. It is a
 // value so that the privacy tests can record and replay what passes through it.
 type apparatus struct {
-	counter func(*table.Table) count.Counter
-	noise   curator.Noise
-	seed    uint64
-	salt    uint64 // picks the rows of a person over the cap; never published
+	watch func(count.Counter) count.Counter
+	noise curator.Noise
+	seed  uint64
+	salt  uint64 // picks the rows of a person over the cap; never published
 }
 
 func freshApparatus() apparatus {
-	return apparatus{func(t *table.Table) count.Counter { return count.NewMemory(t) }, curator.ExactNoise(), freshSeed(), freshSeed()}
+	return apparatus{func(c count.Counter) count.Counter { return c }, curator.ExactNoise(), freshSeed(), freshSeed()}
 }
 
 func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release, error) {
-	p, rows, err := p.prepare(ctx, source, with.salt)
+	p, rows, disconnect, err := p.prepare(ctx, source, with.salt)
+	defer disconnect()
 	if err != nil {
 		return nil, unspent(err)
 	}
 	// The curator and the mechanisms know only rows. A person is a group of them.
 	model, certificate := p.budgets()
 	forModel, forCertificate := model.PerRow(p.rowsPerUnit()), certificate.PerRow(p.rowsPerUnit())
-	c := curator.New(with.counter(rows), with.noise, forModel.Plus(forCertificate))
+	c := curator.New(with.watch(rows.counter), with.noise, forModel.Plus(forCertificate))
 	if p.Progress != nil {
 		const total = 1000
 		c.OnCharge = func(spentBefore float64) { p.Progress(Progress{Fitting, int64(spentBefore * total), total}) }
 	}
 	var found *discovery.Report
-	if !rows.Schema.IsComplete() {
+	if !rows.schema.IsComplete() {
 		if rows, found, err = p.discover(ctx, c, rows, forModel); err != nil {
 			return nil, p.unreleased(advice.With(err, "%s", p.spentOnDiscovery(c.Spent(), forModel)))
 		}
-		c, forModel = c.Over(with.counter(rows)), forModel.Minus(c.Spent())
+		c, forModel = c.Over(with.watch(rows.counter)), forModel.Minus(c.Spent())
 	}
-	made, err := p.spend(ctx, c, rows.Schema, forModel, forCertificate, with.seed)
+	made, err := p.spend(ctx, c, rows.schema, forModel, forCertificate, with.seed)
 	if err != nil {
 		return nil, p.unreleased(err)
 	}
@@ -72,19 +70,25 @@ func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release,
 }
 
 // prepare is all that comes before the first noise. Its last step charges the ledger.
-func (p plan) prepare(ctx context.Context, source Source, salt uint64) (_ plan, rows *table.Table, err error) {
-	if err := p.askLedger(); err != nil {
-		return p, nil, err
+func (p plan) prepare(ctx context.Context, source Source, salt uint64) (_ plan, rows realRows, disconnect func(), err error) {
+	if disconnect, err = func() {}, p.askLedger(); err != nil {
+		return p, rows, disconnect, err
 	}
-	if rows, err = p.read(ctx, source, salt); err != nil {
-		return p, nil, err
+	if source.engine == nil {
+		rows, err = p.read(ctx, source, salt)
+	} else if session, binding, failure := source.connect(ctx, p.reading); failure != nil {
+		err = failure
+	} else {
+		rows, err = p.readInEngine(ctx, session, binding, salt)
+		disconnect, err = session.Close, source.blame(err)
 	}
-	if p.Schema == nil {
-		if p, err = p.forColumns(rows.Schema); err != nil {
-			return p, nil, err
-		}
+	if err == nil && p.Schema == nil {
+		p, err = p.forColumns(rows.schema)
 	}
-	return p, rows, p.chargeLedger(ctx)
+	if err == nil {
+		err = p.chargeLedger(ctx)
+	}
+	return p, rows, disconnect, err
 }
 
 func (p plan) unreleased(err error) error {
@@ -95,45 +99,6 @@ func (p plan) unreleased(err error) error {
 }
 
 func unspent(err error) error { return advice.With(err, "No budget was spent.") }
-
-// read is the step that sees exact facts about the table. It passes them to
-// the owner alone, and under Sealed to nobody.
-func (p plan) read(ctx context.Context, source Source, salt uint64) (*table.Table, error) {
-	if p.Sealed {
-		rows, _, err := source.read(ctx, p.reading, true, nil)
-		if err != nil {
-			return nil, err
-		}
-		return p.capRows(rows, salt), nil
-	}
-	all, tally, err := source.read(ctx, p.reading, false, p.Progress)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.screenOpenColumns(all); err != nil {
-		return nil, source.blame(err)
-	}
-	tellOwner(p.Notes, slices.Concat(tally.Notes(), tally.RepeatedIDs(), all.NumbersLikeIDs()), "")
-	rows := p.capRows(all, salt)
-	if p.Notes != nil && p.Rows > 0 && slices.Contains([]int64{int64(rows.Rows()), int64(all.Rows()), tally.Records()}, p.Rows) {
-		p.Notes(Note{Kind: "true_row_count", Count: p.Rows,
-			Message: fmt.Sprintf("--rows %d is the true number of rows, and the output publishes it", p.Rows),
-			Remedy:  "The guarantee does not cover that. Unless the number is public already, leave --rows out."})
-	}
-	if p.AllowDropped {
-		return rows, nil
-	}
-	return rows, source.blame(tally.Screen())
-}
-
-func tellOwner(tell func(Note), notes []table.Note, prefix string) {
-	if tell == nil {
-		return
-	}
-	for _, note := range notes {
-		tell(Note{note.Kind, note.Column, note.Count, note.FirstLine, prefix + note.Problem + ": " + note.Outcome, note.Remedy})
-	}
-}
 
 // spend builds the release. It has the curator and public values, and no rows.
 func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, forModel, forCertificate privacy.Budget, seed uint64) (*release.Release, error) {

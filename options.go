@@ -82,12 +82,13 @@ type Options struct {
 // holds exact counts, and is not for publication.
 type Note struct {
 	// Kind is "ragged", "malformed", "trailing", "multiline", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "no_user", "capped", "repeated_id", "id_like" or "true_row_count".
+	// "rounded", "pooled", "no_user", "capped", "repeated_id", "person_id", "id_like" or "true_row_count".
 	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.
 	Column string
-	// Count is the number of rows concerned, and FirstLine the line of the first, or zero.
+	// Count is the number of rows concerned, and FirstLine the line of the first, or zero
+	// if there is none, as in an engine.
 	Count, FirstLine int64
 	// Message says what happened, and Remedy, if not empty, what to do about it.
 	Message, Remedy string
@@ -170,6 +171,19 @@ func (o Options) parse() (p plan, err error) {
 			advice.Number(marginals.LeastMaxCells), advice.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
 	}
 	return p, cmp.Or(p.checkUser(), checkRows(o.Rows))
+}
+
+// planFor is plan, with what the source rules out.
+func (o Options) planFor(source Source) (plan, error) {
+	if source.engine == nil {
+		return o.plan()
+	}
+	o.HeaderLine = cmp.Or(o.HeaderLine, 1) // a catalogue's names are no row
+	p, err := o.plan()
+	if err != nil {
+		return p, err
+	}
+	return p, p.suitsEngine(p.reading)
 }
 
 func (o Options) plan() (plan, error) {

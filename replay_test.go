@@ -9,11 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacytest"
-	"github.com/moraine/moraine/internal/table"
 )
 
 func mustSchema(t testing.TB, columns ...string) *Schema {
@@ -71,8 +69,7 @@ func published(t *testing.T, text string, options Options, tape *privacytest.Tap
 	var out bytes.Buffer
 	options.Notes = func(note Note) { fmt.Fprintln(&out, note) }
 	options.Progress = func(progress Progress) { fmt.Fprintln(&out, progress) }
-	watch := func(rows *table.Table) count.Counter { return tape.Watch(count.NewMemory(rows)) }
-	release := fitWith(t, text, options, apparatus{counter: watch, noise: tape}, planted)
+	release := fitWith(t, text, options, apparatus{watch: tape.Watch, noise: tape}, planted)
 	summary := release.Summary()
 	err := errors.Join(release.Save(ToWriter(&out)), json.NewEncoder(&out).Encode(summary),
 		release.Sample(t.Context(), ToWriter(&out), SampleOptions{Seed: &summary.Seed}))

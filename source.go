@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sql"
 	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/table/formats"
 )
@@ -21,6 +22,7 @@ type Source struct {
 	path    string
 	reader  io.Reader
 	records *table.Text
+	engine  sql.Opener
 }
 
 // FromFile is the table in a file of CSV, JSON Lines, Parquet or xlsx, or in a folder of
@@ -61,8 +63,8 @@ func (s Source) read(ctx context.Context, by *schema.Schema, sealed bool, progre
 		rows, tally, err := s.records.Code(ctx, by)
 		return rows, tally, s.blame(err)
 	}
-	if s.path == "" && s.reader == nil {
-		return nil, nil, errNoTable
+	if err := s.needFile(); err != nil {
+		return nil, nil, err
 	}
 	return s.input(progress).Read(ctx, by, sealed)
 }
@@ -72,13 +74,20 @@ func (s Source) text(ctx context.Context, progress func(Progress)) (text *table.
 	if s.records != nil {
 		return s.records, func() {}, nil
 	}
-	if s.path == "" && s.reader == nil {
-		return nil, nil, errNoTable
+	if err := s.needFile(); err != nil {
+		return nil, nil, err
 	}
 	return s.input(progress).Guess(ctx)
 }
 
-var errNoTable = errOption(errors.New("no table was given"), "Name a file to read.")
+func (s Source) needFile() error {
+	if s.engine != nil {
+		return errRowsStayInEngine
+	} else if s.path == "" && s.reader == nil {
+		return errOption(errors.New("no table was given"), "Name a file to read.")
+	}
+	return nil
+}
 
 func (s Source) input(progress func(Progress)) formats.Input {
 	input := formats.Input{Name: s.name, Stream: s.reader, Sheet: s.sheet}

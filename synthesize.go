@@ -40,7 +40,7 @@ type Result struct {
 // the table or the schema. If it fails after spending, it returns the result too,
 // so that the budget is not lost.
 func Synthesize(ctx context.Context, source Source, outputs Outputs, options Options) (*Result, error) {
-	p, err := options.plan()
+	p, err := options.planFor(source)
 	if err != nil {
 		return nil, err
 	}

@@ -44,17 +44,16 @@ func (s *Schema) groupedBy(user string) (*schema.Schema, error) {
 	return grouped, nil
 }
 
-// capRows enforces the cap, and tells the owner what it took.
 func (p plan) capRows(rows *table.Table, salt uint64) *table.Table {
 	if p.User == "" {
 		return rows
 	}
-	capped := rows.Capped(p.MaxRowsPerUser, salt)
-	if over := rows.Rows() - capped.Rows(); over > 0 && p.Notes != nil && !p.Sealed {
-		p.Notes(Note{Kind: "capped", Column: p.User, Count: int64(over),
-			Message: fmt.Sprintf("the cap of %s for each person keeps %s of %s", advice.Count(p.MaxRowsPerUser, "row"),
-				advice.Number(capped.Rows()), advice.Count(rows.Rows(), "row")),
-			Remedy: "The output imitates the rows that are kept. A higher cap keeps more, and needs more noise."})
-	}
-	return capped
+	return rows.Capped(p.MaxRowsPerUser, salt)
+}
+
+// capNote tells the owner what the cap took.
+func (p plan) capNote(usable, kept int64) Note {
+	return Note{Kind: "capped", Column: p.User, Count: usable - kept,
+		Message: fmt.Sprintf("the cap of %s for each person keeps %s of %s", advice.Count(p.MaxRowsPerUser, "row"), advice.Number(kept), advice.Count(usable, "row")),
+		Remedy:  "The output imitates the rows that are kept. A higher cap keeps more, and needs more noise."}
 }

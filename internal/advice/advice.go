@@ -69,3 +69,11 @@ func Names(names []string) string {
 	}
 	return list
 }
+
+// FirstOn says where the first of some rows is. A table in an engine has no lines, which is zero.
+func FirstOn(line int64) string {
+	if line == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (first on line %d)", line)
+}

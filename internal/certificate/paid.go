@@ -51,7 +51,7 @@ func Paid(ctx context.Context, c *curator.Curator, s space.Space, sample Sample,
 	charge, distance := privacy.Charge{Step: "certificate", Budget: parts[1]}, W1
 	var fixed float64
 	var total curator.Estimate
-	if len(s) > 3 || slices.ContainsFunc(s, func(d schema.Domain) bool { return !d.Ordered }) {
+	if IsOnMarginals(s) {
 		if distance = TV2; len(s) == 1 {
 			distance = TV1
 		}
@@ -63,6 +63,11 @@ func Paid(ctx context.Context, c *curator.Curator, s space.Space, sample Sample,
 		return nil, err
 	}
 	return bounding(s, distance, true, fixed, total.Value+total.Margin(distanceFailure), size.Value-size.Margin(sizeFailure)), nil
+}
+
+// IsOnMarginals reports whether Paid would bound the marginals' error, and not W1.
+func IsOnMarginals(s space.Space) bool {
+	return len(s) > 3 || slices.ContainsFunc(s, func(d schema.Domain) bool { return !d.Ordered })
 }
 
 // preview returns the first rows of the sample, which are a fair part of it.

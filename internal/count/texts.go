@@ -10,13 +10,14 @@ import (
 	"github.com/moraine/moraine/internal/parallel"
 )
 
-var errNotOpen = errors.New("the column's cells were not kept as text")
+// ErrNotOpen refuses a question about the texts of a column that has codes.
+var ErrNotOpen = errors.New("the column's cells were not kept as text")
 
 // Classes implements Counter.
 func (m *Memory) Classes(ctx context.Context, column int, rule kind.Rule) ([]int64, error) {
 	texts := m.table.Texts[column]
 	if texts == nil {
-		return nil, errNotOpen
+		return nil, ErrNotOpen
 	}
 	classes, classOf := make([]int, len(texts.Values)), rule.Sorter()
 	parallel.Stretches(len(classes), 1<<12, func(first, end int) {
@@ -35,7 +36,7 @@ func (m *Memory) Classes(ctx context.Context, column int, rule kind.Rule) ([]int
 func (m *Memory) Values(ctx context.Context, column int, pick func([]int64) []int) (values []string, err error) {
 	texts := m.table.Texts[column]
 	if texts == nil {
-		return nil, errNotOpen
+		return nil, ErrNotOpen
 	}
 	var held []int
 	all := m.table.TextCounts(column)

@@ -35,6 +35,9 @@ const (
 // MostDecimals are the most that are taken for a fixed precision. More are likely a float's digits.
 const MostDecimals = 6
 
+// MostWholeDigits are the most that an integer can have.
+const MostWholeDigits = 19
+
 // The classes by Spelling. By the other rules, Missing is any cell that cannot be read.
 const (
 	Missing = iota
@@ -167,12 +170,11 @@ func OtherMarks(marks spelling.Marks) spelling.Marks {
 
 // decimals counts a number's, without trailing zeros, up to one more than MostDecimals.
 func decimals(number spelling.Decimal) int {
-	const mostWholeDigits = 19
 	digits := bytes.TrimRight(number.Digits, "0")
 	if len(digits) == 0 {
 		return 0
 	}
-	if len(number.Digits)+number.Exponent > mostWholeDigits {
+	if len(number.Digits)+number.Exponent > MostWholeDigits {
 		return MostDecimals + 1
 	}
 	return max(0, min(len(digits)-len(number.Digits)-number.Exponent, MostDecimals+1))

@@ -86,6 +86,13 @@ func (r Request) Check(s *schema.Schema, instead string) error {
 	return err
 }
 
+// IsOnGrid reports whether the request needs only counts of cells, for a schema that Check accepts.
+func (r Request) IsOnGrid(s *schema.Schema) bool {
+	columns, _ := target.Cube(s)
+	f, _ := r.familyFor(len(columns))
+	return f.name == chebyshevFamily.name || f.name == waveletFamily.name
+}
+
 func (r Request) familyFor(columns int) (family, error) {
 	candidates, subject := families[r.Target.Name], "--target "+string(r.Target.Name)
 	if r.Adaptive {

@@ -79,13 +79,16 @@ func over(axes []Axis) *Partition {
 			if bit == 0 && axis.Ordered && axis.Nullable {
 				p.steps = append(p.steps, Step{int32(i), Presence})
 			}
-			if bit < axis.bits() {
+			if bit < axis.Bits() {
 				p.steps = append(p.steps, Step{int32(i), int32(bit)})
 			}
 		}
 	}
 	return p
 }
+
+// Equals reports whether two partitions make the same cuts.
+func (p *Partition) Equals(other *Partition) bool { return slices.Equal(p.axes, other.axes) }
 
 // NumAxes returns the number of columns that are cut.
 func (p *Partition) NumAxes() int { return len(p.axes) }
@@ -99,26 +102,29 @@ func (p *Partition) NumSteps() int { return len(p.steps) }
 // Step returns one place in the order of cuts.
 func (p *Partition) Step(i int) Step { return p.steps[i] }
 
-// lastPositioned returns the last code that has a position.
-func (a *Axis) lastPositioned() uint64 {
+// LastPositioned returns the last code that has a position.
+func (a *Axis) LastPositioned() uint64 {
 	if a.Ordered {
 		return a.Top
 	}
 	return a.Last()
 }
 
-// bits returns the number of bits of a position that tell all codes apart, or 64.
-func (a *Axis) bits() int {
+// Bits returns the number of bits of a position that tell all codes apart, or 64.
+func (a *Axis) Bits() int {
 	if a.shifted {
 		return min(64, bits.Len64(a.Top)+1)
 	}
-	return bits.Len64(a.lastPositioned())
+	return bits.Len64(a.LastPositioned())
 }
+
+// Offset returns what is added to the halved positions of a shifted axis.
+func (a *Axis) Offset() (offset uint64, shifted bool) { return a.offset, a.shifted }
 
 // Position returns code/K in units of 2^-64, for an axis of K codes, or false for
 // the missing value of an ordered column. A shift halves that and adds the offset.
 func (a *Axis) Position(code uint64) (position uint64, present bool) {
-	last := a.lastPositioned()
+	last := a.LastPositioned()
 	if code > last {
 		return 0, false
 	}
@@ -136,7 +142,7 @@ func (a *Axis) firstAt(position uint64) uint64 {
 	if a.shifted {
 		position = 2 * (position - a.offset)
 	}
-	code, fraction := bits.Mul64(position, a.lastPositioned()) // ⌈position·K⌉
+	code, fraction := bits.Mul64(position, a.LastPositioned()) // ⌈position·K⌉
 	fraction, carry := bits.Add64(fraction, position, 0)
 	if code += carry; fraction != 0 {
 		code++
@@ -162,5 +168,5 @@ func (p *Partition) cutsAny(step int32) bool {
 		return false
 	}
 	axis, bit := &p.axes[p.steps[step].Axis], int(p.steps[step].Bit)
-	return !axis.shifted && !(axis.Ordered && axis.Nullable) && bit < axis.bits()-1
+	return !axis.shifted && !(axis.Ordered && axis.Nullable) && bit < axis.Bits()-1
 }

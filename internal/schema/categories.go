@@ -17,8 +17,7 @@ type categories struct {
 	values   []string
 	codes    map[string]uint64 // by each value as listed, and as cleaned
 	likely   []uint32          // by quickHash, the code to try before the map
-	folded   map[string]uint64 // by spelling.FoldValue, where only one value folds so
-	truths   map[bool]uint64   // if the values are a word for true and one for false
+	folded   map[string]uint64 // by spelling.FoldValue, where that names one value
 	other    uint64
 	pools    bool // unlisted values count as other
 	nullable bool
@@ -62,7 +61,8 @@ func newCategories(spec ColumnSpec) (codec, uint64, error) {
 
 // fold lets a value be spelled in other ways, unless the list tells those apart.
 func (c *categories) fold() {
-	c.folded, c.truths = map[string]uint64{}, map[bool]uint64{}
+	c.folded = map[string]uint64{}
+	truths := map[bool]uint64{}
 	var shared []string
 	answers := 0
 	for code, value := range c.values {
@@ -75,26 +75,23 @@ func (c *categories) fold() {
 			continue
 		}
 		if truth, ok := spelling.Truth(folded); ok {
-			c.truths[truth] = uint64(code)
+			truths[truth] = uint64(code)
 		}
 		answers++
 	}
 	for _, folded := range shared {
 		delete(c.folded, folded)
 	}
-	if answers != 2 || len(c.truths) != 2 { // in a longer list, F or 1 may mean anything
-		c.truths = nil
+	if answers != 2 || len(truths) != 2 { // in a longer list, F or 1 may mean anything
+		return
 	}
-}
-
-// respelled finds the value that a cleaned cell spells in another way.
-func (c *categories) respelled(cell []byte) (code uint64, listed bool) {
-	folded := spelling.FoldValue(cell)
-	if code, listed = c.folded[folded]; listed {
-		return code, true
+	for truth, code := range truths {
+		for _, word := range spelling.Truths[truth] {
+			if _, taken := c.folded[word]; !taken {
+				c.folded[word] = code
+			}
+		}
 	}
-	truth, ok := spelling.Truth(folded)
-	return c.truths[truth], ok && c.truths != nil
 }
 
 var errBlankValue = advice.With(errors.New("a value is empty or null"),
@@ -128,7 +125,7 @@ func (c *categories) encode(cell []byte) (uint64, Reading) {
 		return code, Kept
 	}
 	if !spelling.IsMissing(cell) { // NaN is not the province of Nan
-		if code, listed := c.respelled(cell); listed {
+		if code, listed := c.folded[spelling.FoldValue(cell)]; listed {
 			return code, Kept
 		}
 	} else if len(cell) == 0 || c.nullable || !c.pools { // else pooling "NA" at least keeps its row

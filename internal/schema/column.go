@@ -48,6 +48,7 @@ type codec interface {
 	appendValue(dst []byte, code uint64) []byte
 	// explain guesses why a cleaned cell was unreadable, without quoting it.
 	explain(cell []byte) string
+	rule() Rule
 }
 
 // A Reading says what became of a cell.

@@ -121,3 +121,6 @@ func (s *Schema) At(headerLine int64) *Schema {
 	placed.HeaderLine = headerLine
 	return &placed
 }
+
+// Overlong stands for any cell of an open column that is too long to be a value.
+var Overlong = strings.Repeat("x", MaxTextBytes+1)

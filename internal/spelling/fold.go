@@ -2,6 +2,7 @@ package spelling
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -57,16 +58,17 @@ func FoldValue(cell []byte) string {
 	return strings.ToLower(value)
 }
 
-// Truth reads a folded value as true or false, in the words of databases, of people, and
-// of spreadsheets in several languages.
+// Truths are the folded words for true and false: those of databases, of people, and of
+// spreadsheets in several languages.
+var Truths = map[bool][]string{
+	true:  {"true", "t", "yes", "y", "1", "on", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"},
+	false: {"false", "f", "no", "n", "0", "off", "falsch", "faux", "falso", "onwaar"},
+}
+
+// Truth reads a folded value as true or false.
 func Truth(folded string) (truth, ok bool) {
-	switch folded {
-	case "true", "t", "yes", "y", "1", "on", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar":
-		return true, true
-	case "false", "f", "no", "n", "0", "off", "falsch", "faux", "falso", "onwaar":
-		return false, true
-	}
-	return false, false
+	truth = slices.Contains(Truths[true], folded)
+	return truth, truth || slices.Contains(Truths[false], folded)
 }
 
 // IsFormula reports whether a spreadsheet that opens a CSV file would run the text.

@@ -16,15 +16,19 @@ type Form struct {
 // CommonForms lists the usual spellings of dates and times other than ISO 8601.
 // They serve to suggest a format to the owner, never to read a cell.
 var CommonForms = sync.OnceValue(func() (forms []Form) {
-	dates := []string{
-		"DD/MM/YYYY", "MM/DD/YYYY", "DD.MM.YYYY", "DD-MM-YYYY", "MM-DD-YYYY", "YYYY/MM/DD", "YYYY.MM.DD",
-		"DD/MM/YY", "MM/DD/YY", "DD.MM.YY", "D MMM YYYY", "DD-MMM-YYYY", "DD-MMM-YY", "MMM D, YYYY", "MMM D YYYY", "YYYY-MM-DD",
-	}
-	for _, date := range dates {
-		for _, clock := range []string{"", " HH:mm", " HH:mm:ss", " HH:mm:ss.SSS", " h:mm A", " h:mm:ss A"} {
+	for _, date := range commonDates {
+		for _, clock := range commonClocks {
 			layout, _ := ParseLayout(date + clock) // a test checks that all parse
 			forms = append(forms, Form{date + clock, layout.FromYear(1950)})
 		}
 	}
 	return forms
 })
+
+var (
+	commonDates = []string{
+		"DD/MM/YYYY", "MM/DD/YYYY", "DD.MM.YYYY", "DD-MM-YYYY", "MM-DD-YYYY", "YYYY/MM/DD", "YYYY.MM.DD",
+		"DD/MM/YY", "MM/DD/YY", "DD.MM.YY", "D MMM YYYY", "DD-MMM-YYYY", "DD-MMM-YY", "MMM D, YYYY", "MMM D YYYY", "YYYY-MM-DD",
+	}
+	commonClocks = []string{"", " HH:mm", " HH:mm:ss", " HH:mm:ss.SSS", " h:mm A", " h:mm:ss A"}
+)

@@ -48,17 +48,24 @@ func ParseClear(cell []byte) (Moment, bool) {
 // ParseLoosely is Parse for a cell that has the layout's date, but shows its time in
 // another way or not at all, as spreadsheets do with midnight and with seconds.
 func (l Layout) ParseLoosely(cell []byte) (Moment, bool) {
-	end := len(l.parts)
-	for end > 0 && (l.parts[end-1].field < year || l.parts[end-1].field > day) {
-		end--
-	}
-	if l.parts = l.parts[:end]; slices.ContainsFunc(l.parts, func(p part) bool { return p.field > day }) {
-		return Moment{}, false // the time comes first
+	l, ok := l.dateAlone()
+	if !ok {
+		return Moment{}, false
 	}
 	r := reader{rest: narrow(cell)}
 	c := l.read(&r)
 	r.clock(&c)
 	return r.finish(&c)
+}
+
+// dateAlone cuts off the layout's time, and reports false if that comes first.
+func (l Layout) dateAlone() (Layout, bool) {
+	end := len(l.parts)
+	for end > 0 && (l.parts[end-1].field < year || l.parts[end-1].field > day) {
+		end--
+	}
+	l.parts = l.parts[:end]
+	return l, !slices.ContainsFunc(l.parts, func(p part) bool { return p.field > day })
 }
 
 // gap consumes what stands between the parts of a date, and reports whether there was any.

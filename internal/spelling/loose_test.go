@@ -21,7 +21,7 @@ func FuzzClearDates(f *testing.F) {
 		if loose, isLoose := layout.ParseLoosely([]byte(cell)); isStrict && (!isLoose || loose != strict) {
 			t.Errorf("%q is %v and %v", cell, strict, loose)
 		}
-		want := Moment{Seconds: seconds % -firstSecond}
+		want := Moment{Seconds: seconds % -FirstSecond}
 		for _, form := range []string{time.RFC1123, "January 2, 2006 3:04:05 PM", "2006.01.02 15:04:05", "02-Jan-2006T15:04:05Z"} {
 			text := time.Unix(want.Seconds, 0).UTC().Format(form)
 			if got, ok := ParseClear([]byte(text)); !ok || got != want {
@@ -46,7 +46,7 @@ func FuzzTypedValuesAreReadBack(f *testing.F) {
 		}
 		at := MomentAt(millis, time.Millisecond)
 		back, ok := ParseISO(style.AppendMoment(nil, at))
-		if ok != (firstSecond <= at.Seconds && at.Seconds <= lastSecond) || ok && back != at {
+		if ok != (FirstSecond <= at.Seconds && at.Seconds <= LastSecond) || ok && back != at {
 			t.Errorf("%v is read as %v", at, back)
 		}
 		if days := Excel.Number(at); ok && days >= FirstExcelDay {

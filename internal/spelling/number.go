@@ -80,8 +80,8 @@ type Decimal struct {
 	Exponent int    // the number is Digits × 10^Exponent
 }
 
-// maxMagnitude is where other software starts to read a number as infinite.
-const maxMagnitude = 309
+// MaxMagnitude is where other software starts to read a number as infinite.
+const MaxMagnitude = 309
 
 // ParseDecimal reads a cleaned cell as a finite number. It appends the digits to
 // scratch.
@@ -120,7 +120,7 @@ func ParseDecimal(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
 		}
 	}
 	number.Digits = bytes.TrimLeft(number.Digits, "0")
-	return number, len(number.Digits) == 0 || len(number.Digits)+number.Exponent <= maxMagnitude
+	return number, len(number.Digits) == 0 || len(number.Digits)+number.Exponent <= MaxMagnitude
 }
 
 // cutAnySign also knows the negatives of accounts: (12.50) and 12.50-.

@@ -9,8 +9,8 @@ import (
 // A Serial is a way to write a time as a plain number.
 type Serial struct {
 	Name  string
-	unit  time.Duration
-	epoch int64 // the second that zero stands for
+	Unit  time.Duration
+	Epoch int64 // the second that zero stands for
 }
 
 // The serials of spreadsheets count days, from one of two epochs.
@@ -45,8 +45,8 @@ func (s Serial) Moment(number float64) (Moment, bool) {
 	if s == Excel && 1 <= number && number < FirstExcelDay-1 {
 		number++
 	}
-	millis := math.Round(number*float64(s.unit/time.Millisecond)) + 1000*float64(s.epoch)
-	if !(1000*firstSecond <= millis && millis <= 1000*lastSecond+999) {
+	millis := math.Round(number*float64(s.Unit/time.Millisecond)) + 1000*float64(s.Epoch)
+	if !(1000*FirstSecond <= millis && millis <= 1000*LastSecond+999) {
 		return Moment{}, false
 	}
 	return MomentAt(int64(millis), time.Millisecond), true
@@ -70,5 +70,5 @@ func (s Serial) Parse(cell []byte) (Moment, bool) {
 
 // Number is the inverse of Moment, from FirstExcelDay on.
 func (s Serial) Number(at Moment) float64 {
-	return (float64(at.Seconds-s.epoch) + float64(at.Nanos)/1e9) / s.unit.Seconds()
+	return (float64(at.Seconds-s.Epoch) + float64(at.Nanos)/1e9) / s.Unit.Seconds()
 }

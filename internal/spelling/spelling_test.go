@@ -70,7 +70,7 @@ func checkNumber(fail func(string, ...any), cell string, exponent int) {
 	}
 	exact, _ := new(big.Rat).SetString(cell)
 	wantFit, want := NotANumber, int64(0)
-	if new(big.Rat).Abs(exact).Cmp(power(maxMagnitude)) < 0 {
+	if new(big.Rat).Abs(exact).Cmp(power(MaxMagnitude)) < 0 {
 		if wantFit = Rounded; exact.Quo(exact, power(exponent)).IsInt() {
 			wantFit = Exact
 		}

@@ -37,21 +37,19 @@ func IsBlank(cell []byte) bool {
 // IsMissing reports whether a cleaned cell is empty or a usual word for "no
 // value". "None" is not one: it is as often an answer.
 func IsMissing(cell []byte) bool {
-	if len(cell) > len("(null)") {
-		return false
-	}
-	switch strings.ToLower(string(cell)) {
-	case "", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", `\n`, "-", "--", "–", "—", "?", ".":
-		return true
-	}
-	return false
+	return len(cell) <= len("(null)") && slices.Contains(MissingWords, strings.ToLower(string(cell)))
 }
 
 // IsNoQuantity is IsMissing for a column of numbers or times, where more words are no answer.
 func IsNoQuantity(cell []byte) bool {
-	return IsMissing(cell) || slices.ContainsFunc([]string{"none", "nil", "missing", "unknown", "undefined"},
-		func(word string) bool { return bytes.EqualFold(cell, []byte(word)) })
+	return IsMissing(cell) || slices.ContainsFunc(NoQuantityWords, func(word string) bool { return bytes.EqualFold(cell, []byte(word)) })
 }
+
+// The words of IsMissing, and those that IsNoQuantity adds.
+var (
+	MissingWords    = []string{"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", `\n`, "-", "--", "–", "—", "?", "."}
+	NoQuantityWords = []string{"none", "nil", "missing", "unknown", "undefined"}
+)
 
 // FoldName reduces a column name to what stays when it is typed another way:
 // "Unit Price", "unit_price" and "UNIT-PRICE" fold alike.

@@ -42,7 +42,7 @@ func (s Style) AppendFloat(dst []byte, value float64, bits int) []byte {
 }
 
 // The years 0 to 9999 are all that a schema can bound.
-const firstSecond, lastSecond = -62167219200, 253402300799
+const FirstSecond, LastSecond = -62167219200, 253402300799
 
 // AppendDate spells a moment's day.
 func (s Style) AppendDate(dst []byte, at Moment) []byte {
@@ -65,7 +65,7 @@ func (s Style) AppendMoment(dst []byte, at Moment) []byte {
 // appendSeconds spells a time that no schema can hold as infinite, which is what
 // databases mean by one.
 func (s Style) appendSeconds(dst []byte, at Moment) (_ []byte, finite bool) {
-	if at.Seconds < firstSecond || at.Seconds > lastSecond {
+	if at.Seconds < FirstSecond || at.Seconds > LastSecond {
 		return append(dst, "infinity"...), false
 	}
 	if s.SignedYear {

@@ -70,7 +70,10 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 	}
 	for _, j := range c.open {
 		cell := spelling.Clean(fields[c.binding.Fields[j]])
-		c.texts.add(cell[:min(len(cell), schema.MaxTextBytes+1)]) // too long to be any value
+		if len(cell) > schema.MaxTextBytes {
+			cell = []byte(schema.Overlong)
+		}
+		c.texts.add(cell)
 		c.codes[start+j] = uint64(line)
 	}
 }

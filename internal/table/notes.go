@@ -32,7 +32,7 @@ func (t *Tally) Notes() (notes []Note) {
 			verb = "is"
 		}
 		note.Count, note.FirstLine = f.count, f.firstLine
-		note.Problem = fmt.Sprintf("%s of %s %s %s (first on line %d)", advice.Number(f.count), advice.Count(total, noun), verb, what, f.firstLine)
+		note.Problem = fmt.Sprintf("%s of %s %s %s%s", advice.Number(f.count), advice.Count(total, noun), verb, what, advice.FirstOn(f.firstLine))
 		if note.Column != "" {
 			note.Problem = fmt.Sprintf("column %q: %s", note.Column, note.Problem)
 		}

@@ -2,9 +2,11 @@ package table
 
 import (
 	"bytes"
-	"cmp"
+	"crypto/md5"
+	"encoding/hex"
 	"regexp"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/moraine/moraine/internal/parallel"
@@ -140,49 +142,45 @@ func (t *Table) Capped(limit int, salt uint64) *Table {
 }
 
 type lot struct {
-	hash uint64
-	row  uint32
+	digest [md5.Size]byte
+	row    uint32
 }
 
-// drawLots orders one person's rows by a hash of their codes, so that the order of
-// the file does not matter. Equal rows are numbered, or they would stay or go together.
+// SpellSalt returns a salt as it enters the lots.
+func SpellSalt(salt uint64) string { return strconv.FormatUint(salt, 16) }
+
+// drawLots orders one person's rows by a digest of their codes, so that the order of the file
+// does not matter. Equal rows are numbered, or they would stay or go together. The digest is MD5
+// of text, because an engine must draw the same lots. Privacy does not rest on its strength.
 func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lot {
-	salt = stirText(salt, id)
+	appendDigest := func(dst []byte, text string) []byte {
+		digest := md5.Sum([]byte(text))
+		return hex.AppendEncode(dst, digest[:])
+	}
+	text := appendDigest([]byte(SpellSalt(salt)+"|"), id)
+	start := len(text)
 	for _, row := range rows {
-		hash := salt
+		text = text[:start]
 		for j := range t.Columns {
 			if code := t.Columns[j].At(row); t.Texts[j] == nil {
-				hash = stir(hash, code)
+				text = strconv.AppendInt(append(text, '|'), t.Schema.Columns[j].Signed(code), 10)
 			} else { // a text's number depends on other people's rows
-				hash = stirText(hash, t.Texts[j].Values[code])
+				text = appendDigest(append(text, '|'), t.Texts[j].Values[code])
 			}
 		}
-		lots = append(lots, lot{hash, row})
+		lots = append(lots, lot{md5.Sum(text), row})
 	}
-	byHash := func(a, b lot) int { return cmp.Compare(a.hash, b.hash) }
-	slices.SortFunc(lots, byHash)
-	var previous, copies uint64
+	byDigest := func(a, b lot) int { return bytes.Compare(a.digest[:], b.digest[:]) }
+	slices.SortFunc(lots, byDigest)
+	var previous [md5.Size]byte
+	var copies int64
 	for i := range lots {
-		if copies++; lots[i].hash != previous {
-			previous, copies = lots[i].hash, 0
+		if copies++; lots[i].digest != previous {
+			previous, copies = lots[i].digest, 1
 		}
-		lots[i].hash = stir(lots[i].hash, copies)
+		text = strconv.AppendInt(append(hex.AppendEncode(text[:0], previous[:]), '|'), copies, 10)
+		lots[i].digest = md5.Sum(text)
 	}
-	slices.SortFunc(lots, byHash)
+	slices.SortFunc(lots, byDigest)
 	return lots
-}
-
-func stirText(hash uint64, text string) uint64 {
-	for _, b := range []byte(text) {
-		hash = stir(hash, uint64(b))
-	}
-	return stir(hash, uint64(len(text)))
-}
-
-// stir is the SplitMix64 finaliser. Privacy does not rest on its strength.
-func stir(hash, value uint64) uint64 {
-	x := hash + 0x9e3779b97f4a7c15 ^ value
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/moraine/moraine/internal/advice"
@@ -80,9 +81,25 @@ func (t *Tally) RepeatedIDs() (notes []Note) {
 			notes = append(notes, Note{Kind: "repeated_id", Column: s.name, Count: int64(len(s.hashes) - distinct),
 				Problem: fmt.Sprintf("column %.60q looks like an id, and its first %s hold only %s", s.name,
 					advice.Count(len(s.hashes), "cell"), advice.Count(distinct, "value")),
-				Outcome: "each row is protected, but not each person",
-				Remedy:  "If it names people, give it as --user, with --max-rows-per-user."})
+				Outcome: idOutcome, Remedy: idRemedy})
 		}
 	}
 	return notes
 }
+
+// NamedLikePeople is RepeatedIDs for a table whose cells are not seen. It goes by the names alone,
+// and spares a plain "id", which is mostly the row's own.
+func (t *Tally) NamedLikePeople() (notes []Note) {
+	for _, s := range t.suspects {
+		if idName.MatchString(s.name) && !strings.EqualFold(s.name, "id") {
+			notes = append(notes, Note{Kind: "person_id", Column: s.name, Problem: fmt.Sprintf("column %.60q is named like an id", s.name),
+				Outcome: idOutcome, Remedy: idRemedy})
+		}
+	}
+	return notes
+}
+
+const (
+	idOutcome = "each row is protected, but not each person"
+	idRemedy  = "If it names people, give it as --user, with --max-rows-per-user."
+)

@@ -33,6 +33,18 @@ func NewTally(binding *schema.Binding) *Tally {
 	return &Tally{binding: binding, schema: binding.Schema, suspects: suspectsIn(binding), cells: make([][schema.Readings]finding, len(binding.Schema.Columns))}
 }
 
+// TallyOf returns the tally of rows that were counted elsewhere, and so have no lines.
+func TallyOf(binding *schema.Binding, usable, unusable, withoutUser int64, readings [][schema.Readings]int64) *Tally {
+	t := NewTally(binding)
+	t.records, t.leftOut, t.noUser.count = usable+unusable+withoutUser, unusable+withoutUser, withoutUser
+	for j := range readings {
+		for reading := schema.Kept + 1; reading < schema.Readings; reading++ {
+			t.cells[j][reading].count = readings[j][reading]
+		}
+	}
+	return t
+}
+
 func (f *finding) add(line int64, cell []byte) {
 	if f.count == 0 {
 		f.firstLine, f.example = line, bytes.Clone(cell[:min(len(cell), schema.MaxTextBytes)])

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/moraine/moraine/internal/kind"
+	"github.com/moraine/moraine/internal/schema"
 )
 
 // The functions here look at the exact cells of columns that have no type yet, so that the
@@ -51,24 +52,25 @@ func (t *Table) NameAmongCells() (column int, found bool) {
 }
 
 // MostlyText lists the columns without a type or bounds whose cells are mostly no number or date.
-func (t *Table) MostlyText() (names []string) {
-	for j, texts := range t.untyped {
-		var text, others int64
-		rule := kind.Rule{Marks: t.Schema.Spec.Columns[j].NumberMarks(t.Schema.Spec.Marks)}
-		for number, count := range t.TextCounts(j) {
-			switch rule.Of([]byte(texts.Values[number])) {
-			case kind.Missing:
-			case kind.Text, kind.Padded:
-				text += count
-			default:
-				others += count
-			}
+// For those, classes counts the cells by a rule.
+func MostlyText(s *schema.Schema, classes func(column int, rule kind.Rule) ([]int64, error)) (names []string, err error) {
+	for j, spec := range s.Spec.Columns {
+		if s.Columns[j].Type != "" || spec.Min+spec.Max != "" {
+			continue
 		}
-		if spec := t.Schema.Spec.Columns[j]; text > others && spec.Min+spec.Max == "" {
+		counts, err := classes(j, kind.Rule{Marks: spec.NumberMarks(s.Spec.Marks)})
+		if err != nil {
+			return nil, err
+		}
+		surplus := counts[kind.Text] + counts[kind.Padded]
+		for _, count := range counts[kind.Whole:] {
+			surplus -= count
+		}
+		if surplus > 0 {
 			names = append(names, spec.Name)
 		}
 	}
-	return names
+	return names, nil
 }
 
 // NumbersLikeIDs warns of columns without a type that would be released as numbers, and that
