@@ -5,7 +5,8 @@
 // their categories. [Fit] reads a [Source] once, spends a privacy budget, and
 // returns a [Release]. A release holds only public and noisy values. It can be
 // saved, published and sampled any number of times at no further cost.
-// [Synthesize] does the whole job, from a file to a file.
+// [Synthesize] does the whole job, from a file to a file. The packages engine/postgres
+// and engine/spark have sources whose rows stay in their database.
 //
 // Every call of Fit or Synthesize spends its budget anew: two releases of one
 // table at ε = 1 are together private at ε = 2. A [Ledger] keeps count. The noise comes from the

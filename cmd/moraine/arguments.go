@@ -66,6 +66,9 @@ func oneArgument(what string) cobra.PositionalArgs {
 		if len(args) == 0 {
 			return fmt.Errorf("name %s", what)
 		}
+		if slices.ContainsFunc(args, func(arg string) bool { return engineFor(arg) != nil }) {
+			return errStrayAddress
+		}
 		if len(args) > 1 {
 			return fmt.Errorf("unexpected argument %q", args[1])
 		}

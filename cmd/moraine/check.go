@@ -18,7 +18,7 @@ func checkCommand() *cobra.Command {
 	var (
 		options    moraine.CheckOptions
 		schemaPath string
-		sheet      string
+		from       input
 	)
 	command := &cobra.Command{
 		Use:   "check INPUT --schema FILE",
@@ -30,7 +30,7 @@ With --user it also shows what share of the rows each --max-rows-per-user keeps.
 It spends no budget. Its counts are exact, and not for publication.`,
 		Example: `  moraine check trips.csv --schema trips.yaml
   moraine check trips.csv --schema trips.yaml --user rider`,
-		Args:              tableArgument(&schemaPath),
+		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
 		ValidArgsFunction: completeFiles(formats.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if options.Schema, err = loadSchema(schemaPath); err != nil {
@@ -38,7 +38,7 @@ It spends no budget. Its counts are exact, and not for publication.`,
 			}
 			bar := newProgressBar("") // results are printed after the bar is gone
 			options.Progress = bar.update
-			checkup, err := moraine.Check(command.Context(), source(args[0]).Sheet(sheet), options)
+			checkup, err := moraine.Check(command.Context(), from.source(args[0]), options)
 			if bar.clear(); err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ It spends no budget. Its counts are exact, and not for publication.`,
 	flags.SortFlags = false
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns and their public bounds")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
-	addSheetFlag(command, &sheet)
+	from.addFlags(command)
 	flags.Var((*rowsFlag)(&options.HeaderLine), "header-line", "the header is on line N (default: found by the schema's names)")
 	command.MarkFlagRequired("schema")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
@@ -93,7 +93,7 @@ func printColumns(w io.Writer, columns []moraine.ColumnCheckup) {
 		counts := advice.Number(c.Kept) + " kept"
 		add := func(cells moraine.Cells, what string) {
 			if cells.Count > 0 {
-				counts += fmt.Sprintf(", %s %s (first on line %d)", advice.Number(cells.Count), what, cells.FirstLine)
+				counts += fmt.Sprintf(", %s %s%s", advice.Number(cells.Count), what, advice.FirstOn(cells.FirstLine))
 			}
 		}
 		add(c.Missing, "missing")

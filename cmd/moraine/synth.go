@@ -18,7 +18,7 @@ func synthCommand() *cobra.Command {
 		options                                         moraine.Options
 		schemaPath, outputPath, releasePath, ledgerPath string
 		maxRowsPerUser                                  rowsFlag
-		sheet                                           string
+		from                                            input
 	)
 	command := &cobra.Command{
 		Use:   "synth INPUT [--schema FILE] --epsilon E -o OUT",
@@ -27,6 +27,7 @@ func synthCommand() *cobra.Command {
 that may be published. It also saves a release file, from which "moraine sample"
 draws more rows for free. INPUT and OUT may be - for standard input and output.
 Both may be CSV, TSV, JSON Lines, Parquet or xlsx, and text may end in .gz or .zst.
+With --engine, INPUT is a table in PostgreSQL or Spark, and only counts leave it.
 
 What the schema leaves out, or everything if there is none, is found privately,
 with up to a quarter of the budget. Categories need --delta for that. The names of
@@ -42,9 +43,11 @@ row. If a person can have several, add --user and --max-rows-per-user.
   moraine synth trips.csv --epsilon 1 --delta 1e-9 -o synthetic.csv
   moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv \
       --user rider --max-rows-per-user 10
+  moraine synth trips --engine postgres://steward@db.example.org/city \
+      --schema trips.yaml --epsilon 1 -o synthetic.parquet
   moraine synth trips.parquet --schema trips.yaml --epsilon 0.5 --sealed \
       --release trips.moraine -o - > synthetic.csv`,
-		Args:              tableArgument(&schemaPath),
+		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
 		ValidArgsFunction: completeFiles(formats.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			options.MaxRowsPerUser = int(min(maxRowsPerUser, math.MaxInt32))
@@ -64,7 +67,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 			bar := newProgressBar(outputPath)
 			options.Progress, options.Notes = bar.update, notePrinter(bar)
 			outputs := moraine.Outputs{Rows: destination(outputPath), Release: destination(releasePath)}
-			result, err := moraine.Synthesize(command.Context(), source(args[0]).Sheet(sheet), outputs, options)
+			result, err := moraine.Synthesize(command.Context(), from.source(args[0]), outputs, options)
 			bar.clear()
 			if result != nil && result.Replaced {
 				defer fmt.Fprintf(os.Stderr, "Reminder: this replaced an earlier release, %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", result.ReleasePath)
@@ -92,7 +95,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
 	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
 	addLedgerFlag(command, &ledgerPath)
-	addSheetFlag(command, &sheet)
+	from.addFlags(command)
 	flags.Var((*rowsFlag)(&options.HeaderLine), "header-line", "the header is on line N (default: found by the schema's names, or else 1)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
 	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")

@@ -49,7 +49,7 @@ func (b *Builder) Text(value Expr) Expr {
 // StoredText is Text, for a column of text or bytes, which may have a collation of its own.
 func (b *Builder) StoredText(value Expr) Expr {
 	if b.Engine == Spark {
-		value = b.F("CAST($1 AS BINARY)", value)
+		value = b.F("CAST($1 AS BINARY)", b.Text(value))
 	}
 	return b.Text(value)
 }

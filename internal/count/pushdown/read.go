@@ -131,7 +131,7 @@ func (r *row) capped(fate, person sql.Expr, limit Cap) sql.Expr {
 	}
 	// A person's unusable rows are ranked apart, and take none of the places.
 	digest := r.Name(r.Text(r.F("md5($1)", r.Barred(parts))))
-	lot := r.Let("md5($1 || '|' || $2)", digest, r.Text(r.Let("row_number() OVER (PARTITION BY $1, $2 ORDER BY $3)", person, fate, digest)))
+	lot := r.Let("md5($1 || '|' || $2)", digest, r.Text(r.Let("row_number() OVER (PARTITION BY $1, $2, $3 ORDER BY $3)", person, fate, digest)))
 	return r.Let("CASE WHEN $1 = $2 AND row_number() OVER (PARTITION BY $3, $1 ORDER BY $4) > $5 THEN $6 ELSE $1 END", fate, counted, person, r.Text(lot), limit.Limit, overCap)
 }
 

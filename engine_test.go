@@ -1,0 +1,195 @@
+package moraine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/enginetest"
+	"github.com/moraine/moraine/internal/privacytest"
+	"github.com/moraine/moraine/internal/sql"
+)
+
+// canary is in some cells of every text column, and may never leave the engine.
+const canary = "CANARY-4711"
+
+// messyTable has ties, clusters, holes and cells that do not suit their columns.
+func messyTable(rows int) []enginetest.Column {
+	random := rand.New(rand.NewPCG(4, 4))
+	columns := []enginetest.Column{{Name: "amount"}, {Name: "big"}, {Name: "it's \"odd\" `x` ${y};--"}, {Name: "plan"}, {Name: "seen"}, {Name: "user_id"}, {Name: "x"}}
+	for i := range rows {
+		group := random.IntN(3)
+		row := []any{fmt.Sprintf("%.2f", 40*random.ExpFloat64()), int64(random.Uint64()) >> (20 * group), int32(20 + 15*group + random.IntN(9)),
+			[]string{"lo", "HI ", "rare"}[group], enginetest.ZonedMicros(1767225600e6 + random.Int64N(1e13)/1e8*1e8), fmt.Sprint("u", random.IntN(1+i/4)),
+			[]float64{41.5, -3 + random.NormFloat64()/100, 60 * random.NormFloat64()}[group]}
+		if j := random.IntN(20 * len(row)); j < len(row) {
+			row[j] = []any{nil, []any{canary + fmt.Sprint(i), int64(math.MinInt64), int32(999), canary + fmt.Sprint(i), nil, canary, math.NaN()}[j]}[i%2]
+		}
+		for j := range columns {
+			columns[j].Values = append(columns[j].Values, row[j])
+		}
+	}
+	return columns
+}
+
+var engineColumns = []string{
+	"{name: x, type: number, min: -90, max: 90, nullable: true}",
+	"{name: seen, type: datetime, min: 2026-01-01, max: 2026-04-01, nullable: true}",
+	"{name: plan, type: category, values: [lo, hi], other: other}",
+	"{name: \"it's \\\"odd\\\" `x` ${y};--\", type: integer, min: 0, max: 110}",
+	"{name: amount, type: number, min: 0, max: 500, decimals: 2}",
+	"{name: big, type: integer, min: -9223372036854775808, max: 9223372036854775807, nullable: true}",
+}
+
+// fitAndNote returns the release's bytes, and the owner's notes without their lines and advice.
+func fitAndNote(t *testing.T, source Source, options Options, tape *privacytest.Tape) (release *Release, file []byte, notes []Note) {
+	options.Notes = func(note Note) {
+		if !strings.Contains(note.Kind, "id") {
+			notes = append(notes, Note{Kind: note.Kind, Column: note.Column, Count: note.Count})
+		}
+	}
+	p, err := options.planFor(source)
+	if err == nil {
+		release, err = p.fit(t.Context(), source, apparatus{watch: tape.Watch, noise: tape, seed: 1, salt: 2})
+	}
+	var saved bytes.Buffer
+	if err != nil || release.Save(ToWriter(&saved)) != nil {
+		t.Fatal(err)
+	}
+	return release, saved.Bytes(), notes
+}
+
+// Each run in memory is replayed in the engine, which must give every exact count that the
+// noise was added to. So this cannot fail by chance.
+func TestEnginesCountAsMemoryDoes(t *testing.T) {
+	of := func(places ...int) *Schema {
+		var columns []string
+		for _, j := range places {
+			columns = append(columns, engineColumns[j])
+		}
+		return mustSchema(t, columns...)
+	}
+	complete := mustSchema(t, "{name: x, type: number, min: -90, max: 90}", engineColumns[3])
+	// A tree takes at most 8 statements. Marginals take 2 to read, 4 for the columns and 1 a round, and the zoom 1 a round.
+	cases := []struct {
+		name       string
+		options    Options
+		statements int
+	}{
+		{"a tree of one column", Options{Schema: of(5), Epsilon: "5"}, 5},
+		{"a tree of two", Options{Schema: of(0, 1), Epsilon: "1", Sealed: true}, 5},
+		{"a tree of all", Options{Schema: of(0, 1, 2, 3, 4, 5), Method: Tree, Epsilon: "30"}, 8},
+		{"a tree of people", Options{Schema: of(0, 2, 4), Epsilon: "20", User: "user_id", MaxRowsPerUser: 3}, 8},
+		{"a shifted privtree", Options{Schema: of(0, 2, 3, 5), Method: PrivTree, Shift: true, Epsilon: "1000"}, 4},
+		{"marginals", Options{Schema: of(0, 2, 3, 5), Method: Marginals, Epsilon: "3", Delta: "1e-9", Certify: true}, 2 + 4 + 16 + 2},
+		{"chebyshev moments", Options{Schema: complete, Method: Moments, Target: Distance{Name: W1}, Epsilon: "1", Delta: "1e-9"}, 4},
+		{"wavelets", Options{Schema: complete, Method: Moments, Target: Distance{Name: Sliced}, Epsilon: "0.3", Delta: "1e-9"}, 4 + 12},
+		{"discovery", Options{Method: PrivTree, Epsilon: "40", Delta: "1e-9", User: "user_id", MaxRowsPerUser: 2}, 4 + 3 + 3*6},
+	}
+	enginetest.Each(t, messyTable(12_000), func(t *testing.T, table enginetest.Table) {
+		for _, c := range cases {
+			t.Run(c.name, func(t *testing.T) {
+				c.options.AllowDropped = true
+				recorded, meter := privacytest.Record(curator.ExactNoise()), new(enginetest.Meter)
+				release, want, wantNotes := fitAndNote(t, FromFile(table.File), c.options, recorded)
+				replayed := recorded.Replay()
+				_, got, notes := fitAndNote(t, FromEngine(table.Name, meter.Watch(table.Open)), c.options, replayed)
+				if err := replayed.CompareSame(); err != nil || !bytes.Equal(got, want) || !reflect.DeepEqual(notes, wantNotes) {
+					t.Errorf("%v; the releases are equal: %v; notes %v, want %v", err, bytes.Equal(got, want), notes, wantNotes)
+				}
+				if t.Logf("%d statements, %d rows back, %d charges", meter.Statements, meter.Rows, len(release.release.Spending)); meter.Statements > c.statements {
+					t.Errorf("that is over %d statements", c.statements)
+				}
+				if strings.Contains(meter.Sent.String(), canary) {
+					t.Error("a cell was sent back in a statement")
+				}
+			})
+		}
+		checkLogs(t)
+	})
+}
+
+func checkLogs(t *testing.T) {
+	logs, _ := filepath.Glob(filepath.Join(os.Getenv("MORAINE_TEST_LOGS"), "*.log"))
+	for _, path := range logs {
+		if text, err := os.ReadFile(path); err != nil || bytes.Contains(text, []byte(canary)) {
+			t.Errorf("%s holds a cell, or cannot be read: %v", path, err)
+		}
+	}
+	if len(logs) < 2 {
+		t.Errorf("the engines' logs are missing: %q", logs)
+	}
+}
+
+// With ten times the rows and a tenth of ε, the model is about as large. So must be what comes back,
+// even with a column whose every value is distinct. The margin is many deviations wide.
+func TestEnginesReturnNoMoreForMoreRows(t *testing.T) {
+	for _, size := range []struct {
+		rows    int
+		epsilon Epsilon
+	}{{20_000, "0.2"}, {200_000, "0.02"}} {
+		columns := messyTable(size.rows)
+		for i := range columns[5].Values {
+			columns[5].Values[i] = fmt.Sprint("u", i)
+		}
+		enginetest.Each(t, columns, func(t *testing.T, table enginetest.Table) {
+			meter := new(enginetest.Meter)
+			s := mustSchema(t, engineColumns[0], engineColumns[5], "{name: user_id, type: category}")
+			release := mustFit(t, FromEngine(table.Name, meter.Watch(table.Open)), Options{Schema: s, Epsilon: size.epsilon, Delta: "1e-9", Sealed: true})
+			if t.Logf("%d rows back of %d", meter.Rows, size.rows); meter.Rows > 5000 || len(release.Summary().Columns) != 2 {
+				t.Errorf("that is too many, or the columns are %q", release.Summary().Columns)
+			}
+		})
+	}
+}
+
+func TestEnginesCheckAsMemoryDoes(t *testing.T) {
+	enginetest.Each(t, messyTable(2000), func(t *testing.T, table enginetest.Table) {
+		options, source := CheckOptions{Schema: mustSchema(t, engineColumns...), User: "user_id"}, FromEngine(table.Name, table.Open)
+		want, _ := Check(t.Context(), FromFile(table.File), options)
+		got, err := Check(t.Context(), source, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for j := range want.Columns {
+			c := &want.Columns[j]
+			c.Missing.FirstLine, c.Rounded.FirstLine, c.Clamped.FirstLine, c.Pooled.FirstLine, c.Unreadable.FirstLine = 0, 0, 0, 0, 0
+		}
+		if got.Rows != want.Rows || got.LeftOut != want.LeftOut || got.Users != want.Users || !reflect.DeepEqual(got.Columns, want.Columns) || !reflect.DeepEqual(got.Caps, want.Caps) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+		misread := mustSchema(t, "{name: plan, type: integer, min: 0, max: 9}")
+		if _, err := Fit(t.Context(), source, Options{Schema: misread, Epsilon: "1"}); !errors.Is(err, ErrDropped) {
+			t.Errorf("a column of text as numbers: %v", err)
+		}
+		var warned bool
+		mustFit(t, source, Options{Schema: mustSchema(t, engineColumns[2]), Epsilon: "1", Notes: func(note Note) { warned = warned || note.Kind == "person_id" }})
+		if !warned {
+			t.Error("nothing was said of user_id")
+		}
+	})
+}
+
+func TestEnginesRefuseWhatTheyCannotCountBeforeConnecting(t *testing.T) {
+	source := FromEngine("trips", func(context.Context) (sql.Session, error) { return nil, errors.New("it connected") })
+	points := mustSchema(t, "{name: x, type: number, min: 0, max: 1}", "{name: y, type: number, min: 0, max: 1}")
+	for _, options := range []Options{{Method: PMM}, {Method: PrunedPMM}, {Certify: true}, {HeaderLine: 2},
+		{Method: Moments, Target: Distance{Name: ReLU}}, {Method: Moments, Target: Distance{Name: Gaussian}}} {
+		options.Schema, options.Epsilon, options.Delta = points, "1", "1e-9"
+		if _, err := Fit(t.Context(), source, options); !errors.Is(err, ErrOption) || !strings.Contains(err.Error(), "engine") {
+			t.Errorf("%+v: %v", options, err)
+		}
+	}
+	if _, err := DraftSchema(t.Context(), source, DraftOptions{}); !errors.Is(err, ErrOption) {
+		t.Errorf("a draft: %v", err)
+	}
+}
