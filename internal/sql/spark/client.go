@@ -75,47 +75,68 @@ func (c *client) call(ctx context.Context, method string, contents fields) (mess
 	return response, err
 }
 
-// execute runs a plan and hands over each response. The execution is not reattachable,
-// so the server abandons it when it finds the stream gone.
+// execute runs a plan and hands over each response.
+//
+// The execution is reattachable: the server ends its stream every two minutes, and drops
+// the job if no one asks for the rest within five. It runs any other kind to the end, even
+// for a client that is gone.
 func (c *client) execute(ctx context.Context, plan fields, each func(message) error) error {
+	operation := uuid.NewString()
+	defer c.release(operation)
+	method, request := "ExecutePlan", fields{
+		"operation_id": operation, "plan": plan,
+		"request_options": []any{fields{"reattach_options": fields{"reattachable": true}}},
+	}
+	rest := fields{"operation_id": operation}
+	for complete := false; !complete; method, request = "ReattachExecute", rest {
+		err := c.receive(ctx, method, request, func(response message) error {
+			rest["last_response_id"] = response.at("response_id").String()
+			complete = complete || response.has("result_complete")
+			return each(response)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// receive makes a request whose answer is a stream of an execution's responses.
+func (c *client) receive(ctx context.Context, method string, contents fields, each func(message) error) error {
 	ctx, cancel := context.WithCancel(c.withHeaders(ctx))
 	defer cancel()
-	stream, err := c.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, service+"ExecutePlan")
+	stream, err := c.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, service+method)
 	if err != nil {
 		return err
 	}
 	// After io.EOF the reason comes from RecvMsg.
-	if err := stream.SendMsg(c.request("ExecutePlan", fields{"plan": plan})); err != nil && err != io.EOF {
+	if err := stream.SendMsg(c.request(method, contents)); err != nil && err != io.EOF {
 		return err
 	}
 	for {
 		response := newMessage("ExecutePlanResponse", nil)
-		err := stream.RecvMsg(response)
-		if err == io.EOF {
+		if err := stream.RecvMsg(response); err == io.EOF {
 			return nil
+		} else if err != nil {
+			return err
 		}
-		if err == nil {
-			err = each(message{response.ProtoReflect()})
-		}
-		if err != nil {
-			if ctx.Err() != nil {
-				c.interrupt()
-			}
+		if err := each(message{response.ProtoReflect()}); err != nil {
 			return err
 		}
 	}
 }
 
+// release interrupts an execution if it still runs, and frees its responses. It outlives
+// a cancelled context, and connects again if the connection was lost.
+func (c *client) release(operation string) {
+	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
+	defer cancel()
+	_, _ = c.call(ctx, "ReleaseExecute", fields{"operation_id": operation, "release_all": fields{}})
+}
+
 // command runs a command for its effect.
 func (c *client) command(ctx context.Context, command fields) error {
 	return c.execute(ctx, fields{"command": command}, func(message) error { return nil })
-}
-
-// interrupt stops the session's jobs now, rather than when the server next writes to their stream.
-func (c *client) interrupt() {
-	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
-	defer cancel()
-	_, _ = c.call(ctx, "Interrupt", fields{"interrupt_type": enum("INTERRUPT_TYPE_ALL")})
 }
 
 // close releases the session, which ends its jobs and drops its views and checkpoints.

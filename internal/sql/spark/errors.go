@@ -29,6 +29,7 @@ var statementFailures = []explanation{
 	{"CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND", "the frozen copy of the rows was lost with the executors that held it", "Run the command again, on executors that stay up."},
 	{"OPERATION_CANCELED", "someone cancelled the statement", runAgain},
 	{"SPARK_JOB_CANCELLED", "someone cancelled the job, or it timed out", runAgain},
+	{"INVALID_CURSOR", "someone ended the session, or the server is shutting down", runAgain},
 	{"INVALID_HANDLE", "the session expired, or the server was restarted", runAgain},
 	{"No space left on device", "an executor's disk is full", "Make room in spark.local.dir for two copies of the columns that are used."},
 	{"OutOfMemoryError", "the driver or an executor is out of memory", "Raise spark.driver.memory or spark.executor.memory."},

@@ -48,9 +48,12 @@ func (s *session) openFiles(ctx context.Context, location string) error {
 		return advice.With(s.quoted(ctx, err), "The path is read by Spark, so give it in full, as the cluster sees it.")
 	case strings.Contains(err.Error(), "PARQUET_TYPE_"):
 		return advice.With(errors.New("the files have a type that Spark cannot read"), "Timestamps in nanoseconds are the usual cause: write them in microseconds.")
-	case ctx.Err() == nil && strings.Contains(err.Error(), "CANNOT_READ_FILE_FOOTER"):
-		// The server's message would quote the file's last bytes.
-		return advice.With(errors.New("a file at that path is damaged, or is not Parquet"), "Register files of another format as a table in Spark, and give that table's name.")
+	case strings.Contains(err.Error(), "MERGE_"):
+		return advice.With(errors.New("the files disagree on the type of a column"), "Rewrite them with one schema.")
+	case strings.Contains(err.Error(), "CANNOT_READ_FILE_FOOTER"), strings.Contains(err.Error(), "Job aborted"):
+		// The server's message may quote the file's last bytes.
+		return advice.With(errors.New("a file at that path cannot be read, or is not Parquet"),
+			"The server's log names it. Register files of another format as a table in Spark, and give that table's name.")
 	}
 	return s.quoted(ctx, err)
 }
