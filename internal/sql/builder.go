@@ -197,8 +197,8 @@ func (b *Builder) Select(from Relation, format template, args ...any) Statement 
 		query := "SELECT " + strings.Join(layer, ", ") + " FROM " + relation
 		if name := "layer" + strconv.Itoa(i); b.Engine == Spark {
 			with, relation = append(with, name+" AS ("+query+")"), name
-		} else { // the offset keeps the planner from merging the layers
-			relation = "(" + query + " OFFSET 0) AS " + name
+		} else { // an offset keeps the planner from merging the layers, and one of its own type allows parallel plans
+			relation = "(" + query + " OFFSET BIGINT '0') AS " + name
 		}
 	}
 	text := head.text + relation + tail.text

@@ -117,19 +117,15 @@ func (b *Builder) Search(starts []int64, value Expr) Expr {
 	if b.Engine == Postgres {
 		return b.Let("CAST(width_bucket($1, $2) - 1 AS BIGINT)", value, b.list(starts))
 	}
-	return b.Let("CAST($1 AS BIGINT)", bisect(b, b.Name(value), starts, b.list))
-}
-
-// bisect is a binary search for Spark, which has none: a step for each bit of the place. Each
-// has the list of just the starts that it may compare with, so that none is sent twice.
-func bisect[Value any](b *Builder, value Expr, starts []Value, list func([]Value) Expr) Expr {
-	place := b.expr(0)
+	// Spark has no binary search, so it gets a step for each bit of the place. Each has a list of just
+	// the starts that it may compare with, so that none is sent twice.
+	value, place := b.Name(value), b.expr(0)
 	for bit := bits.Len(uint(len(starts)-1)) - 1; bit >= 0; bit-- {
-		var middles []Value
+		var middles []int64
 		for i := 1 << bit; i < len(starts); i += 2 << bit {
 			middles = append(middles, starts[i])
 		}
-		place = b.Let("2 * $1 + IF(get($2, $1) <= $3, 1, 0)", place, list(middles), value)
+		place = b.Let("2 * $1 + IF(get($2, $1) <= $3, 1, 0)", place, b.list(middles), value)
 	}
-	return place
+	return b.Let("CAST($1 AS BIGINT)", place)
 }

@@ -3,6 +3,7 @@ package sql
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strconv"
@@ -166,16 +167,16 @@ func (b *Builder) Lookup(text Expr, numbers map[string]uint64) Expr {
 		plain := strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029").Replace(string(object))
 		return b.F("CAST(CAST($1 AS JSONB) ->> $2 AS BIGINT)", plain, text)
 	}
-	// Spark searches its own maps from end to end.
-	values := make([]int64, len(keys))
-	for i, key := range keys {
-		values[i] = int64(numbers[key])
+	// Spark searches a map from end to end, so it gets many small ones, and a checksum picks one.
+	const keysPerMap = 4
+	entries := make([][]Expr, len(keys)/keysPerMap+1)
+	for _, key := range keys {
+		place := &entries[crc32.ChecksumIEEE([]byte(key))%uint32(len(entries))]
+		*place = append(*place, b.expr(key), b.expr(int64(numbers[key])))
 	}
-	texts := func(keys []string) Expr { return b.F("array($1)", Values(b, keys...)) }
-	const fewKeys = 32
-	if len(keys) <= fewKeys {
-		return b.F("get($1, CAST(array_position($2, $3) AS INT) - 1)", b.inlineList(values), texts(keys), text)
+	small := make([]Expr, len(entries))
+	for i := range small {
+		small[i] = b.F("map($1)", entries[i])
 	}
-	place := bisect(b, text, keys, texts)
-	return b.F("CASE WHEN get($1, $2) = $3 THEN get($4, $2) END", texts(keys), place, text, b.inlineList(values))
+	return b.F("try_element_at(get(array($1), CAST(crc32($2) % $3 AS INT)), $2)", small, text, len(small))
 }

@@ -57,7 +57,7 @@ func Read(ctx context.Context, session sql.Session, binding *schema.Binding, lim
 	for j, field := range binding.Fields {
 		column := source.Columns[field]
 		r.add(cells.Of(b, column, styles[field]), c.Schema.Columns[j])
-		costly = costly || c.Schema.Columns[j].Open || c.Schema.Columns[j].Ordered && column.Type == sql.Text
+		costly = costly || c.Schema.Columns[j].Open || slices.Contains([]sql.Type{sql.Text, sql.Binary, sql.Decimal}, column.Type)
 	}
 	fate, person := r.fate(), b.F("''")
 	if binding.UserField >= 0 {
