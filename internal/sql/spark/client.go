@@ -139,7 +139,8 @@ func (c *client) command(ctx context.Context, command fields) error {
 	return c.execute(ctx, fields{"command": command}, func(message) error { return nil })
 }
 
-// close releases the session, which ends its jobs and drops its views and checkpoints.
+// close releases the session, which ends its jobs and drops its views and checkpoints. The
+// checkpoints' files stay until the driver next collects its garbage: no call removes them.
 func (c *client) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
