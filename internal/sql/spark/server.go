@@ -40,6 +40,8 @@ var settings = map[string]string{
 	"spark.sql.constraintPropagation.enabled": "false",
 	"spark.sql.analyzer.maxIterations":        "1000",
 	"spark.sql.optimizer.maxIterations":       "1000",
+	// Java would interpret a longer method, which is several times as slow as splitting it.
+	"spark.sql.codegen.hugeMethodLimit": "8000",
 
 	"spark.sql.execution.arrow.useLargeVarTypes": "false",
 }
