@@ -152,6 +152,21 @@ func TestEnginesReturnNoMoreForMoreRows(t *testing.T) {
 	}
 }
 
+func TestEnginesReleaseATableWithoutUsableRows(t *testing.T) {
+	enginetest.Each(t, []enginetest.Column{{Name: "a", Values: []any{nil}}, {Name: "b", Values: []any{"x"}}, {Name: "c", Values: []any{1.5}}}, func(t *testing.T, table enginetest.Table) {
+		constant := []string{"{name: a, type: integer, min: 1, max: 1}", "{name: b, type: category, values: [x]}"}
+		for _, options := range []Options{{Schema: mustSchema(t, constant...)}, {Schema: mustSchema(t, constant[0], "{name: c, type: number, min: 0, max: 9}"), Method: Marginals}} {
+			options.Epsilon, options.Sealed = "1", true
+			recorded := privacytest.Record(curator.ExactNoise())
+			fitAndNote(t, FromFile(table.File), options, recorded)
+			replayed := recorded.Replay()
+			if fitAndNote(t, FromEngine(table.Name, table.Open), options, replayed); replayed.CompareSame() != nil {
+				t.Error(replayed.CompareSame())
+			}
+		}
+	})
+}
+
 func TestEnginesCheckAsMemoryDoes(t *testing.T) {
 	enginetest.Each(t, messyTable(2000), func(t *testing.T, table enginetest.Table) {
 		options, source := CheckOptions{Schema: mustSchema(t, engineColumns...), User: "user_id"}, FromEngine(table.Name, table.Open)

@@ -34,7 +34,7 @@ func setting(t testing.TB, name string) string {
 	t.Helper()
 	value := os.Getenv(name)
 	if value == "" {
-		t.Skip("needs a real engine: run `scripts/with-engines go test -p 1 ./...`")
+		t.Skip("needs a real engine: run `scripts/with-engines go test -p 1 -timeout 40m ./...`")
 	}
 	return value
 }
