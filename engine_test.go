@@ -204,6 +204,9 @@ func TestEnginesRefuseWhatTheyCannotCountBeforeConnecting(t *testing.T) {
 			t.Errorf("%+v: %v", options, err)
 		}
 	}
+	if name := FromEngine("s3a://key:se/cret@bucket/trips", nil).name; name != "s3a://bucket/trips" {
+		t.Errorf("messages would call the table %s", name)
+	}
 	if _, err := DraftSchema(t.Context(), source, DraftOptions{}); !errors.Is(err, ErrOption) {
 		t.Errorf("a draft: %v", err)
 	}

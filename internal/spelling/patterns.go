@@ -10,7 +10,7 @@ import (
 
 // This file states the readers' rules as regular expressions and tables, for SQL. The patterns
 // are for a whole cell that is cleaned, narrowed and in lower case. The tests of package
-// pushdown hold them to the readers.
+// cells hold them to the readers.
 
 // Invisibles are the characters that Clean trims.
 var Invisibles = sync.OnceValue(func() string {
@@ -99,14 +99,17 @@ func ISOPattern(signed bool) TimePattern {
 	return timePattern("[+]"+text, year, month, day, hour, minute, second, fraction, zone)
 }
 
-// ClearPatterns are those of ParseClear.
-func ClearPatterns() []TimePattern {
+// ClearPatterns are those of ParseClear, for an engine that matches characters or else bytes.
+func ClearPatterns(bytewise bool) []TimePattern {
 	const (
-		gap     = "(?:[ /.,-]|年|月)"
-		weekday = "(?:(?:sun(?:day)?|mon(?:day)?|tue(?:sday)?|wed(?:nesday)?|thu(?:rsday)?|fri(?:day)?|sat(?:urday)?)" + gap + "*)?"
 		ordinal = oneOrTwo + "(?:st|nd|rd|th)?"
 		name    = "(" + monthNames + ")"
 	)
+	gap := "[ /.,年月-]" // Java would recurse for each repeat of an alternation, and overflow its stack
+	if bytewise {
+		gap = "(?:[ /.,-]|年|月)"
+	}
+	weekday := "(?:(?:sun(?:day)?|mon(?:day)?|tue(?:sday)?|wed(?:nesday)?|thu(?:rsday)?|fri(?:day)?|sat(?:urday)?)" + gap + "*)?"
 	clear := func(date string, fields ...field) TimePattern {
 		return timePattern(weekday+date+clockPattern, append(fields, clockFields...)...)
 	}

@@ -55,14 +55,29 @@ func (b *Builder) StoredText(value Expr) Expr {
 	return b.Text(value)
 }
 
-// Bytes spells bytes as \x and hexadecimal digits. In Spark, where older files hold text
-// that way, those that could be text stay as they are.
-func (b *Builder) Bytes(value Expr) Expr {
+// Bytes spells bytes as \x and hexadecimal digits. In Spark, where older files hold text that way,
+// those that could be text stay as they are. PostgreSQL cannot spell the longest, so for over
+// limit bytes it gives text of over that length that ends in their digest.
+func (b *Builder) Bytes(value Expr, limit int) Expr {
 	text := b.Text(value)
 	if b.Engine == Postgres {
-		return text
+		return b.Text(b.F("CASE WHEN octet_length($1) > $2 THEN repeat('x', $2) || encode(sha256($1), 'hex') ELSE $3 END", value, limit, text))
 	}
 	return b.F("CASE WHEN is_valid_utf8($1) AND $2 THEN $1 ELSE $3 || $4 END", text, b.Matches(text, `[^\x00-\x1f]*`), `\x`, b.Hex(text))
+}
+
+// Digest spells the SHA-256 of text's bytes in hexadecimal.
+func (b *Builder) Digest(text Expr) Expr {
+	return b.Text(b.either("encode(sha256(convert_to($1, 'SQL_ASCII')), 'hex')", "sha2(CAST($1 AS BINARY), 256)", text))
+}
+
+// TrimmedBytes is Trimmed, for text that may not be valid UTF-8. Such text loses only ASCII space.
+func (b *Builder) TrimmedBytes(text Expr, characters string) Expr {
+	if b.Engine == Postgres {
+		return b.Trimmed(text, characters)
+	}
+	return b.F("CASE WHEN is_valid_utf8($1) THEN $2 ELSE CAST(encode(btrim(decode(CAST($1 AS BINARY), 'ISO-8859-1'), $3), 'ISO-8859-1') AS STRING) END",
+		text, b.Trimmed(text, characters), " \t\n\v\f\r")
 }
 
 // Decoded reads text that is not valid UTF-8 as Windows-1252. Only Spark can tell.

@@ -2,7 +2,7 @@ package table
 
 import (
 	"bytes"
-	"crypto/md5"
+	"crypto/sha256"
 	"encoding/hex"
 	"regexp"
 	"slices"
@@ -142,7 +142,7 @@ func (t *Table) Capped(limit int, salt uint64) *Table {
 }
 
 type lot struct {
-	digest [md5.Size]byte
+	digest [sha256.Size]byte
 	row    uint32
 }
 
@@ -150,11 +150,11 @@ type lot struct {
 func SpellSalt(salt uint64) string { return strconv.FormatUint(salt, 16) }
 
 // drawLots orders one person's rows by a digest of their codes, so that the order of the file
-// does not matter. Equal rows are numbered, or they would stay or go together. The digest is MD5
-// of text, because an engine must draw the same lots. Privacy does not rest on its strength.
+// does not matter. Equal rows are numbered, or they would stay or go together. The digest is of text,
+// because an engine must draw the same lots. It must not collide: other rows could sway a tie.
 func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lot {
 	appendDigest := func(dst []byte, text string) []byte {
-		digest := md5.Sum([]byte(text))
+		digest := sha256.Sum256([]byte(text))
 		return hex.AppendEncode(dst, digest[:])
 	}
 	text := appendDigest([]byte(SpellSalt(salt)+"|"), id)
@@ -168,18 +168,18 @@ func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lo
 				text = appendDigest(append(text, '|'), t.Texts[j].Values[code])
 			}
 		}
-		lots = append(lots, lot{md5.Sum(text), row})
+		lots = append(lots, lot{sha256.Sum256(text), row})
 	}
 	byDigest := func(a, b lot) int { return bytes.Compare(a.digest[:], b.digest[:]) }
 	slices.SortFunc(lots, byDigest)
-	var previous [md5.Size]byte
+	var previous [sha256.Size]byte
 	var copies int64
 	for i := range lots {
 		if copies++; lots[i].digest != previous {
 			previous, copies = lots[i].digest, 1
 		}
 		text = strconv.AppendInt(append(hex.AppendEncode(text[:0], previous[:]), '|'), copies, 10)
-		lots[i].digest = md5.Sum(text)
+		lots[i].digest = sha256.Sum256(text)
 	}
 	slices.SortFunc(lots, byDigest)
 	return lots

@@ -148,7 +148,7 @@ func (c *Counter) fetchEdges(ctx context.Context, wanted []*crowds) error {
 		w.edges, fetched, deepest = append(w.edges, edge{slices.Clone(row[3:]), row[2]}), fetched+1, max(deepest, int(row[1]))
 	})
 	for _, w := range wanted {
-		if w.reach, w.horizon = reach, math.MaxInt; fetched == limit {
+		if w.reach, w.horizon = reach, math.MaxInt; limit > 0 && fetched == limit {
 			w.horizon = deepest
 		}
 		w.rankAcrossCells()

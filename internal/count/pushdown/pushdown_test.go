@@ -11,6 +11,7 @@ import (
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sql"
 	"github.com/moraine/moraine/internal/table/formats"
 )
 
@@ -95,6 +96,28 @@ func TestEnginesCountTreesAsMemoryDoes(t *testing.T) {
 			growAlike(t, engine, memory, partition.New(domains), int64(1+2*i))
 			growAlike(t, engine, memory, partition.Shifted(domains, []uint64{1<<64 - 1, 0x9e3779b97f4a7c15, 1 << 63, 12345}), 3)
 			growAlike(t, engine, memory, partition.OfColumn(last, domains[last]), 40)
+		}
+	})
+}
+
+// With a bias of 1, the floor below the top cells is 12. So a cell of 13 rows is the least that is
+// crowded, and here one is cut at every place.
+func TestEnginesCountCellsThatAreBarelyCrowded(t *testing.T) {
+	const rows, cellCodes = 13, 1 << (31 - topSteps)
+	columns := []enginetest.Column{{Name: "c3"}}
+	for left := range int64(rows + 1) {
+		for row := range int64(rows) {
+			columns[0].Values = append(columns[0].Values, left*cellCodes+cellCodes/2+row-left)
+		}
+	}
+	enginetest.Each(t, columns, func(t *testing.T, table enginetest.Table) {
+		engine, memory := bothCounters(t, table, false, 3)
+		p := partition.New(engine.Schema.Domains())
+		growAlike(t, engine, memory, p, 1)
+		if table.Engine == sql.Postgres { // a pass for each level is slow in Spark
+			engine.crowds = nil
+			growAlike(t, engine, memory, p, 1000)
+			growAlike(t, engine, memory, p, 1) // which those edges are too few for
 		}
 	})
 }

@@ -122,17 +122,18 @@ func (r *row) fate() sql.Expr {
 // capped draws the lots of Table.Capped. Rows with one lot are equal, so it does not matter
 // which of them an engine numbers first.
 func (r *row) capped(fate, person sql.Expr, limit Cap) sql.Expr {
-	parts := []sql.Expr{r.F("$1", table.SpellSalt(limit.Salt)), r.F("md5($1)", person)}
+	parts := []sql.Expr{r.F("$1", table.SpellSalt(limit.Salt)), r.Digest(person)}
 	for j, held := range r.cells {
 		if r.schema.Columns[j].Open {
-			held = r.F("md5($1)", held)
+			held = r.Digest(held)
 		}
 		parts = append(parts, r.Text(held))
 	}
 	// A person's unusable rows are ranked apart, and take none of the places.
-	digest := r.Name(r.Text(r.F("md5($1)", r.Barred(parts))))
-	lot := r.Let("md5($1 || '|' || $2)", digest, r.Text(r.Let("row_number() OVER (PARTITION BY $1, $2, $3 ORDER BY $3)", person, fate, digest)))
-	return r.Let("CASE WHEN $1 = $2 AND row_number() OVER (PARTITION BY $3, $1 ORDER BY $4) > $5 THEN $6 ELSE $1 END", fate, counted, person, r.Text(lot), limit.Limit, overCap)
+	digest := r.Name(r.Digest(r.Barred(parts)))
+	copies := r.Let("row_number() OVER (PARTITION BY $1, $2, $3 ORDER BY $3)", person, fate, digest)
+	lot := r.Name(r.Digest(r.Barred([]sql.Expr{digest, r.Text(copies)})))
+	return r.Let("CASE WHEN $1 = $2 AND row_number() OVER (PARTITION BY $3, $1 ORDER BY $4) > $5 THEN $6 ELSE $1 END", fate, counted, person, lot, limit.Limit, overCap)
 }
 
 func (r *row) statement(from sql.Relation, fate, person sql.Expr) string {

@@ -7,8 +7,11 @@
 package cells
 
 import (
+	"math"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/spelling"
@@ -20,9 +23,9 @@ type Cell struct {
 	*sql.Builder
 	value sql.Expr
 	kind  sql.Type
-	// text is the value as a file would spell it, and cleaned that as spelling.Clean gives it.
-	// Both are NULL if the value is.
-	text, cleaned func() sql.Expr
+	// stored is the value as a file would spell it, text that as UTF-8, and cleaned that as
+	// spelling.Clean gives it. All are NULL if the value is.
+	stored, text, cleaned func() sql.Expr
 }
 
 // maxBytes bounds the text that is looked into, and so what the engines' functions allocate.
@@ -31,15 +34,16 @@ const maxBytes = 4 * schema.MaxTextBytes
 // Of returns the cell in a column of the table.
 func Of(b *sql.Builder, column sql.Column, style spelling.Style) *Cell {
 	c := &Cell{Builder: b, value: b.Column(column.Name), kind: column.Type}
-	c.text = sync.OnceValue(func() sql.Expr {
+	c.stored = sync.OnceValue(func() sql.Expr {
 		text := b.Name(c.spelled(style))
 		if c.kind != sql.Text && c.kind != sql.Binary && c.kind != sql.Decimal {
 			return text
 		}
 		// The digest keeps long ids apart.
-		return b.Let("CASE WHEN octet_length($1) > $2 THEN $3 || md5($1) ELSE $4 END", text, maxBytes, schema.Overlong, b.Decoded(text))
+		return b.Let("CASE WHEN octet_length($1) > $2 THEN $3 || $4 ELSE $1 END", text, maxBytes, schema.Overlong, b.Digest(text))
 	})
-	if c.cleaned = c.text; c.kind == sql.Text || c.kind == sql.Binary {
+	if c.text, c.cleaned = c.stored, c.stored; c.kind == sql.Text || c.kind == sql.Binary {
+		c.text = sync.OnceValue(func() sql.Expr { return b.Name(b.Decoded(c.stored())) })
 		c.cleaned = sync.OnceValue(func() sql.Expr { return c.clean(c.text()) })
 	}
 	return c
@@ -48,7 +52,7 @@ func Of(b *sql.Builder, column sql.Column, style spelling.Style) *Cell {
 // OfOpen returns the cell whose text was kept by Open.
 func OfOpen(b *sql.Builder, text sql.Expr) *Cell {
 	same := func() sql.Expr { return text }
-	return &Cell{Builder: b, value: text, kind: sql.Text, text: same, cleaned: same}
+	return &Cell{Builder: b, value: text, kind: sql.Text, stored: same, text: same, cleaned: same}
 }
 
 func (c *Cell) clean(text sql.Expr) sql.Expr {
@@ -72,8 +76,9 @@ func (c *Cell) Open() sql.Expr {
 
 // Person returns the id in a cell of the user column, or NULL, as table.PersonIn does.
 func (c *Cell) Person() sql.Expr {
-	id := c.cleaned()
+	id, spaces := c.cleaned(), strings.Join(strings.FieldsFunc(spelling.Invisibles(), func(r rune) bool { return !unicode.IsSpace(r) }), "")
 	return c.Name(c.Case().When(c.F("$1 OR $2 = 'None'", c.isOneOf(id, spelling.MissingWords...), id), c.F("NULL")).
+		When(c.F("position($1 IN $2) > 0", "\ufffd", id), c.TrimmedBytes(c.stored(), spaces)). // decoding may have made two ids alike
 		When(c.Matches(id, "-?[0-9]+[.,](?:0{1,2}|0{4,})"), c.Replaced(id, "[.,]0+", "")).Else(id))
 }
 
@@ -113,7 +118,12 @@ func (c *Cell) encode(rule schema.Rule, domain schema.Domain) (code, reading sql
 // ordered codes a whole number of units, of any numeric type, that is NULL if there is no value.
 func (c *Cell) ordered(units, rounded sql.Expr, span schema.Span, domain schema.Domain) (code, reading sql.Expr) {
 	within := c.F("CASE WHEN $1 < $2 THEN $2 WHEN $1 > $3 THEN $3 ELSE CAST($1 AS BIGINT) END", units, span.Low, span.High)
-	code = c.F("$1 - $2", within, span.Low-domain.Signed(0)) // the constant wraps as the codes do
+	// The constant wraps as the codes do. Only if it is 2^63 does it not fit, and then its negative does.
+	if origin := span.Low - domain.Signed(0); origin == math.MinInt64 && span.Low == 0 {
+		code = c.F("$1 + $2", within, origin)
+	} else {
+		code = c.F("$1 - $2", within, origin)
+	}
 	if span.Crowded {
 		code = c.F("$1 - CASE WHEN $2 > $3 THEN 1 ELSE 0 END", code, within, schema.SharedValue)
 	}

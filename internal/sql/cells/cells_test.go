@@ -1,6 +1,7 @@
 package cells_test
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
@@ -105,6 +106,8 @@ var (
 	numberSpecs = []string{
 		"type: integer, min: -1000, max: 50000",
 		"type: integer, min: -9223372036854775808, max: 9223372036854775807, nullable: true",
+		"type: integer, min: 0, max: 9223372036854775807, nullable: true",
+		"type: integer, min: -9223372036854775808, max: -2, nullable: true",
 		"type: number, min: -9999999, max: 9999999, decimals: 2, nullable: true",
 		"type: number, min: 0, max: 0.001",
 		"type: number, min: -9e12, max: 9e12, decimals: 6",
@@ -187,9 +190,10 @@ func TestEnginesReadTextAsBytes(t *testing.T) {
 }
 
 func TestEnginesReadTextThatIsNotUTF8(t *testing.T) {
-	tr := newTrial(t, enginetest.InSpark(t, numbered(enginetest.Column{Name: "text", Values: []any{"Caf\xe9", "CAF\xc9\xa0", "1\xa0234", "\x96", "\x80\x81", "nul\x00"}})))
+	tr := newTrial(t, enginetest.InSpark(t, numbered(enginetest.Column{Name: "text", Values: []any{"Caf\xe9", "CAF\xc9\xa0", "1\xa0234", "\x96", "\x80\x81", " a\x81 ", "a\x8d", "\x8d\xe9", "nul\x00"}})))
 	tr.compareCodes(t, 1, categorySpecs[0], numberSpecs[0])
 	tr.compareText(t, 1)
+	tr.compare(t, "the person", 1, (*cells.Cell).Person, func(cell []byte) string { return cmp.Or(string(table.PersonIn(cell)), "NULL") })
 }
 
 func TestEnginesReadTypedValuesAsParquetDoes(t *testing.T) {

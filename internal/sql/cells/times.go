@@ -32,7 +32,7 @@ func (c *Cell) time(rule schema.TimeRule) sql.Expr {
 			patterns = append(patterns, loose)
 		}
 		if rule.ReadsISO {
-			patterns = append(patterns, spelling.ClearPatterns()...)
+			patterns = append(patterns, spelling.ClearPatterns(c.Bytewise)...)
 		}
 		at = c.written(c.narrowed(c.cleaned()), patterns, rule.ReadsISO, rule.Layout.FirstYear(), rule.Serial)
 	}

@@ -12,7 +12,7 @@ func (c *Cell) spelled(style spelling.Style) sql.Expr {
 	case sql.Text:
 		return c.StoredText(c.value)
 	case sql.Binary:
-		return c.Bytes(c.value)
+		return c.Bytes(c.value, maxBytes)
 	case sql.Date, sql.Timestamp:
 		return c.spelledMoment(style.SignedYear)
 	case sql.Decimal:

@@ -28,6 +28,7 @@ var oddTexts = []string{
 	"4 Mar 2024", "04-Sept-2024", "Wednesday, March 4th, 2026 at 3:04 p.m.", "Mar 4 2024, 12:30 AM", "mon4mar2024", "March 32 2024", "4 Mar 2024 13:00 PM", "03/04/24", "29/02/00",
 	"basic", "BASIC", " Basic\u200b", "ｂａｓｉｃ", "Café", "CAFÉ", "Cafe\u0301", "CAFE\u0301", "STRASSE", "Straße", "new  york", "NEW\tYORK", "ΣΟΦΌΣ", "한국", norm.NFD.String("한국"),
 	"it's", `back\slash`, "${x}", "a|b", "line\nbreak", "1\n", "\u2028x", "x\u2028y", "😀", "yes", "Y", "WAHR", "off", "f", "Nan", "other", "\u212a",
+	" a\ufffd\u3000", "2024" + strings.Repeat("-", 16000), "mon" + strings.Repeat("年", 5000), "4 Mar 2024" + strings.Repeat(" ", 16000) + "x", "2024-03-04 05:06:07." + strings.Repeat("1", 4000),
 	strings.Repeat("9", 400), "0." + strings.Repeat("0", 400) + "1e401", "1" + strings.Repeat(",000", 2000), strings.Repeat("é", 3000), strings.Repeat("-", 9000) + "1", strings.Repeat("z", 70000),
 }
 

@@ -90,12 +90,12 @@ func typeOf(builtIn, category string) sql.Type {
 		return sql.Timestamp
 	case "bytea":
 		return sql.Binary
-	case "char", "uuid", "time", "timetz", "interval", "json", "jsonb", "xml", "macaddr", "macaddr8", "oid":
+	case "char", "uuid", "time", "timetz", "interval", "json", "xml", "macaddr", "macaddr8", "oid":
 		return sql.Text
 	}
 	switch category {
-	case "S", "E", "I", "V", "R": // strings, enums, network addresses, bit strings, ranges
+	case "S", "E", "I", "R": // strings, enums, network addresses, ranges
 		return sql.Text
 	}
-	return sql.Unsupported
+	return sql.Unsupported // also jsonb and bit strings, whose text can be too long to make
 }

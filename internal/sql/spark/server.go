@@ -23,6 +23,8 @@ const (
 var settings = map[string]string{
 	"spark.sql.session.timeZone":              "UTC",
 	"spark.sql.ansi.enabled":                  "false", // its errors quote cells, in the logs too
+	"spark.sql.orderByOrdinal":                "true",
+	"spark.sql.groupByOrdinal":                "true",
 	"spark.sql.variable.substitute":           "false",
 	"spark.sql.parser.escapedStringLiterals":  "false",
 	"spark.sql.parser.quotedRegexColumnNames": "false",
