@@ -26,31 +26,32 @@ const (
 // digits, and at most one decimal mark. It returns the number as a whole count
 // of units of 10^exponent. Whatever it declines, Number may still read.
 func PlainNumber(cell []byte, decimalMark byte, exponent int) (int64, Fit) {
-	negative := len(cell) > 0 && cell[0] == '-'
-	if negative {
-		cell = cell[1:]
+	if len(cell) == 0 {
+		return 0, NotANumber
 	}
-	if len(cell) == 0 || len(cell) > 18 {
+	signs := 0 // a number, because a branch on the sign could not be predicted
+	if cell[0] == '-' {
+		signs = 1
+	}
+	if cell = cell[signs:]; len(cell) == 0 || len(cell) > 18 {
 		return 0, NotANumber
 	}
 	var value int64
-	whole, places := len(cell), 0
-	for i, c := range cell {
-		if digit := c - '0'; digit <= 9 {
-			value = value*10 + int64(digit)
-		} else if c == decimalMark && whole == len(cell) && i > 0 {
-			whole, places = i, len(cell)-i-1
-		} else {
-			return 0, NotANumber
-		}
+	var places int
+	var ok bool
+	if len(cell) <= 8 && cap(cell) >= 8 {
+		value, places, ok = shortDigits(cell, decimalMark)
+	} else {
+		value, places, ok = longDigits(cell, decimalMark)
 	}
-	if negative {
-		value = -value
+	if !ok {
+		return 0, NotANumber
 	}
+	value *= int64(1 - 2*signs)
 	switch surplus := places + exponent; {
 	case surplus == 0:
 		return value, Exact
-	case surplus < 0 && whole-exponent <= 18:
+	case surplus < 0 && len(cell)-places-min(places, 1)-exponent <= 18:
 		return value * powersOfTen[-surplus], Exact
 	case surplus > 0 && surplus <= 18:
 		unit := powersOfTen[surplus]
@@ -61,6 +62,21 @@ func PlainNumber(cell []byte, decimalMark byte, exponent int) (int64, Fit) {
 		return units, Rounded
 	}
 	return 0, NotANumber
+}
+
+// longDigits is shortDigits, for a cell of up to 18 bytes.
+func longDigits(cell []byte, mark byte) (value int64, places int, ok bool) {
+	marked := false
+	for i, c := range cell {
+		if digit := c - '0'; digit <= 9 {
+			value = value*10 + int64(digit)
+		} else if c == mark && !marked && i > 0 {
+			marked, places = true, len(cell)-i-1
+		} else {
+			return 0, 0, false
+		}
+	}
+	return value, places, true
 }
 
 var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
@@ -207,12 +223,12 @@ func Number(cell []byte, marks Marks, exponent int) (int64, Fit) {
 
 // AppendFixed spells units × 10^-places with exactly that many decimals.
 func AppendFixed(dst []byte, units int64, places int) []byte {
-	if places == 0 {
-		return strconv.AppendInt(dst, units, 10)
+	dst, size := appendSign(dst, units)
+	if size < 1e8 && places < 8 {
+		return appendShort(dst, uint32(size), places, false)
 	}
-	size := uint64(units)
-	if units < 0 {
-		dst, size = append(dst, '-'), -size
+	if places == 0 {
+		return strconv.AppendUint(dst, size, 10)
 	}
 	var scratch [20]byte
 	digits := strconv.AppendUint(scratch[:0], size, 10)
@@ -226,8 +242,19 @@ func AppendFixed(dst []byte, units int64, places int) []byte {
 	return append(dst, digits...)
 }
 
+func appendSign(dst []byte, units int64) (_ []byte, size uint64) {
+	if units < 0 {
+		return append(dst, '-'), -uint64(units)
+	}
+	return dst, uint64(units)
+}
+
 // AppendShortest spells units × 10^exponent without needless zeros.
 func AppendShortest(dst []byte, units int64, exponent int) []byte {
+	if -1e8 < units && units < 1e8 && -8 < exponent && exponent <= 0 {
+		dst, size := appendSign(dst, units)
+		return appendShort(dst, uint32(size), -exponent, true)
+	}
 	if units == 0 {
 		return append(dst, '0')
 	}

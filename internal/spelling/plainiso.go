@@ -14,19 +14,25 @@ const (
 	secondsInDay   = 86400
 )
 
+// These are "0000-00-" and "00:00:00", as words.
+const dateForm, clockForm = 0x2d30302d30303030, 0x30303a30303a3030
+
 // parsePlainISO declines anything unusual, which ParseISO then looks at.
 func parsePlainISO(cell []byte) (Moment, bool) {
-	if len(cell) != len(PlainISO) || cell[4] != '-' || cell[7] != '-' || cell[10] != ' ' && cell[10] != 'T' || cell[13] != ':' || cell[16] != ':' {
+	if len(cell) != len(PlainISO) || cell[10] != ' ' && cell[10] != 'T' {
 		return Moment{}, false
 	}
-	var notDigits uint32
-	pair := func(at int) uint32 {
-		tens, ones := uint32(cell[at]-'0'), uint32(cell[at+1]-'0')
-		notDigits |= (9 - tens) | (9 - ones)
-		return tens*10 + ones
+	// The words are "YYYY-MM-" and "HH:mm:ss", with digits as their values and marks as zeros.
+	date := binary.LittleEndian.Uint64(cell) ^ dateForm
+	day := uint64(binary.LittleEndian.Uint16(cell[8:]) ^ 0x3030)
+	clock := binary.LittleEndian.Uint64(cell[11:]) ^ clockForm
+	if above9(date)|above9(day)|above9(clock)|date&0xff0000ff00000000|clock&0x0000ff0000ff0000 != 0 {
+		return Moment{}, false
 	}
-	y, mo, d, h, mi, s := pair(0)*100+pair(2), pair(5), pair(8), pair(11), pair(14), pair(17)
-	if notDigits>>31 != 0 || mo-1 > 11 || d-1 >= uint32(daysInMonth[mo-1]) || h > 23 || mi > 59 || s > 59 {
+	date, day, clock = date*10+date>>8, day*10+day>>8, clock*10+clock>>8
+	pair := func(word uint64, at int) uint32 { return uint32(byte(word >> (8 * at))) }
+	y, mo, d, h, mi, s := pair(date, 0)*100+pair(date, 2), pair(date, 5), pair(day, 0), pair(clock, 0), pair(clock, 3), pair(clock, 6)
+	if mo-1 > 11 || d-1 >= uint32(daysInMonth[mo-1]) || h > 23 || mi > 59 || s > 59 {
 		return Moment{}, false
 	}
 	if y, mo = y+399, mo+9; mo >= 12 {
@@ -48,17 +54,13 @@ func appendPlainISO(dst []byte, at Moment) []byte {
 	if mo += 3; mo > 12 {
 		y, mo = y+1, mo-12
 	}
-	dst = append(dst, "0000-00-00 00:00:00"...)
-	text := (*[len(PlainISO)]byte)(dst[len(dst)-len(PlainISO):])
-	put := func(at int, value uint32) {
-		binary.LittleEndian.PutUint16(text[at:], uint16(0x3030+value/10+value%10<<8))
+	digits := func(pairs uint64) uint64 { // of numbers below 100, two bytes apart
+		tens := pairs * 103 >> 10 & 0x000f000f000f000f
+		return tens | (pairs-10*tens)<<8
 	}
-	put(0, y/100)
-	put(2, y%100)
-	put(5, mo)
-	put(8, d)
-	put(11, clock/3600)
-	put(14, clock/60%60)
-	put(17, clock%60)
-	return dst
+	date := digits(uint64(y/100) | uint64(y%100)<<16 | uint64(mo)<<32 | uint64(d)<<48)
+	time := digits(uint64(clock/3600) | uint64(clock/60%60)<<16 | uint64(clock%60)<<32)
+	dst = binary.LittleEndian.AppendUint64(dst, dateForm|date&0xffffffff|date>>32&0xffff<<40)
+	dst = append(dst, '0'|byte(date>>48), '0'|byte(date>>56), ' ')
+	return binary.LittleEndian.AppendUint64(dst, clockForm|time&0xffff|time>>16&0xffff<<24|time>>32<<48)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -49,8 +50,11 @@ var accountsPattern = regexp.MustCompile(`^(?:\((.*)\)|(.+)-)$`)
 // checkNumber holds both readers to exact rational arithmetic.
 func checkNumber(fail func(string, ...any), cell string, exponent int) {
 	units, fit := Number([]byte(cell), Marks{Decimal: '.'}, exponent)
-	if plain, plainFit := PlainNumber([]byte(cell), '.', exponent); plainFit != NotANumber && (plain != units || plainFit != fit) {
-		fail("%q at 1e%d: the fast path gives %d, %v, the other %d, %v", cell, exponent, plain, plainFit, units, fit)
+	// What lies behind a cell in its buffer must not matter, nor whether anything does.
+	for _, buffer := range [][]byte{slices.Clip([]byte(cell)), []byte(cell + "9.9\xff9999")} {
+		if plain, plainFit := PlainNumber(buffer[:len(cell)], '.', exponent); plainFit != NotANumber && (plain != units || plainFit != fit) {
+			fail("%q at 1e%d: the fast path gives %d, %v, the other %d, %v", cell, exponent, plain, plainFit, units, fit)
+		}
 	}
 	if parts := accountsPattern.FindStringSubmatch(cell); parts != nil {
 		cell = "-" + parts[1] + parts[2]

@@ -38,6 +38,10 @@ func (s Style) AppendFloat(dst []byte, value float64, bits int) []byte {
 	if value == 0 {
 		return append(dst, '0') // whatever its sign
 	}
+	// No two decimals of at most 15 digits are the same double, so one that gives it is the shortest.
+	if units := int64(value*1e7 + math.Copysign(0.5, value)); bits == 64 && size < 1e8 && float64(units)/1e7 == value {
+		return s.mark(AppendShortest(dst, units, -7), len(dst))
+	}
 	return s.mark(strconv.AppendFloat(dst, value, form, -1, bits), len(dst))
 }
 
