@@ -1,7 +1,9 @@
 package schema
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/moraine/moraine/internal/spelling"
@@ -67,4 +69,24 @@ func (c *Column) AppendTyped(dst []byte, code uint64) []byte {
 		return style.AppendDate(dst, moment)
 	}
 	return style.AppendMoment(dst, moment)
+}
+
+// Units returns an ordered column's value as a whole count: of a number's last decimal, or
+// of a time's Unit since 1970.
+func (c *Column) Units(code uint64) int64 {
+	if n, numeric := c.codec.(*numbers); numeric {
+		return n.units(code)
+	}
+	return c.codec.(*times).units(code)
+}
+
+// Float returns the float nearest to a number's value, or false if that is beyond floats.
+func (c *Column) Float(code uint64) (float64, bool) {
+	// One division of two exact floats is rounded correctly.
+	n := c.codec.(*numbers)
+	if units := n.units(code); -1<<53 <= units && units <= 1<<53 && -22 <= n.exponent && n.exponent <= 0 {
+		return float64(units) / math.Pow10(-n.exponent), true
+	}
+	value, err := strconv.ParseFloat(string(n.appendValue(nil, code)), 64)
+	return value, err == nil
 }

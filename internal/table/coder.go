@@ -18,6 +18,7 @@ type Coder struct {
 	// shown holds the records' shownFields, if there is a Visitor.
 	shownFields []int
 	shown       textList
+	run         run
 	Tally       *Tally
 }
 
@@ -48,7 +49,7 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 		code, reading := column.Encode(cell)
 		if reading != schema.Kept {
 			c.Tally.cells[j][reading].add(line, cell)
-			usable = usable && (reading < schema.Empty || column.Nullable)
+			usable = usable && !leavesRowOut(column, reading)
 		}
 		c.codes = append(c.codes, code)
 	}
@@ -76,6 +77,10 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 		c.texts.add(cell)
 		c.codes[start+j] = uint64(line)
 	}
+}
+
+func leavesRowOut(column *schema.Column, reading schema.Reading) bool {
+	return reading >= schema.Empty && !column.Nullable
 }
 
 // HasUsers reports whether the records have a user column.

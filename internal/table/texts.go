@@ -50,7 +50,7 @@ func (t *Table) Settle(s *schema.Schema) (*Table, *Tally) {
 		for number, count := range t.TextCounts(sources[j]) {
 			cell := []byte(texts.Values[number])
 			code, reading := column.Encode(cell)
-			if recoded[j] = append(recoded[j], recoding{code, reading < schema.Empty || column.Nullable}); reading != schema.Kept && count > 0 {
+			if recoded[j] = append(recoded[j], recoding{code, !leavesRowOut(column, reading)}); reading != schema.Kept && count > 0 {
 				tally.cells[j][reading].add(texts.firstLines[number], cell)
 				tally.cells[j][reading].count += count - 1
 			}

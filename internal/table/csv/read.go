@@ -42,39 +42,52 @@ func Visit(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, 
 var separatorNames = map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", '|': "bars"}
 
 type chunk struct {
-	buffer  []byte
-	scanner scanner
+	buffer   []byte
+	scanner  scanner
+	splitter splitter
 }
 
 func code(ctx context.Context, chunks *chunker, binding *schema.Binding, visit table.Visitor) (*table.Table, *table.Tally, error) {
 	shape := shapeOf(binding.Header)
 	return table.Fill(ctx, binding, table.Origin{}, visit,
 		func(c *chunk) (bool, error) { return chunks.next(&c.buffer, &c.scanner) },
-		func(c *chunk, coder *table.Coder) error { return codeChunk(&c.scanner, shape, coder) })
+		func(c *chunk, coder *table.Coder) error {
+			if coder.TakesRuns(c.scanner.line) && isPlain(c.scanner.rest) {
+				return c.splitter.code(&c.scanner, shape, coder)
+			}
+			return codeChunk(&c.scanner, shape, coder)
+		})
 }
 
 func codeChunk(s *scanner, shape shape, coder *table.Coder) error {
 	for len(s.rest) > 0 {
-		line, text := s.line, s.rest
-		switch problem := s.next(); {
-		// The last line of a quoted cell could pass for a row with an id of its own, and so escape the cap.
-		case problem == sound && s.oneLine && coder.HasUsers() && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
-			coder.Tally.Malformed(line)
-		case problem == sound:
-			if count := len(s.fields); count != shape.width {
-				if s.fields = shape.fit(s.fields); len(s.fields) < count {
-					coder.Tally.Trimmed(line)
-				}
-			}
-			if coder.Add(s.fields, line); s.line > line+1 {
-				coder.Tally.Multiline(line, s.line-line)
-			}
-		case s.oneLine:
-			coder.Tally.Malformed(line)
-			s.line = line + 1
-		default:
-			return problem.at(s.line)
+		if err := codeRecord(s, shape, coder); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func codeRecord(s *scanner, shape shape, coder *table.Coder) error {
+	line, text := s.line, s.rest
+	switch problem := s.next(); {
+	// The last line of a quoted cell could pass for a row with an id of its own, and so escape the cap.
+	case problem == sound && s.oneLine && coder.HasUsers() && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
+		coder.Tally.Malformed(line)
+	case problem == sound:
+		if count := len(s.fields); count != shape.width {
+			if s.fields = shape.fit(s.fields); len(s.fields) < count {
+				coder.Tally.Trimmed(line)
+			}
+		}
+		if coder.Add(s.fields, line); s.line > line+1 {
+			coder.Tally.Multiline(line, s.line-line)
+		}
+	case s.oneLine:
+		coder.Tally.Malformed(line)
+		s.line = line + 1
+	default:
+		return problem.at(s.line)
 	}
 	return nil
 }

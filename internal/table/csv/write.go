@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
@@ -23,8 +24,25 @@ type speller struct {
 	column *schema.Column
 	// cells holds every code's text, for a column with few enough codes.
 	cells [][]byte
+	// short holds them instead, if they all fit.
+	short []shortCell
 	// bare is set if no cell needs quotes.
 	bare bool
+}
+
+// A shortCell is a text, with its length in the last byte. Copying it whole takes no call.
+type shortCell [16]byte
+
+func shortened(cells [][]byte) []shortCell {
+	short := make([]shortCell, len(cells))
+	for code, cell := range cells {
+		const last = len(shortCell{}) - 1
+		if len(cell) > last {
+			return nil
+		}
+		short[code][last] = byte(copy(short[code][:], cell))
+	}
+	return short
 }
 
 // maxListedCodes keeps a column's table of cells quick to build and in cache.
@@ -43,7 +61,9 @@ func NewWriter(output io.Writer, s *schema.Schema, separator byte, rows int64) *
 			for code := range listed {
 				listed[code] = cells.append(nil, uint64(code))
 			}
-			cells.cells = listed
+			if cells.short = shortened(listed); cells.short == nil {
+				cells.cells = listed
+			}
 		}
 		w.columns = append(w.columns, cells)
 	}
@@ -146,7 +166,15 @@ func (w *Writer) appendRows(dst []byte, codes []uint64) []byte {
 	for ; len(codes) > 0; codes = codes[len(w.columns):] {
 		start := len(dst)
 		for j := range w.columns {
-			dst = append(w.columns[j].append(dst, codes[j]), w.separator)
+			if column := &w.columns[j]; column.short != nil {
+				cell, at := &column.short[codes[j]], len(dst)
+				dst = slices.Grow(dst, len(cell))
+				*(*shortCell)(dst[at : at+len(cell)]) = *cell
+				dst = dst[:at+int(cell[len(cell)-1])]
+			} else {
+				dst = column.append(dst, codes[j])
+			}
+			dst = append(dst, w.separator)
 		}
 		dst = endRecord(dst, start)
 	}

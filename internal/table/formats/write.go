@@ -95,7 +95,18 @@ func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Sche
 	if err := f.CheckRows(rows); err != nil {
 		return err
 	}
-	if !f.typesTimes() && f.kind != jsonLines { // delimited text has a faster way
+	// Parquet and delimited text have faster ways.
+	if f.kind == parquetFile {
+		w, err := parquet.NewCodeWriter(output, s, rows)
+		if err == nil {
+			err = fill(func(codes []uint64) error { return w.Write(ctx, codes) })
+		}
+		if err != nil {
+			return err
+		}
+		return w.Close()
+	}
+	if f.kind != workbook && f.kind != jsonLines {
 		return f.pack(output, func(output io.Writer) error {
 			if err := csv.NewRecordWriter(output, table.FieldsOf(s), f.separator()).Close(); err != nil {
 				return err

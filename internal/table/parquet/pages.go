@@ -27,7 +27,7 @@ type stretch struct {
 	next   int    // the place of the first value that is not null
 	// The values are either places in a dictionary, which is spelled already, or plain.
 	indexes    []int32
-	dictionary [][]byte
+	dictionary *table.Dictionary // its last entry is for null, and not the file's
 	plain      values
 }
 
@@ -38,7 +38,7 @@ func (s *stretch) cell(row int, buffer *[]byte) []byte {
 		return nil
 	}
 	if s.next++; s.indexes != nil {
-		return s.dictionary[s.indexes[s.next-1]]
+		return s.dictionary.Texts[s.indexes[s.next-1]]
 	}
 	start := len(*buffer)
 	*buffer = s.column.spell(*buffer, s.plain.at(s.next-1), s.style)
@@ -60,6 +60,7 @@ type cursor struct {
 	stretch // what is left of the page
 	file    *file
 	chunk   *format.ColumnMetaData
+	entries int    // of the dictionary
 	hasLong bool   // some entry of the dictionary costs something to repeat
 	unread  []byte // nil until the first page is asked for
 }
@@ -160,12 +161,12 @@ func (c *cursor) readDictionary(count int32, packed []byte, size int) error {
 	if entries.plain, err = c.file.decodeValues(c.column.element, format.Plain, data, entries.rows); err != nil {
 		return err
 	}
-	c.dictionary = make([][]byte, count)
+	c.dictionary, c.entries = &table.Dictionary{Texts: make([][]byte, entries.rows+1)}, entries.rows
 	text := make([]byte, 0, 3*size) // enough for most numbers and times
-	for i := range c.dictionary {
-		c.dictionary[i] = entries.cell(i, &text)
+	for i := range c.entries {
+		c.dictionary.Texts[i] = entries.cell(i, &text)
 	}
-	c.hasLong = slices.ContainsFunc(c.dictionary, func(entry []byte) bool { return table.RepeatCost(entry) > 0 })
+	c.hasLong = slices.ContainsFunc(c.dictionary.Texts, func(entry []byte) bool { return table.RepeatCost(entry) > 0 })
 	return nil
 }
 
@@ -188,9 +189,9 @@ func (c *cursor) decode(rows int, rowsLeft int64, levels []byte, scheme format.E
 	}
 	//lint:ignore SA1019 many writers still use the old name
 	if scheme == format.RLEDictionary || scheme == format.PlainDictionary {
-		c.indexes, err = decodeIndexes(data, filled, len(c.dictionary))
+		c.indexes, err = decodeIndexes(data, filled, c.entries)
 		for i := 0; c.hasLong && err == nil && i < len(c.indexes); i++ {
-			err = c.file.spend(table.RepeatCost(c.dictionary[c.indexes[i]]))
+			err = c.file.spend(table.RepeatCost(c.dictionary.Texts[c.indexes[i]]))
 		}
 	} else {
 		c.plain, err = c.file.decodeValues(c.column.element, scheme, data, filled)

@@ -154,7 +154,7 @@ func TestFalseClaimsAreRefused(t *testing.T) {
 }
 
 func TestAHugeTextInEveryRowIsRefused(t *testing.T) {
-	c := cursor{stretch: stretch{column: &leaf{}, dictionary: [][]byte{make([]byte, 1<<20)}}, hasLong: true, file: &file{allowance: table.MaxUnpacked(0)}}
+	c := cursor{stretch: stretch{column: &leaf{}, dictionary: &table.Dictionary{Texts: [][]byte{make([]byte, 1<<20)}}}, entries: 1, hasLong: true, file: &file{allowance: table.MaxUnpacked(0)}}
 	if err := c.decode(1000, 1000, nil, format.RLEDictionary, []byte("\x00\xd0\x0f")); !errors.Is(err, table.ErrOverpacked) {
 		t.Errorf("got %v", err)
 	}
@@ -197,7 +197,7 @@ func FuzzValues(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, physical, scheme uint8, count uint16) {
 		element := &format.SchemaElement{Type: thrift.New(format.Type(physical % 8)), TypeLength: thrift.New(int32(3))}
 		column := &leaf{element: element, spell: spellerFor(element)}
-		c := cursor{stretch: stretch{column: column, dictionary: make([][]byte, 5)}, file: &file{allowance: 1 << 24}}
+		c := cursor{stretch: stretch{column: column, dictionary: &table.Dictionary{Texts: make([][]byte, 6)}}, entries: 5, file: &file{allowance: 1 << 24}}
 		if survive(func() error { return c.decode(int(count), int64(count), nil, format.Encoding(scheme%10), data) }) == nil {
 			if c.rows != int(count) {
 				t.Fatalf("%d rows of %d", c.rows, count)

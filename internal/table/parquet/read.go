@@ -53,10 +53,7 @@ func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool, visi
 	if err := r.checkTypes(); err != nil {
 		return nil, nil, err
 	}
-	return table.Fill(ctx, binding, table.Origin{Layout: "Parquet, in " + advice.Count(len(parts), "file")}, visit, r.load, func(b *batch, coder *table.Coder) error {
-		b.each(func(fields [][]byte, line int64) bool { coder.Add(fields, line); return true })
-		return nil
-	})
+	return table.Fill(ctx, binding, table.Origin{Layout: "Parquet, in " + advice.Count(len(parts), "file")}, visit, r.load, (*batch).code)
 }
 
 // Text opens a table that has no schema yet. Its records can be read once.
@@ -219,33 +216,4 @@ func (r *reader) load(b *batch) (bool, error) {
 	}
 	r.rowsLeft, r.rowsRead = r.rowsLeft-int64(rows), r.rowsRead+int64(rows)
 	return true, nil
-}
-
-// A batch is a few rows of every column.
-type batch struct {
-	rows      int
-	firstLine int64
-	columns   []stretch // without rows for a column that is skipped
-	constants []string  // the cells after those
-	text      []byte
-}
-
-// each spells the rows and yields them, until yield returns false.
-func (b *batch) each(yield func(fields [][]byte, line int64) bool) bool {
-	fields := make([][]byte, len(b.columns), len(b.columns)+len(b.constants))
-	for _, value := range b.constants {
-		fields = append(fields, []byte(value))
-	}
-	for row := range b.rows {
-		b.text = b.text[:0]
-		for field := range b.columns {
-			if s := &b.columns[field]; s.rows > 0 {
-				fields[field] = s.cell(row, &b.text)
-			}
-		}
-		if !yield(fields, b.firstLine+int64(row)) {
-			return false
-		}
-	}
-	return true
 }

@@ -67,8 +67,7 @@ func columnFor(storage schema.Storage) (library.Node, parser) {
 		const digits, width = 38, 16
 		return library.Decimal(storage.Decimals, digits, library.FixedLenByteArrayType(width)), func(cell []byte) (library.Value, bool) {
 			units, fit := spelling.Number(cell, spelling.Marks{Decimal: '.'}, -storage.Decimals)
-			value := binary.BigEndian.AppendUint64(make([]byte, 0, width), uint64(units>>63))
-			return library.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(value, uint64(units))), fit == spelling.Exact
+			return library.FixedLenByteArrayValue(appendDecimal(make([]byte, 0, width), units)), fit == spelling.Exact
 		}
 	case storage.Type == schema.Number:
 		return library.Leaf(library.DoubleType), func(cell []byte) (library.Value, bool) {
@@ -81,16 +80,28 @@ func columnFor(storage schema.Storage) (library.Node, parser) {
 			return library.Int32Value(int32(days)), ok
 		}
 	case storage.Type == schema.Datetime:
-		name, unit := library.Microsecond, time.Microsecond
-		if 0 < storage.Unit && storage.Unit < unit {
-			name, unit = library.Nanosecond, time.Nanosecond
-		}
+		name, unit := timestampUnit(storage)
 		return library.TimestampAdjusted(name, storage.Zoned), func(cell []byte) (library.Value, bool) {
 			units, ok := parseTime(cell, unit)
 			return library.Int64Value(units), ok
 		}
 	}
 	return library.Encoded(library.String(), &library.RLEDictionary), nil
+}
+
+func appendDecimal(dst []byte, units int64) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(units>>63)), uint64(units))
+}
+
+func timestampUnit(storage schema.Storage) (library.TimeUnit, time.Duration) {
+	if 0 < storage.Unit && storage.Unit < time.Microsecond {
+		return library.Nanosecond, time.Nanosecond
+	}
+	return library.Microsecond, time.Microsecond
+}
+
+func errBeyondRange(column string) error {
+	return advice.With(fmt.Errorf("column %.60q has a value beyond the range of its type in Parquet", column), "Write the table as CSV.")
 }
 
 func parseTime(cell []byte, unit time.Duration) (int64, bool) {
@@ -111,7 +122,7 @@ func (w *writer) Write(cells [][]byte) error {
 		default:
 			var ok bool
 			if value, ok = w.parsers[j](cell); !ok {
-				return advice.With(fmt.Errorf("column %.60q has a value beyond the range of its type in Parquet", w.fields[j].Name), "Write the table as CSV.")
+				return errBeyondRange(w.fields[j].Name)
 			}
 		}
 		w.pending[j] = append(w.pending[j], value.Level(0, level, j))

@@ -1,0 +1,116 @@
+package csv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/moraine/moraine/internal/table"
+)
+
+// A run's text and codes stay in a core's cache, and it has enough records to be worth
+// taking by columns even in a wide table.
+const runCells, leastRunRecords = 1 << 11, 64
+
+// A splitter is the fast way through a chunk without quotes, in which every separator and
+// line end ends a field. It gathers runs of ordinary records, and leaves the others to a scanner.
+type splitter struct {
+	dialect
+	text []byte
+	// starts holds where each field of the chunk starts, and so where the one before ends.
+	starts []uint32
+	cells  [][]byte
+}
+
+// isPlain reports whether a splitter can take a chunk.
+func isPlain(text []byte) bool { return len(text) <= 2*chunkBytes && bytes.IndexByte(text, '"') < 0 }
+
+// code does what codeChunk does.
+func (p *splitter) code(s *scanner, shape shape, coder *table.Coder) error {
+	p.dialect, p.text = s.dialect, s.rest
+	p.findStarts()
+	width, most := shape.width, max(leastRunRecords, runCells/shape.width)
+	for starts := p.starts; len(s.rest) > 0; {
+		records := p.ordinary(starts, width, most)
+		if records > 0 {
+			coder.AddRun(records, s.line, func(field int) table.Cells { return p.column(starts, records, field, width) })
+			starts = starts[records*width:]
+			s.rest, s.line = p.text[starts[0]:], s.line+int64(records)
+			continue
+		}
+		if err := codeRecord(s, shape, coder); err != nil {
+			return err
+		}
+		for len(starts) > 0 && int(starts[0]) < len(p.text)-len(s.rest) {
+			starts = starts[1:]
+		}
+	}
+	return nil
+}
+
+func (p *splitter) findStarts() {
+	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	if cap(p.starts) <= len(p.text) {
+		p.starts = make([]uint32, 2*chunkBytes+1)
+	}
+	text, starts, found, at := p.text, p.starts[:cap(p.starts)], 1, 0
+	separators, lineEnds := ones*uint64(p.separator), ones*uint64(p.lineEnd)
+	for ; at+64 <= len(text); at += 64 {
+		var marks uint64 // a bit for each byte
+		for block, i := (*[64]byte)(text[at:]), 0; i < 64; i += 8 {
+			word := binary.LittleEndian.Uint64(block[i:])
+			a, b := word^separators, word^lineEnds
+			matches := ^((a&lows+lows|a)&(b&lows+lows|b) | lows)
+			marks = marks>>8 | matches*0x0002040810204081&(0xff<<56)
+		}
+		for ; marks != 0; marks &= marks - 1 {
+			starts[found] = uint32(at + 1 + bits.TrailingZeros64(marks))
+			found++
+		}
+	}
+	for ; at < len(text); at++ {
+		if text[at] == p.separator || text[at] == p.lineEnd {
+			starts[found] = uint32(at + 1)
+			found++
+		}
+	}
+	p.starts = starts[:found]
+}
+
+// ordinary counts the next lines, up to most, that have the header's width and are plainly
+// no spacers: some field starts with a visible character.
+func (p *splitter) ordinary(starts []uint32, width, most int) (records int) {
+	text, separator := p.text, p.separator
+	for ; records < most && len(starts) > width; records, starts = records+1, starts[width:] {
+		if text[starts[width]-1] == separator {
+			return records
+		}
+		for _, start := range starts[1:width] {
+			if text[start-1] != separator {
+				return records
+			}
+		}
+		for field := 0; text[starts[field]]-'!' > '~'-'!' || text[starts[field]] == separator; {
+			if field++; field == width {
+				return records
+			}
+		}
+	}
+	return records
+}
+
+// column returns one field of some ordinary records.
+func (p *splitter) column(starts []uint32, records, field, width int) table.Cells {
+	if len(p.cells) < records {
+		p.cells = make([][]byte, 2*records)
+	}
+	text, cells := p.text, p.cells[:records]
+	for i := range cells {
+		start, end := starts[i*width+field], starts[i*width+field+1]-1
+		for field == width-1 && end > start && text[end-1] == '\r' {
+			end--
+		}
+		cells[i] = text[start:end]
+	}
+	return table.Cells{Texts: cells}
+}
