@@ -1,5 +1,5 @@
-// Package vector holds the loops over long vectors that fits share. AddCombination is where
-// projections, transforms and the search for weights spend their time.
+// Package vector holds the inner loops that are worth a version in assembly. Each has one in Go
+// too. AddCombination is where projections, transforms and the search for weights spend their time.
 package vector
 
 // AddCombination adds a weighted sum of rows to dst. Row j starts at rows[j*stride].

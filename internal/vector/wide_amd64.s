@@ -77,3 +77,96 @@ narrowRow:
 done:
 	VZEROUPPER
 	RET
+
+// The length is a positive multiple of 4.
+TEXT ·foldFused(SB), NOSPLIT, $0-48
+	MOVQ sums+0(FP), DI
+	MOVQ costs+8(FP), DX
+	MOVQ values+16(FP), SI
+	MOVQ length+24(FP), CX
+	VBROADCASTSD ofSize+32(FP), Y0
+	VBROADCASTSD ofValue+40(FP), Y1
+	VXORPD Y2, Y2, Y2
+	XORQ AX, AX
+
+four:
+	VMOVUPD (SI)(AX*8), Y3
+	VSUBPD Y3, Y2, Y4
+	VMAXPD Y3, Y4, Y4
+	VMOVUPD (DX)(AX*8), Y5
+	VFMADD231PD Y4, Y0, Y5
+	VFMADD231PD Y3, Y1, Y5
+	VADDPD (DI)(AX*8), Y3, Y3
+	VMOVUPD Y5, (DX)(AX*8)
+	VMOVUPD Y3, (DI)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  four
+	VZEROUPPER
+	RET
+
+// From the last word down: one at a time to a multiple of 8, and then 8 at a time, with
+// the bit moved up to the sign.
+TEXT ·bitsWide(SB), NOSPLIT, $0-40
+	MOVQ words_base+0(FP), SI
+	MOVQ words_len+8(FP), CX
+	MOVQ bit+24(FP), DX
+	XORQ AX, AX
+
+one:
+	TESTQ $7, CX
+	JEQ   aligned
+	DECQ CX
+	MOVQ (SI)(CX*8), BX
+	BTQ  DX, BX
+	ADCQ AX, AX
+	JMP  one
+
+aligned:
+	TESTQ CX, CX
+	JEQ   gathered
+	XORQ $63, DX
+	VMOVQ DX, X0
+
+eight:
+	PREFETCHT0 1024(SI)(CX*8)
+	PREFETCHT0 -1536(SI)(CX*8)
+	VMOVDQU -32(SI)(CX*8), Y1
+	VMOVDQU -64(SI)(CX*8), Y2
+	VPSLLQ X0, Y1, Y1
+	VPSLLQ X0, Y2, Y2
+	VMOVMSKPD Y1, BX
+	VMOVMSKPD Y2, DX
+	SHLQ $4, BX
+	ORQ  DX, BX
+	SHLQ $8, AX
+	ORQ  BX, AX
+	SUBQ $8, CX
+	JNE  eight
+	VZEROUPPER
+
+gathered:
+	MOVQ AX, ret+32(FP)
+	RET
+
+TEXT ·matchesWide(SB), NOSPLIT, $0-24
+	MOVQ block+0(FP), SI
+	MOVBLZX a+8(FP), AX
+	MOVBLZX b+9(FP), BX
+	VMOVQ AX, X0
+	VMOVQ BX, X1
+	VPBROADCASTB X0, Y0
+	VPBROADCASTB X1, Y1
+	VPCMPEQB (SI), Y0, Y2
+	VPCMPEQB (SI), Y1, Y3
+	VPCMPEQB 32(SI), Y0, Y0
+	VPCMPEQB 32(SI), Y1, Y1
+	VPOR Y2, Y3, Y2
+	VPOR Y0, Y1, Y0
+	VPMOVMSKB Y2, AX
+	VPMOVMSKB Y0, BX
+	SHLQ $32, BX
+	ORQ  BX, AX
+	MOVQ AX, ret+16(FP)
+	VZEROUPPER
+	RET
