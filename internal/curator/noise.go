@@ -2,6 +2,7 @@ package curator
 
 import (
 	"github.com/moraine/moraine/internal/noise"
+	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
 )
 
@@ -56,14 +57,23 @@ type exactNoise struct {
 // ExactNoise returns the real noise, freshly keyed by the operating system.
 func ExactNoise() Noise { return exactNoise{noise.NewSource()} }
 
+// valuesPerSource is enough draws to be worth a core, and a key of their own.
+const valuesPerSource = 1 << 12
+
 func (n exactNoise) Add(query Query, values []int64) {
-	for i, value := range values {
-		if query.Kind.IsGaussian() {
-			values[i] = n.source.AddGaussian(value, query.Sigma)
-		} else {
-			values[i] = n.source.AddLaplace(value, query.Rate)
+	parallel.Stretches(len(values), valuesPerSource, func(first, end int) {
+		source := n.source
+		if first > 0 { // a Source serves one core at a time
+			source = noise.NewSource()
 		}
-	}
+		for i := first; i < end; i++ {
+			if query.Kind.IsGaussian() {
+				values[i] = source.AddGaussian(values[i], query.Sigma)
+			} else {
+				values[i] = source.AddLaplace(values[i], query.Rate)
+			}
+		}
+	})
 }
 
 func (n exactNoise) Select(query Query, candidates []noise.Candidate, feasible func(int32) bool) (noise.Candidate, bool) {

@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/junction"
+	"github.com/moraine/moraine/internal/noise"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacytest"
@@ -210,5 +211,16 @@ func TestOnlyDistinctLeavesAreCounted(t *testing.T) {
 		if _, err := curator.New(patterned{}, curator.ExactNoise(), budget).CountsOf(t.Context(), tree, nodes, privacy.Charge{Budget: budget}); err == nil {
 			t.Errorf("counted %v, which overlap", nodes)
 		}
+	}
+}
+
+// A long batch is shared among cores. At this scale, two draws are equal or one is zero
+// less than once in five million runs.
+func TestNoPartOfALongBatchIsSkippedOrRepeated(t *testing.T) {
+	sigma, _ := noise.NewSigma(1 << 48)
+	values := make([]int64, 13_000)
+	curator.ExactNoise().Add(curator.Query{Kind: curator.GaussianCounts, Sigma: sigma}, values)
+	if slices.Sort(values); slices.Contains(values, 0) || len(slices.Compact(values)) != 13_000 {
+		t.Error("some values got no noise, or the same")
 	}
 }
