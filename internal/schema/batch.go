@@ -17,8 +17,8 @@ func (c *Column) EncodeAll(cells [][]byte, codes []uint64, readings []Reading) {
 		}
 	case *categories:
 		for i, cell := range cells {
-			if code := codec.likely[codec.quickHash(cell)]; codec.values[code] == string(cell) {
-				codes[i], readings[i] = uint64(code), Kept
+			if code, right := codec.guess(cell); right {
+				codes[i], readings[i] = code, Kept
 			} else {
 				codes[i], readings[i] = c.Encode(cell)
 			}

@@ -16,8 +16,9 @@ import (
 type categories struct {
 	values   []string
 	codes    map[string]uint64 // by each value as listed, and as cleaned
-	likely   []uint32          // by quickHash, the code to try before the map
 	folded   map[string]uint64 // by spelling.FoldValue, where that names one value
+	likely   []uint32          // by slot, the code to try before the map
+	glances  []glance          // by code
 	other    uint64
 	pools    bool // unlisted values count as other
 	nullable bool
@@ -54,7 +55,8 @@ func newCategories(spec ColumnSpec) (codec, uint64, error) {
 	c.fold()
 	c.likely = make([]uint32, 1<<min(bits.Len(uint(len(c.values)))+4, 18))
 	for code, value := range c.values {
-		c.likely[c.quickHash([]byte(value))] = uint32(code)
+		c.glances = append(c.glances, glanceAt([]byte(value)))
+		c.likely[c.slot(c.glances[code])] = uint32(code)
 	}
 	return c, uint64(len(c.values) - 1), nil
 }
@@ -97,25 +99,40 @@ func (c *categories) fold() {
 var errBlankValue = advice.With(errors.New("a value is empty or null"),
 	"For missing values use `nullable: true`. For the word null, put it in quotes.")
 
-// quickHash looks at a cell's length and ends only. A collision just sends the
-// cell on to the map, which is three times as slow.
-func (c *categories) quickHash(cell []byte) uint64 {
-	var hash uint64
+// A glance is a cell's length and ends, which is all of a short cell.
+type glance struct {
+	ends   uint64
+	length int
+}
+
+func glanceAt(cell []byte) glance {
 	switch n := len(cell); {
 	case n >= 8:
-		hash = binary.LittleEndian.Uint64(cell) ^ bits.RotateLeft64(binary.LittleEndian.Uint64(cell[n-8:]), 29)
+		return glance{binary.LittleEndian.Uint64(cell) ^ bits.RotateLeft64(binary.LittleEndian.Uint64(cell[n-8:]), 29), n}
 	case n >= 4:
-		hash = uint64(binary.LittleEndian.Uint32(cell)) | uint64(binary.LittleEndian.Uint32(cell[n-4:]))<<32
+		return glance{uint64(binary.LittleEndian.Uint32(cell)) | uint64(binary.LittleEndian.Uint32(cell[n-4:]))<<32, n}
 	case n > 0:
-		hash = uint64(cell[0])<<8 | uint64(cell[n/2])<<16 | uint64(cell[n-1])<<24
+		return glance{uint64(cell[0])<<8 | uint64(cell[n/2])<<16 | uint64(cell[n-1])<<24, n}
 	}
-	slot, _ := bits.Mul64((hash+uint64(len(cell)))*0x9e3779b97f4a7c15, uint64(len(c.likely)))
+	return glance{}
+}
+
+func (c *categories) slot(g glance) uint64 {
+	slot, _ := bits.Mul64((g.ends+uint64(g.length))*0x9e3779b97f4a7c15, uint64(len(c.likely)))
 	return slot
 }
 
+// guess tries the one value that a cell is likely to be. A collision just sends the
+// cell on to the map, which is three times as slow.
+func (c *categories) guess(cell []byte) (code uint64, right bool) {
+	g := glanceAt(cell)
+	code = uint64(c.likely[c.slot(g)])
+	return code, c.glances[code] == g && (len(cell) < 8 || c.values[code] == string(cell))
+}
+
 func (c *categories) encode(cell []byte) (uint64, Reading) {
-	if code := c.likely[c.quickHash(cell)]; c.values[code] == string(cell) {
-		return uint64(code), Kept
+	if code, right := c.guess(cell); right {
+		return code, Kept
 	}
 	if code, listed := c.codes[string(cell)]; listed {
 		return code, Kept

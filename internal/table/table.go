@@ -86,8 +86,8 @@ func (t *Table) Append(codes []uint64) error {
 		for j := range t.Columns {
 			c := &t.Columns[j]
 			page, width := c.pageWithRoom(start, rows), c.width
-			for i := range rows {
-				binary.LittleEndian.PutUint64(page[(start+i)*width:], codes[i*stride+j])
+			for i, at := j, start*width; i < rows*stride; i, at = i+stride, at+width {
+				binary.LittleEndian.PutUint64(page[at:at+8:at+8], codes[i])
 			}
 		}
 		t.rows, codes = t.rows+rows, codes[rows*stride:]
@@ -115,7 +115,13 @@ func (c *Column) At(row uint32) uint64 {
 // Read fills codes from the given row on. They must lie within one page.
 func (c *Column) Read(codes []uint64, row int) {
 	page, width, mask := c.pages[row/PageRows][row%PageRows*c.width:], c.width, c.mask
-	for i := range codes {
-		codes[i] = binary.LittleEndian.Uint64(page[i*width:]) & mask
+	if width == 1 {
+		for i, code := range page[:len(codes)] {
+			codes[i] = uint64(code)
+		}
+		return
+	}
+	for i, at := 0, 0; i < len(codes); i, at = i+1, at+width {
+		codes[i] = binary.LittleEndian.Uint64(page[at:at+8:at+8]) & mask
 	}
 }

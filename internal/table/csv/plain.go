@@ -2,10 +2,10 @@ package csv
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 // A run's text and codes stay in a core's cache, and it has enough records to be worth
@@ -49,21 +49,12 @@ func (p *splitter) code(s *scanner, shape shape, coder *table.Coder) error {
 }
 
 func (p *splitter) findStarts() {
-	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	if cap(p.starts) <= len(p.text) {
 		p.starts = make([]uint32, 2*chunkBytes+1)
 	}
 	text, starts, found, at := p.text, p.starts[:cap(p.starts)], 1, 0
-	separators, lineEnds := ones*uint64(p.separator), ones*uint64(p.lineEnd)
 	for ; at+64 <= len(text); at += 64 {
-		var marks uint64 // a bit for each byte
-		for block, i := (*[64]byte)(text[at:]), 0; i < 64; i += 8 {
-			word := binary.LittleEndian.Uint64(block[i:])
-			a, b := word^separators, word^lineEnds
-			matches := ^((a&lows+lows|a)&(b&lows+lows|b) | lows)
-			marks = marks>>8 | matches*0x0002040810204081&(0xff<<56)
-		}
-		for ; marks != 0; marks &= marks - 1 {
+		for marks := vector.Matches((*[64]byte)(text[at:]), p.separator, p.lineEnd); marks != 0; marks &= marks - 1 {
 			starts[found] = uint32(at + 1 + bits.TrailingZeros64(marks))
 			found++
 		}
@@ -105,12 +96,13 @@ func (p *splitter) column(starts []uint32, records, field, width int) table.Cell
 		p.cells = make([][]byte, 2*records)
 	}
 	text, cells := p.text, p.cells[:records]
-	for i := range cells {
-		start, end := starts[i*width+field], starts[i*width+field+1]-1
-		for field == width-1 && end > start && text[end-1] == '\r' {
-			end--
+	for i, at := 0, field; i < len(cells); i, at = i+1, at+width {
+		cells[i] = text[starts[at] : starts[at+1]-1]
+	}
+	for i := 0; field == width-1 && i < len(cells); i++ {
+		for cell := cells[i]; len(cell) > 0 && cell[len(cell)-1] == '\r'; cell = cells[i] {
+			cells[i] = cell[:len(cell)-1]
 		}
-		cells[i] = text[start:end]
 	}
 	return table.Cells{Texts: cells}
 }

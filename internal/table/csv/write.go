@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"slices"
 
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
@@ -24,7 +23,7 @@ type speller struct {
 	column *schema.Column
 	// cells holds every code's text, for a column with few enough codes.
 	cells [][]byte
-	// short holds them instead, if they all fit.
+	// short holds them too, if they all fit.
 	short []shortCell
 	// bare is set if no cell needs quotes.
 	bare bool
@@ -32,6 +31,8 @@ type speller struct {
 
 // A shortCell is a text, with its length in the last byte. Copying it whole takes no call.
 type shortCell [16]byte
+
+func (c *shortCell) length() int { return int(c[len(c)-1]) }
 
 func shortened(cells [][]byte) []shortCell {
 	short := make([]shortCell, len(cells))
@@ -61,9 +62,7 @@ func NewWriter(output io.Writer, s *schema.Schema, separator byte, rows int64) *
 			for code := range listed {
 				listed[code] = cells.append(nil, uint64(code))
 			}
-			if cells.short = shortened(listed); cells.short == nil {
-				cells.cells = listed
-			}
+			cells.cells, cells.short = listed, shortened(listed)
 		}
 		w.columns = append(w.columns, cells)
 	}
@@ -163,18 +162,17 @@ func (w *Writer) Write(ctx context.Context, codes []uint64) error {
 }
 
 func (w *Writer) appendRows(dst []byte, codes []uint64) []byte {
-	for ; len(codes) > 0; codes = codes[len(w.columns):] {
+	columns, separator := w.columns, w.separator
+	for ; len(codes) > 0; codes = codes[len(columns):] {
 		start := len(dst)
-		for j := range w.columns {
-			if column := &w.columns[j]; column.short != nil {
-				cell, at := &column.short[codes[j]], len(dst)
-				dst = slices.Grow(dst, len(cell))
-				*(*shortCell)(dst[at : at+len(cell)]) = *cell
-				dst = dst[:at+int(cell[len(cell)-1])]
+		for j, code := range codes[:len(columns)] {
+			if short, at := columns[j].short, len(dst); code < uint64(len(short)) && at+len(shortCell{}) <= cap(dst) {
+				*(*shortCell)(dst[at : at+len(shortCell{})]) = short[code]
+				dst = dst[:at+short[code].length()]
 			} else {
-				dst = column.append(dst, codes[j])
+				dst = columns[j].append(dst, code)
 			}
-			dst = append(dst, w.separator)
+			dst = append(dst, separator)
 		}
 		dst = endRecord(dst, start)
 	}
