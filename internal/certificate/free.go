@@ -2,19 +2,24 @@ package certificate
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/huge"
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/space"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 // The real noise is as likely as any of these simulations to be the worst. So each
 // of the two maxima below falls short with probability 1/40, and both hold at 95%.
 const simulations = 39
 
-type lanes [simulations]float64
+// Lanes hold a number for each simulation, and one more that only fills the last register.
+type lanes [simulations + 1]float64
 
 // Free bounds W1 from counts that were released already, so it costs nothing. They
 // must be the raw counts of the measure's leaves, drawn after its tree was fixed.
@@ -27,85 +32,130 @@ func Free(s space.Space, m *measure.Tree, counts curator.LeafCounts, rows int64,
 	if shape.NumLeaves() != len(counts.Leaves) { // the counts were all too low to use
 		return bounding(s, W1, false, 0, 0, 0)
 	}
-	w := freeWalk{
-		space: s, shape: shape, cursor: shape.Cursor(), noise: newImitation(counts.Rate, seed, simulations*len(counts.Leaves)),
-		noisy: make([]int64, shape.Len()), drawn: m.RowsByNode(rows, seed), squares: make([]float64, len(s)),
-	}
-	for i, leaf := range counts.Leaves {
-		w.noisy[leaf] = counts.Counts[i]
-	}
-	partition.SumUp(shape, w.noisy)
-	total := float64(w.noisy[partition.Root])
-	w.perDrawn = total / float64(rows)
-	for column := range s {
+	survey := &freeSurvey{space: s, crown: shape.Crown(), noise: newImitation(counts.Rate, simulations*len(counts.Leaves)),
+		census: m.Census(rows, seed), noisy: huge.Make[int64](shape.Len())}
+	total := parallel.Sum(len(counts.Leaves), 1<<14, func(first, end int) (sum float64) {
+		for i := first; i < end; i++ {
+			survey.noisy[counts.Leaves[i]] = counts.Counts[i]
+			sum += float64(counts.Counts[i])
+		}
+		return sum
+	})
+	survey.perDrawn = total / float64(rows)
+
+	limbs := make([]*freeWalk, len(survey.crown.Limbs))
+	parallel.Each(len(limbs), func(i int) {
+		limbs[i] = survey.walkFrom(shape.CursorAt(survey.crown.Limbs[i]), seed, nil)
+	})
+	w := survey.walkFrom(shape.Cursor(), seed, limbs)
+	var root lanes
+	w.fold(&root, &w.top, w.top.longestPath)
+	return bounding(s, W1, false, w.outward/float64(rows), w.cost+slices.Max(w.slack[:simulations]), total-slices.Max(root[:simulations]))
+}
+
+// A freeSurvey is what the walks of a tree's parts share.
+type freeSurvey struct {
+	space    space.Space
+	crown    *partition.Crown
+	noise    *imitation
+	census   *measure.Census
+	noisy    []int64 // by leaf's node
+	perDrawn float64 // noisy rows for each synthetic one
+}
+
+// A freeWalk goes through one limb, or through the crown once the limbs are done.
+type freeWalk struct {
+	*freeSurvey
+	cursor  *partition.Cursor
+	random  rand.PCG
+	extents []extent    // by column, of the cell
+	limbs   []*freeWalk // that the crown's walk has yet to reach
+	top     cellSums
+
+	cost    float64 // of moving the noisy counts
+	outward float64 // at most, of moving the synthetic rows to their leaves' middles
+	slack   lanes   // what each simulated noise could hide
+}
+
+// An extent is a cell's middle along a column, and the square of its reach from there.
+type extent struct {
+	middle uint64
+	square float64
+}
+
+// cellSums are what a cell hands up to its parent.
+type cellSums struct {
+	noise       lanes
+	noisy       int64
+	radius      float64 // if it is a leaf
+	longestPath float64 // down to a leaf
+}
+
+func (s *freeSurvey) walkFrom(at *partition.Cursor, seed uint64, limbs []*freeWalk) *freeWalk {
+	w := &freeWalk{freeSurvey: s, cursor: at, extents: make([]extent, len(s.space)), limbs: limbs}
+	w.random = *streamFor(seed, at.Node())
+	for column := range s.space {
 		w.measure(column)
 	}
-	var root lanes
-	w.visit(0, 0, &root)
-	for i, z := range root {
-		w.slack[i] += w.longestPath * math.Abs(z)
-	}
-	return bounding(s, W1, false, w.outward/float64(rows), w.cost+slices.Max(w.slack[:]), total-slices.Max(root[:]))
+	w.visit(s.census.Of(at.Node()), &w.top)
+	return w
 }
 
-type freeWalk struct {
-	space        space.Space
-	shape        *partition.Tree
-	cursor       *partition.Cursor
-	noise        *imitation
-	noisy, drawn []int64   // by node
-	perDrawn     float64   // noisy rows for each synthetic one
-	squares      []float64 // by column, of the reach from the cell's middle
-
-	cost        float64 // of moving the noisy counts
-	outward     float64 // at most, of moving the synthetic rows to their leaves' middles
-	slack       lanes   // what each simulated noise could hide
-	longestPath float64
+// streamFor scrambles a limb's number, because neighbouring states would start alike.
+func streamFor(seed uint64, limb partition.Node) *rand.PCG {
+	scrambler := rand.NewPCG(seed, uint64(limb)<<32|1)
+	return rand.NewPCG(scrambler.Uint64(), scrambler.Uint64())
 }
 
-// measure updates the cell's reach along a column, and returns its middle.
+// measure updates the cell's extent along a column, and returns its middle.
 func (w *freeWalk) measure(column int) uint64 {
 	codes := w.cursor.Range(column)
 	middle := w.space.Middle(column, codes)
-	reach := w.space.Reach(column, middle, codes)
-	w.squares[column] = reach * reach
+	reach := w.space.Gap(column, middle, codes.High) // a middle is never nearer to that end
+	w.extents[column] = extent{middle, reach * reach}
 	return middle
 }
 
-// visit adds the simulated noise in the cursor's cell to its parent's. The edge is the
-// last of the path from the root.
-func (w *freeWalk) visit(path, edge float64, parent *lanes) {
-	var own lanes
-	slack := &w.slack
+// visit fills in the sums of the cursor's cell, in which the given synthetic rows fall.
+func (w *freeWalk) visit(drawn measure.Share, sums *cellSums) {
 	node := w.cursor.Node()
-	if w.shape.IsLeaf(node) {
-		var square float64
-		for _, part := range w.squares {
-			square += part
-		}
-		radius := math.Sqrt(square)
-		w.cost, w.outward = w.cost+float64(w.noisy[node])*radius, w.outward+float64(w.drawn[node])*radius
-		w.longestPath = max(w.longestPath, path)
-		w.noise.fill(&own)
-		for i := range own {
-			slack[i] += edge*math.Abs(own[i]) - radius*own[i]
-			parent[i] += own[i]
+	if w.limbs != nil && w.crown.IsLimb(node) {
+		limb := w.limbs[0]
+		*sums, w.limbs, w.cost, w.outward = limb.top, w.limbs[1:], w.cost+limb.cost, w.outward+limb.outward
+		for i, slack := range limb.slack {
+			w.slack[i] += slack
 		}
 		return
 	}
-	cut := w.cursor.Cut()
+	if w.cursor.InLeaf() {
+		var square float64
+		for _, along := range w.extents {
+			square += along.square
+		}
+		sums.noisy, sums.radius, sums.longestPath = w.noisy[node], math.Sqrt(square), 0
+		w.cost, w.outward = w.cost+float64(sums.noisy)*sums.radius, w.outward+float64(drawn.Rows())*sums.radius
+		w.noise.fill(&sums.noise, &w.random)
+		return
+	}
+	*sums = cellSums{}
+	var child cellSums
+	cut, halves := w.cursor.Cut(), w.census.Halves(node, drawn)
 	column := cut.Axis()
-	middle, square := w.measure(column), w.squares[column]
+	whole := w.extents[column]
 	for _, side := range partition.Sides {
 		back := w.cursor.Enter(cut, side)
-		child, length := w.cursor.Node(), w.space.Gap(column, middle, w.measure(column))
-		w.cost += length * math.Abs(float64(w.noisy[child])-w.perDrawn*float64(w.drawn[child]))
-		w.visit(path+length, length, &own)
+		edge := w.space.Gap(column, whole.middle, w.measure(column))
+		w.visit(halves[side], &child)
 		w.cursor.Leave(back)
+		w.cost += edge * math.Abs(float64(child.noisy)-w.perDrawn*float64(halves[side].Rows()))
+		sums.noisy, sums.longestPath = sums.noisy+child.noisy, max(sums.longestPath, edge+child.longestPath)
+		w.fold(&sums.noise, &child, edge)
 	}
-	w.squares[column] = square
-	for i := range own {
-		slack[i] += edge * math.Abs(own[i])
-		parent[i] += own[i]
-	}
+	w.extents[column] = whole
+}
+
+// fold adds a cell's simulated noise to its parent's, and what that could hide on the way
+// there to the slack.
+func (w *freeWalk) fold(parent *lanes, cell *cellSums, edge float64) {
+	vector.Fold(parent[:], w.slack[:], cell.noise[:], edge, -cell.radius)
 }

@@ -9,25 +9,24 @@ import (
 // it in floats. It hides nothing, so it may be seeded, and it must be far faster
 // than the exact sampler: a large tree needs tens of millions of draws.
 type imitation struct {
-	rate   float64
-	random *rand.Rand
+	rate, norm float64
 	// byBucket holds the draw for each of the equal parts of [0, 1) that give only
 	// one, and NaN for the rest.
-	byBucket [1 << bucketBits]float64
+	byBucket [1 << bucketBits]float32
 }
 
 const bucketBits = 12
 
-func newImitation(rate float64, seed uint64, draws int) *imitation {
-	m := &imitation{rate: rate, random: rand.New(rand.NewPCG(seed, 1))}
+func newImitation(rate float64, draws int) *imitation {
+	m := &imitation{rate: rate, norm: 1 + math.Exp(-rate)}
 	below := math.NaN()
 	for bucket := range m.byBucket {
 		above := math.NaN()
 		if draws > len(m.byBucket) { // or the table would cost more than it saves
 			above = m.quantile(float64(bucket+1) / (1 << bucketBits))
 		}
-		if m.byBucket[bucket] = below; below != above {
-			m.byBucket[bucket] = math.NaN()
+		if m.byBucket[bucket] = float32(below); float64(m.byBucket[bucket]) != above {
+			m.byBucket[bucket] = float32(math.NaN())
 		}
 		below = above
 	}
@@ -36,19 +35,24 @@ func newImitation(rate float64, seed uint64, draws int) *imitation {
 
 // quantile inverts P(z ≥ k) = P(z ≤ -k) = q^k/(1+q).
 func (m *imitation) quantile(u float64) float64 {
-	size := math.Floor(-math.Log(max(min(u, 1-u), 0x1p-70)*(1+math.Exp(-m.rate))) / m.rate)
+	size := math.Floor(-math.Log(max(min(u, 1-u), 0x1p-70)*m.norm) / m.rate)
 	return math.Copysign(size, u-0.5)
 }
 
-func (m *imitation) fill(draws *lanes) {
-	var bits uint64
-	for i := range draws {
-		if i%(64/bucketBits) == 0 {
-			bits = m.random.Uint64()
+// fill takes five draws from each random word.
+func (m *imitation) fill(draws *lanes, random *rand.PCG) {
+	const buckets = 1 << bucketBits
+	for first := 0; first < len(draws); first += 5 {
+		bits, five := random.Uint64(), (*[5]float64)(draws[first:])
+		draw := func(i int) float64 { return float64(m.byBucket[bits>>(i*bucketBits)%buckets]) }
+		five[0], five[1], five[2], five[3], five[4] = draw(0), draw(1), draw(2), draw(3), draw(4)
+		if !math.IsNaN(five[0] + five[1] + five[2] + five[3] + five[4]) {
+			continue
 		}
-		bucket := bits % (1 << bucketBits)
-		if bits, draws[i] = bits>>bucketBits, m.byBucket[bucket]; math.IsNaN(draws[i]) {
-			draws[i] = m.quantile((float64(bucket) + m.random.Float64()) / (1 << bucketBits))
+		for i, draw := range five {
+			if math.IsNaN(draw) {
+				five[i] = m.quantile((float64(bits>>(i*bucketBits)%buckets) + float64(random.Uint64()>>11)/(1<<53)) / buckets)
+			}
 		}
 	}
 }

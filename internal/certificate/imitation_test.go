@@ -2,6 +2,7 @@ package certificate
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/moraine/moraine/internal/stattest"
@@ -25,10 +26,10 @@ func TestImitationIsDiscreteLaplace(t *testing.T) {
 			}
 			probabilities[0] += 1 - atLeast(-side*width)
 			probabilities[2*side-1] += atLeast(side * width)
-			m := newImitation(rate*factor, 1, 20_000*simulations)
+			m, random := newImitation(rate*factor, 20_000*simulations), rand.NewPCG(1, 1)
 			for range 20_000 {
 				var draws lanes
-				m.fill(&draws)
+				m.fill(&draws, random)
 				for _, z := range draws {
 					counts[int(max(0, min(math.Floor(z/width)+side, 2*side-1)))]++
 				}

@@ -74,7 +74,10 @@ func IsOnMarginals(s space.Space) bool {
 func (s Sample) preview(ctx context.Context, columns int) (rows [][]uint64, err error) {
 	errEnough := errors.New("enough rows")
 	err = s.Measure.Sample(ctx, s.Rows, s.Seed, func(codes []uint64) error {
-		rows = slices.Collect(slices.Chunk(slices.Clone(codes[:min(len(codes), previewRows*columns)]), columns))
+		wanted := codes[:min(len(codes), (previewRows-len(rows))*columns)]
+		if rows = slices.AppendSeq(rows, slices.Chunk(slices.Clone(wanted), columns)); len(rows) < previewRows {
+			return nil
+		}
 		return errEnough
 	})
 	if err == errEnough {

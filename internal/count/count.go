@@ -94,12 +94,7 @@ func (m *Memory) Nodes(ctx context.Context, tree *partition.Tree, nodes []partit
 		m.index.reset(m.table, tree)
 	}
 	m.index.catchUp()
-	counts := make([]int64, len(nodes))
-	for i, node := range nodes {
-		span := m.index.spans[node]
-		counts[i] = int64(span.end - span.start)
-	}
-	return counts, ctx.Err()
+	return m.index.counts(nodes), ctx.Err()
 }
 
 // Crowded implements Counter.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/moraine/moraine/internal/huge"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/table"
@@ -33,7 +34,9 @@ func (x *index) reset(t *table.Table, tree *partition.Tree) {
 		x.words = append(x.words, sync.OnceValue(func() keyWord { return newKeyWord(t, tree.Partition, first) }))
 	}
 	x.spans = append(x.spans[:0], span{0, uint32(t.Rows())})
-	x.keys, x.rows = slices.Grow(x.keys[:0], t.Rows())[:t.Rows()], x.rows[:0]
+	if x.rows = x.rows[:0]; x.keys == nil {
+		x.keys = huge.Make[uint64](t.Rows())
+	}
 	if len(x.words) == 0 {
 		return
 	}
@@ -55,14 +58,22 @@ func (x *index) catchUp() {
 	if known == 1 && x.tree.StepOf(partition.Root) >= 64 { // a shift can skip the first steps
 		x.fetch(x.spans[partition.Root], x.tree.StepOf(partition.Root)/64)
 	}
-	x.spans = slices.Grow(x.spans, x.tree.Len()-len(x.spans))[:x.tree.Len()]
+	if x.tree.Len() > cap(x.spans) { // append would clear the new room on one core
+		x.spans = append(huge.Make[span](max(x.tree.Len(), 2*len(x.spans)))[:0], x.spans...)
+	}
+	x.spans = x.spans[:x.tree.Len()]
 	var grown []partition.Node
 	for left := known; int(left) < x.tree.Len(); left += 2 {
 		if parent := x.tree.Parent(left); parent < known {
 			grown = append(grown, parent)
 		}
 	}
-	parallel.Each(len(grown), func(i int) { x.divide(grown[i]) })
+	const jobs = 256
+	parallel.Stretches(len(grown), 1+len(grown)/jobs, func(first, end int) {
+		for _, node := range grown[first:end] {
+			x.divide(node)
+		}
+	})
 }
 
 func (x *index) divide(node partition.Node) {
@@ -84,12 +95,11 @@ func (x *index) divide(node partition.Node) {
 
 // halve divides rows by their side of a step's cut.
 func (x *index) halve(whole span, step int) (left, right span) {
-	keys, shift, middle := x.keys[whole.start:whole.end], uint(step%64), whole.start
-	if len(x.rows) == 0 {
-		middle += zerosFirst(keys, shift)
-	} else {
-		middle += zerosFirstWithRows(keys, x.rows[whole.start:whole.end], shift)
+	var rows []uint32
+	if len(x.rows) > 0 {
+		rows = x.rows[whole.start:whole.end]
 	}
+	middle := whole.start + uint32(zerosFirst(x.keys[whole.start:whole.end], rows, uint(step%64)))
 	return span{whole.start, middle}, span{middle, whole.end}
 }
 
@@ -98,21 +108,13 @@ func (x *index) fetch(part span, word int) {
 	x.words[word]().ofRows(x.keys[part.start:part.end], x.rows[part.start:part.end])
 }
 
-// zerosFirst moves the keys whose given bit is zero to the front, and counts
-// them. It always swaps, because a branch on the bit could not be predicted.
-func zerosFirst(keys []uint64, shift uint) (zeros uint32) {
-	for i, key := range keys {
-		keys[i], keys[zeros] = keys[zeros], key
-		zeros += uint32(^key >> (shift % 64) & 1)
-	}
-	return zeros
-}
-
-func zerosFirstWithRows(keys []uint64, rows []uint32, shift uint) (zeros uint32) {
-	for i, key := range keys {
-		keys[i], keys[zeros] = keys[zeros], key
-		rows[i], rows[zeros] = rows[zeros], rows[i]
-		zeros += uint32(^key >> (shift % 64) & 1)
-	}
-	return zeros
+// counts returns the number of rows in each of some nodes that it has caught up with.
+func (x *index) counts(nodes []partition.Node) []int64 {
+	counts := huge.Make[int64](len(nodes))
+	parallel.Stretches(len(nodes), 1<<14, func(first, end int) {
+		for i := first; i < end; i++ {
+			counts[i] = int64(x.spans[nodes[i]].end - x.spans[nodes[i]].start)
+		}
+	})
+	return counts
 }

@@ -38,7 +38,13 @@ func (b *Boxes) side(box, column int) partition.Range {
 
 // Sample implements Measure, by systematic sampling. A box's rows form a Latin hypercube.
 func (b *Boxes) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
-	return systematic{len(b.sides), b.total(), func(p *part) func() { return func() { b.draw(p) } }}.sample(ctx, rows, seed, emit)
+	lasts := make([]uint64, len(b.sides))
+	for j, sides := range b.sides {
+		for _, side := range sides {
+			lasts[j] = max(lasts[j], side.High)
+		}
+	}
+	return systematic{lasts, b.total(), func(p *part) func() { return func() { b.draw(p) } }}.sample(ctx, rows, seed, emit)
 }
 
 func (b *Boxes) draw(p *part) {

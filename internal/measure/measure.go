@@ -12,8 +12,8 @@ import (
 
 // A Measure is a distribution over rows of codes.
 type Measure interface {
-	// Sample draws rows in random order, and passes them to emit in blocks, as
-	// one row's codes after another's. A block is valid only during that call.
+	// Sample draws rows in random order, and passes them to emit in batches, as
+	// one row's codes after another's. A batch is valid only during that call.
 	// The same seed gives the same rows, on any number of cores.
 	Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error
 }

@@ -89,17 +89,31 @@ func (p *Profile) Whole() Span {
 func (s *Span) even() bool { return s.first == s.last || s.through-s.below < 1e-13 }
 
 // Cut divides a span before the given code.
-func (p *Profile) Cut(s *Span, code uint64) (halves [2]Span) {
-	i := s.first + int32(grid.Piece(p.Starts[s.first:s.last+1], code))
-	holder := &p.pieces[i]
-	below := holder.below + float64(code-holder.Low)/holder.perShare
-	halves[0] = Span{partition.Range{Low: s.Low, High: code - 1}, s.first, i, s.below, below}
-	halves[1] = Span{partition.Range{Low: code, High: s.High}, i, s.last, below, s.through}
-	if code == holder.Low {
-		halves[0].last--
-	}
+func (p *Profile) Cut(s *Span, code uint64) [2]Span {
+	halves, at := [2]Span{*s, *s}, p.seam(s, code)
+	halves[partition.Left].endAt(at)
+	halves[partition.Right].startAt(at)
 	return halves
 }
+
+// A seam is the place just before a code.
+type seam struct {
+	code          uint64
+	before, after int32 // the pieces on its two sides
+	below         float64
+}
+
+func (p *Profile) seam(s *Span, code uint64) seam {
+	i := s.first + int32(grid.Piece(p.Starts[s.first:s.last+1], code))
+	holder := &p.pieces[i]
+	return seam{code, i - 1 + int32(min(code-holder.Low, 1)), i, holder.below + float64(code-holder.Low)/holder.perShare}
+}
+
+func (s *Span) end() seam   { return seam{code: s.High + 1, before: s.last, below: s.through} }
+func (s *Span) start() seam { return seam{code: s.Low, after: s.first, below: s.below} }
+
+func (s *Span) endAt(at seam)   { s.High, s.last, s.through = at.code-1, at.before, at.below }
+func (s *Span) startAt(at seam) { s.Low, s.first, s.below = at.code, at.after, at.below }
 
 // ShareOf returns how much of a span's probability lies in a part of it.
 func (s *Span) ShareOf(part *Span) float64 {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"sync"
 
+	"github.com/moraine/moraine/internal/huge"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -16,8 +17,8 @@ const partRows = 1 << 11
 // one, where independent draws would add an error larger than the privacy noise. The
 // blocks interleave, so each covers the whole measure too.
 type systematic struct {
-	columns int
-	total   uint64
+	lasts []uint64 // by column, the last code
+	total uint64
 	// drawer returns a function that fills in the part's codes, whenever it is called.
 	drawer func(*part) func()
 }
@@ -29,15 +30,26 @@ type part struct {
 	points    []uint64 // where the rows fall on the weights, ascending
 	fractions []float64
 	codes     []uint64 // column by column, len(points) apart
+	packed    []uint64
 	draw      func()
 }
 
 func startFor(seed, total uint64) uint64 { return newRandom(seed, -1, 0).below(total) }
 
 func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
-	dealt, start, columns := newDeal(rows, s.columns), startFor(seed, s.total), s.columns
-	var order []uint32
-	var codes []uint64
+	if rows == 0 {
+		return nil
+	}
+	dealt, start, columns := newDeal(rows, len(s.lasts)), startFor(seed, s.total), len(s.lasts)
+	largest, packing := dealt.size(0), newPacking(s.lasts)
+	packed, orders := huge.Make[uint64](largest*packing.words), [2][]uint32{make([]uint32, largest), make([]uint32, dealt.size(1))}
+	shuffle := func(block int64) {
+		if block < dealt.blocks {
+			newRandom(seed, block, -1).permute(orders[block%2][:dealt.size(block)])
+		}
+	}
+	shuffle(0)
+	var buffers [2][]uint64
 	parts := sync.Pool{New: func() any {
 		room := int(min(rows, int64(partRows)))
 		p := &part{points: make([]uint64, room), fractions: make([]float64, room), codes: make([]uint64, room*columns)}
@@ -46,9 +58,13 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 	}}
 	for block := range dealt.blocks {
 		size := dealt.size(block)
-		order, codes = resize(order, size), resize(codes, size*columns)
-		newRandom(seed, block, -1).permute(order)
-		parallel.Stretches(size, partRows, func(first, end int) {
+		order := orders[block%2]
+		parallel.Each(1+(size+partRows-1)/partRows, func(job int) {
+			if job == 0 { // one core's work, so it is done ahead, beside other work
+				shuffle(block + 1)
+				return
+			}
+			first, end := (job-1)*partRows, min(job*partRows, size)
 			p := parts.Get().(*part)
 			defer parts.Put(p)
 			places := order[first:end]
@@ -59,17 +75,34 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 			}
 			p.rows, p.random = len(places), newRandom(seed, block, first/partRows)
 			p.draw()
-			// Scattering the rows in a loop of its own lets its cache misses overlap.
-			for i, place := range places {
-				for j := range columns {
-					codes[int(place)*columns+j] = p.codes[j*len(p.points)+i]
-				}
-			}
+			packing.scatter(packed, places, p)
 		})
+		if err := handOver(ctx, packing, packed[:size*packing.words], &buffers, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A block is emitted in batches of this many codes: enough for a writer to share among cores.
+const batchCodes = 1 << 19
+
+// handOver unpacks each batch of a block while the one before is emitted.
+func handOver(ctx context.Context, p packing, block []uint64, buffers *[2][]uint64, emit func(codes []uint64) error) error {
+	step := max(1, batchCodes/len(p.fields)) * p.words
+	unpackNext := func() {
+		n := min(step, len(block))
+		buffers[1], block = p.unpack(buffers[1], block[:n]), block[n:]
+	}
+	for unpackNext(); len(buffers[1]) > 0; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := emit(codes); err != nil {
+		buffers[0], buffers[1] = buffers[1], buffers[0]
+		var next sync.WaitGroup
+		next.Go(unpackNext)
+		err := emit(buffers[0])
+		if next.Wait(); err != nil {
 			return err
 		}
 	}

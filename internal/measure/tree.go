@@ -3,6 +3,8 @@ package measure
 import (
 	"math"
 
+	"github.com/moraine/moraine/internal/huge"
+	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/partition"
 )
 
@@ -17,17 +19,20 @@ type Tree struct {
 // NewTree returns the measure with the given masses, in rows, by node. Only the
 // leaves' masses are read, and they must add up to one row or more.
 func NewTree(shape *partition.Tree, masses []float64, profiles []*Profile) *Tree {
-	t := &Tree{shape, make([]uint64, shape.Len()), profiles}
-	// Rounding the running total keeps many light leaves from all vanishing.
-	var total float64
-	var given uint64
-	for node := range partition.Node(shape.Len()) {
-		if shape.IsLeaf(node) {
-			total += masses[node]
-			t.weights[node] = uint64(math.Round(total*WeightsPerRow)) - given
-			given += t.weights[node]
+	t := &Tree{shape, huge.Make[uint64](shape.Len()), profiles}
+	// Rounding the running total keeps many light leaves from all vanishing. The stretches
+	// are so few that together they lose less than a row.
+	parallel.Stretches(shape.Len(), 2*partition.MaxLeaves/WeightsPerRow, func(first, end int) {
+		var total float64
+		var given uint64
+		for node := partition.Node(first); int(node) < end; node++ {
+			if shape.IsLeaf(node) {
+				total += masses[node]
+				t.weights[node] = uint64(math.Round(total*WeightsPerRow)) - given
+				given += t.weights[node]
+			}
 		}
-	}
+	})
 	partition.SumUp(shape, t.weights)
 	return t
 }
@@ -44,9 +49,21 @@ type Walker struct {
 
 // NewWalker returns a Walker at the root of a tree, with a profile for each axis.
 func NewWalker(shape *partition.Tree, profiles []*Profile) *Walker {
-	w := &Walker{Cursor: shape.Cursor(), profiles: profiles}
-	for _, profile := range profiles {
-		w.spans = append(w.spans, profile.Whole())
+	return WalkerFrom(shape.Cursor(), profiles)
+}
+
+// WalkerFrom returns a Walker that moves the given cursor.
+func WalkerFrom(at *partition.Cursor, profiles []*Profile) *Walker {
+	w := &Walker{Cursor: at, profiles: profiles}
+	for axis, profile := range profiles {
+		span, codes := profile.Whole(), at.Range(axis)
+		if codes.Low > span.Low {
+			span = profile.Cut(&span, codes.Low)[partition.Right]
+		}
+		if codes.High < span.High {
+			span = profile.Cut(&span, codes.High+1)[partition.Left]
+		}
+		w.spans = append(w.spans, span)
 	}
 	return w
 }
@@ -56,14 +73,19 @@ func NewWalker(shape *partition.Tree, profiles []*Profile) *Walker {
 func (w *Walker) Halves(visit func(side partition.Side, share float64)) {
 	cut := w.Cut()
 	span := &w.spans[cut.Axis()]
-	whole, halves := *span, w.profiles[cut.Axis()].Cut(span, cut.First())
-	for _, side := range partition.Sides {
-		back := w.Enter(cut, side)
-		*span = halves[side]
-		visit(side, whole.ShareOf(span))
-		w.Leave(back)
-	}
-	*span = whole
+	whole, middle := *span, w.profiles[cut.Axis()].seam(span, cut.First())
+
+	back := w.Enter(cut, partition.Left)
+	span.endAt(middle)
+	visit(partition.Left, whole.ShareOf(span))
+	span.endAt(whole.end())
+	w.Leave(back)
+
+	back = w.Enter(cut, partition.Right)
+	span.startAt(middle)
+	visit(partition.Right, whole.ShareOf(span))
+	span.startAt(whole.start())
+	w.Leave(back)
 }
 
 // Cells implements Weighted, with the leaves from left to right.

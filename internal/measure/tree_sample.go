@@ -10,37 +10,67 @@ import (
 
 // Sample implements Measure, by systematic sampling of the leaves.
 func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
-	return systematic{len(t.profiles), t.weights[partition.Root], func(p *part) func() {
-		s := &treeSampler{Tree: t, part: p, walker: NewWalker(t.shape, t.profiles)}
+	var lasts []uint64
+	var shortcuts []*shortcut
+	for _, profile := range t.profiles {
+		lasts, shortcuts = append(lasts, profile.Whole().High), append(shortcuts, profile.shortcutFor(rows))
+	}
+	return systematic{lasts, t.weights[partition.Root], func(p *part) func() {
+		s := &treeSampler{Tree: t, part: p, walker: NewWalker(t.shape, t.profiles), shortcuts: shortcuts}
 		return func() { s.draw(0, 0, p.rows) }
 	}}.sample(ctx, rows, seed, emit)
 }
 
-// RowsByNode returns how many of a sample's rows fall in each node, without drawing
-// them. Row i falls at (i·total + start)/rows, rounded down.
-func (t *Tree) RowsByNode(rows int64, seed uint64) []int64 {
-	counts, total, start := make([]int64, t.shape.Len()), t.weights[partition.Root], startFor(seed, t.weights[partition.Root])
-	var visit func(node partition.Node, weightBefore uint64, first, end int64)
-	visit = func(node partition.Node, weightBefore uint64, first, end int64) {
-		if counts[node] = end - first; t.shape.IsLeaf(node) || first == end {
-			return
-		}
-		left, right := t.shape.Children(node)
-		high, low := bits.Mul64(weightBefore+t.weights[left], uint64(rows))
-		low, carry := bits.Add64(low, total-1-start, 0)
-		middle, _ := bits.Div64(high+carry, low, total)
-		visit(left, weightBefore, first, int64(middle))
-		visit(right, weightBefore+t.weights[left], int64(middle), end)
+// A Share is the rows of a sample that fall in one node.
+type Share struct {
+	first, end   int64
+	weightBefore uint64
+}
+
+// Rows returns their number.
+func (s Share) Rows() int64 { return s.end - s.first }
+
+// A Census says how many of a sample's rows fall in each node, without drawing them.
+type Census struct {
+	tree               *Tree
+	rows, total, start uint64
+}
+
+// Census returns that of a sample.
+func (t *Tree) Census(rows int64, seed uint64) *Census {
+	return &Census{t, uint64(rows), t.weights[partition.Root], startFor(seed, t.weights[partition.Root])}
+}
+
+// Of returns a node's share.
+func (c *Census) Of(node partition.Node) Share {
+	if node == partition.Root {
+		return Share{end: int64(c.rows)}
 	}
-	visit(partition.Root, 0, 0, rows)
-	return counts
+	parent := c.tree.shape.Parent(node)
+	left, _ := c.tree.shape.Children(parent)
+	return c.Halves(parent, c.Of(parent))[node-left]
+}
+
+// Halves divides a node's share between its children. Row i falls at
+// (i·total + start)/rows, rounded down.
+func (c *Census) Halves(node partition.Node, whole Share) [2]Share {
+	if whole.Rows() == 0 {
+		return [2]Share{}
+	}
+	left, _ := c.tree.shape.Children(node)
+	before := whole.weightBefore + c.tree.weights[left]
+	high, low := bits.Mul64(before, c.rows)
+	low, carry := bits.Add64(low, c.total-1-c.start, 0)
+	middle, _ := bits.Div64(high+carry, low, c.total)
+	return [2]Share{{whole.first, int64(middle), whole.weightBefore}, {int64(middle), whole.end, before}}
 }
 
 // A treeSampler draws one part of a block.
 type treeSampler struct {
 	*Tree
 	*part
-	walker *Walker
+	walker    *Walker
+	shortcuts []*shortcut // by column
 }
 
 // draw makes the rows from first up to end, which fall in the walker's cell. That
@@ -61,20 +91,21 @@ func (s *treeSampler) draw(start uint64, first, end int) {
 	// This is Walker.Halves without the shares, and without the empty sides.
 	cut := w.Cut()
 	span := &w.spans[cut.Axis()]
-	whole, halves := *span, s.profiles[cut.Axis()].Cut(span, cut.First())
+	seam := s.profiles[cut.Axis()].seam(span, cut.First())
 	if first < firstRight {
-		back := w.Enter(cut, partition.Left)
-		*span = halves[partition.Left]
+		back, was := w.Enter(cut, partition.Left), span.end()
+		span.endAt(seam)
 		s.draw(start, first, firstRight)
+		span.endAt(was)
 		w.Leave(back)
 	}
 	if firstRight < end {
-		back := w.Enter(cut, partition.Right)
-		*span = halves[partition.Right]
+		back, was := w.Enter(cut, partition.Right), span.start()
+		span.startAt(seam)
 		s.draw(middle, firstRight, end)
+		span.startAt(was)
 		w.Leave(back)
 	}
-	*span = whole
 }
 
 // fill draws a leaf's rows as a Latin hypercube: in each column, one row falls in
@@ -83,6 +114,6 @@ func (s *treeSampler) fill(first, end int) {
 	fractions := s.fractions[first:end]
 	for j, profile := range s.profiles {
 		s.random.stratify(fractions)
-		profile.quantiles(&s.walker.spans[j], fractions, s.codes[j*len(s.points)+first:])
+		s.shortcuts[j].quantiles(profile, &s.walker.spans[j], fractions, s.codes[j*len(s.points)+first:])
 	}
 }

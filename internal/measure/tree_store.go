@@ -3,7 +3,9 @@ package measure
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
+	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -21,22 +23,36 @@ type StoredTree struct {
 // leaf.
 func (t *Tree) Store() *StoredTree {
 	stored := &StoredTree{Offsets: t.shape.Offsets()}
+	crown := t.shape.Crown()
+	limbs := make([][]byte, len(crown.Limbs))
+	parallel.Each(len(limbs), func(i int) { limbs[i] = t.appendCells(nil, crown.Limbs[i]) })
 	var put func(partition.Node)
 	put = func(node partition.Node) {
-		if t.shape.IsLeaf(node) || t.weights[node] == 0 {
-			stored.Cells = binary.AppendUvarint(stored.Cells, t.weights[node]+1)
-			return
+		switch {
+		case t.weights[node] == 0:
+			stored.Cells = t.appendCells(stored.Cells, node)
+		case crown.IsLimb(node):
+			stored.Cells = append(stored.Cells, limbs[slices.Index(crown.Limbs, node)]...)
+		default:
+			stored.Cells = append(stored.Cells, 0)
+			left, right := t.shape.Children(node)
+			put(left)
+			put(right)
 		}
-		stored.Cells = append(stored.Cells, 0)
-		left, right := t.shape.Children(node)
-		put(left)
-		put(right)
 	}
 	put(partition.Root)
 	for _, profile := range t.profiles {
 		stored.Profiles = append(stored.Profiles, profile.Pieces)
 	}
 	return stored
+}
+
+func (t *Tree) appendCells(cells []byte, node partition.Node) []byte {
+	if t.shape.IsLeaf(node) || t.weights[node] == 0 {
+		return binary.AppendUvarint(cells, t.weights[node]+1)
+	}
+	left, right := t.shape.Children(node)
+	return t.appendCells(t.appendCells(append(cells, 0), left), right)
 }
 
 // Load checks a stored tree against the columns' domains.

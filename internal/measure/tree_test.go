@@ -43,9 +43,9 @@ func TestEachLeafGetsItsShareToWithinOneRow(t *testing.T) {
 				changes++
 			}
 		}
-		byNode := tree.RowsByNode(rows, uint64(rows))
+		census := tree.Census(rows, uint64(rows))
 		tree.shape.VisitLeaves(func(at *partition.Cursor) {
-			if got, want := byNode[at.Node()], counts[at.Range(0).Low]; float64(got) != want {
+			if got, want := census.Of(at.Node()).Rows(), counts[at.Range(0).Low]; float64(got) != want {
 				t.Errorf("of %d rows, %d are foretold in a leaf and %v drawn", rows, got, want)
 			}
 		})
@@ -155,4 +155,32 @@ func TestStoredTrees(t *testing.T) {
 			t.Errorf("accepted: %s", name)
 		}
 	}
+}
+
+func TestLimbsAreStoredAndWalkedAsPartsOfTheWhole(t *testing.T) {
+	domain := schema.Domain{Top: 9999, Ordered: true}
+	shape := partition.NewTree(partition.OfColumn(0, domain))
+	for range 12 {
+		shape.SplitEach(shape.Leaves())
+	}
+	masses := make([]float64, shape.Len())
+	for node := range masses {
+		masses[node] = float64(node / 300 % 3)
+	}
+	profile, _ := NewProfile(Pieces{[]uint64{0, 77, 5000}, []float64{1, 2, 3}}, domain)
+	tree := NewTree(shape, masses, []*Profile{profile})
+	if !slices.Equal(tree.Store().Cells, tree.appendCells(nil, partition.Root)) || len(shape.Crown().Limbs) < 2 {
+		t.Error("the cells differ")
+	}
+	walker := NewWalker(shape, tree.profiles)
+	var visit func(partition.Side, float64)
+	visit = func(partition.Side, float64) {
+		if got := WalkerFrom(shape.CursorAt(walker.Node()), tree.profiles).spans; !slices.Equal(got, walker.spans) {
+			t.Fatalf("got %v, want %v", got, walker.spans)
+		}
+		if !walker.InLeaf() {
+			walker.Halves(visit)
+		}
+	}
+	visit(0, 0)
 }

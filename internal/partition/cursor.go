@@ -56,6 +56,9 @@ func (t *Tree) Cursor() *Cursor {
 // Node returns the cell that the cursor is in.
 func (c *Cursor) Node() Node { return c.node }
 
+// InLeaf reports whether the cell has no children.
+func (c *Cursor) InLeaf() bool { return c.tree.IsLeaf(c.node) }
+
 // Range returns the cell's codes along an axis.
 func (c *Cursor) Range(axis int) Range { return c.box[axis].Range }
 

@@ -1,6 +1,10 @@
 package partition
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/moraine/moraine/internal/huge"
+)
 
 // MaxLeaves bounds a tree's size, and so a release's. It is public, so stopping
 // at it is post-processing.
@@ -58,11 +62,11 @@ func (t *Tree) StepOf(n Node) int { return int(t.nodes[n].step) }
 
 // Leaves lists the leaves in the order of their numbers.
 func (t *Tree) Leaves() []Node {
-	leaves := make([]Node, 0, t.NumLeaves())
-	for n := range Node(len(t.nodes)) {
-		if t.IsLeaf(n) {
-			leaves = append(leaves, n)
-		}
+	// Each node is written and only a leaf is kept, because a branch could not be predicted.
+	leaves, found := huge.Make[Node](t.NumLeaves()), 0
+	for n, node := range t.nodes { // the last is a leaf
+		leaves[found] = Node(n)
+		found += int(uint32(node.left-1) >> 31)
 	}
 	return leaves
 }
@@ -91,7 +95,7 @@ func (t *Tree) VisitLeaves(visit func(*Cursor)) {
 // never touched, and so costs little.
 func (t *Tree) Reserve(leaves int) {
 	if leaves = min(leaves, MaxLeaves); 2*leaves > cap(t.nodes) {
-		t.nodes, t.splits = append(make([]node, 0, 2*leaves), t.nodes...), append(make([]Node, 0, leaves), t.splits...)
+		t.nodes, t.splits = append(huge.Make[node](2 * leaves)[:0], t.nodes...), append(huge.Make[Node](leaves)[:0], t.splits...)
 	}
 }
 
@@ -129,13 +133,4 @@ func (t *Tree) SplitEach(leaves []Node) {
 			at.Split()
 		}
 	})
-}
-
-// SumUp sets the value of every node that is not a leaf to its children's sum.
-func SumUp[Value int64 | uint64](t *Tree, byNode []Value) {
-	for n := Node(t.Len() - 1); n >= Root; n-- {
-		if left, right := t.Children(n); !t.IsLeaf(n) {
-			byNode[n] = byNode[left] + byNode[right]
-		}
-	}
 }
