@@ -42,6 +42,7 @@ func (b *bench) medians(commands [][]string) ([]cost, error) {
 	for range b.runs {
 		for i, command := range commands {
 			os.Remove(b.output()) // so that none pays for freeing another's output
+			os.Remove(b.parquetOutput())
 			c, err := measure(exec.Command(command[0], command[1:]...))
 			if err != nil {
 				return nil, err

@@ -1,9 +1,9 @@
 //go:build unix
 
 // Bench measures the moraine command from file to file, as ratios within one run:
-// against DuckDB copying the flights table, and against itself at other sizes. It
-// also times the transport solver against POT's. It exits with 1 if a target is
-// missed. See docs/measurements.md.
+// against DuckDB copying the flights table, and against itself in other formats, on one
+// core and at other sizes. It also times the transport solver against POT's. It exits
+// with 1 if a target is missed. See docs/measurements.md.
 //
 //	go run ./bench -data FOLDER [-duckdb PROGRAM] [-python PROGRAM] [-runs N] [-only PART]
 package main
@@ -36,8 +36,8 @@ func main() {
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has POT")
 	flag.IntVar(&b.runs, "runs", 3, "take the median of `N` runs")
-	only := flag.String("only", "", "run one `part`: speed, scaling, moments or transport")
-	if flag.Parse(); b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "scaling", "moments", "transport"}, *only) {
+	only := flag.String("only", "", "run one `part`: speed, parquet, cores, memory, scaling, moments or transport")
+	if flag.Parse(); b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "parquet", "cores", "memory", "scaling", "moments", "transport"}, *only) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -60,7 +60,10 @@ func (b *bench) run(only string) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func() error
-	}{{"speed", b.speed}, {"scaling", b.scaling}, {"moments", b.moments}, {"transport", b.transport}} {
+	}{
+		{"speed", b.speed}, {"parquet", b.parquet}, {"cores", b.cores}, {"memory", b.memory},
+		{"scaling", b.scaling}, {"moments", b.moments}, {"transport", b.transport},
+	} {
 		if err == nil && (only == "" || only == part.name) {
 			err = part.run()
 		}
@@ -75,8 +78,13 @@ func (b *bench) table(name string) string { return filepath.Join(b.data, name+".
 
 func (b *bench) output() string { return filepath.Join(b.scratch, "out.csv") }
 
+func (b *bench) parquetOutput() string { return filepath.Join(b.scratch, "out.parquet") }
+
 func (b *bench) synth(input, name, flags string) []string {
-	schema := filepath.Join(b.data, name+".schema.json")
+	return b.synthBy(input, filepath.Join(b.data, name+".schema.json"), flags)
+}
+
+func (b *bench) synthBy(input, schema, flags string) []string {
 	return append([]string{b.moraine, "synth", input, "--schema", schema, "--epsilon", "1", "-o", b.output()}, strings.Fields(flags)...)
 }
 
@@ -95,16 +103,21 @@ type speedTarget struct {
 }
 
 var speedTargets = []speedTarget{
-	{"flights", "--method tree", 2, 600},
-	{"flights", "--method marginals --delta 1e-9", 12, 1000},
-	{"flights", "--method marginals", 12, 1000},
+	{"flights", "--method tree", 1, 600},
+	{"flights", "--method marginals --delta 1e-9", 5, 1000},
+	{"flights", "--method marginals", 5, 1000},
 	{"adult", "--method marginals --delta 1e-9", 3, 1000},
 	{"adult", "--method marginals", 3, 1000},
 }
 
-func (b *bench) speed() error {
+// copyFlights has DuckDB write the format that the name ends in.
+func (b *bench) copyFlights(to string) []string {
 	quote := func(path string) string { return "'" + strings.ReplaceAll(path, "'", "''") + "'" }
-	commands := [][]string{{b.duckdb, "-c", fmt.Sprintf("COPY (FROM read_csv(%s)) TO %s", quote(b.table("flights")), quote(b.output()))}}
+	return []string{b.duckdb, "-c", fmt.Sprintf("COPY (FROM read_csv(%s)) TO %s", quote(b.table("flights")), quote(to))}
+}
+
+func (b *bench) speed() error {
+	commands := [][]string{b.copyFlights(b.output())}
 	for _, target := range speedTargets {
 		commands = append(commands, b.synth(b.table(target.table), target.table, target.flags))
 	}

@@ -54,12 +54,9 @@ func (b *bench) moments() error {
 		if err != nil {
 			return err
 		}
-		synth := func(flags string) []string {
-			return append([]string{b.moraine, "synth", table, "--schema", schema, "--epsilon", "1", "-o", b.output()}, strings.Fields(flags)...)
-		}
-		commands := [][]string{synth("--method tree")}
+		commands := [][]string{b.synthBy(table, schema, "--method tree")}
 		for _, target := range c.targets {
-			commands = append(commands, synth("--method moments --delta 1e-9 --target "+target))
+			commands = append(commands, b.synthBy(table, schema, "--method moments --delta 1e-9 --target "+target))
 		}
 		costs, err := b.medians(commands)
 		if err != nil {
