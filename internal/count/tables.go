@@ -2,6 +2,7 @@ package count
 
 import (
 	"context"
+	"math/bits"
 
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/parallel"
@@ -41,16 +42,24 @@ func (m *Memory) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, erro
 type binner struct {
 	*grid.Binning
 	column *table.Column
-	byCode []int32 // where there are few codes and many rows
-	bins   []int32
+	// guide holds the bin of each run of 2^shift codes, or mixed if it has several pieces.
+	guide []int32
+	shift uint
+	bins  []int32
 }
+
+const mixed = -1
 
 func newBinner(t *table.Table, binning *grid.Binning) *binner {
 	b := &binner{Binning: binning, column: &t.Columns[binning.Column], bins: make([]int32, min(stretchRows, t.Rows()))}
-	if last := t.Schema.Columns[binning.Column].Last(); last < uint64(min(t.Rows()/4, maxHistogramCodes)) {
-		b.byCode = make([]int32, last+1)
-		for code := range b.byCode {
-			b.byCode[code] = binning.Of(uint64(code))
+	// The guide stays in cache, and is quick to build beside a pass over the rows.
+	last, guideBits := t.Schema.Columns[binning.Column].Last(), min(16, max(1, bits.Len(uint(t.Rows()/16))))
+	b.shift = uint(max(0, bits.Len64(last)-guideBits))
+	b.guide = make([]int32, last>>b.shift+1)
+	for run := range uint64(len(b.guide)) {
+		piece := grid.Piece(b.Starts, run<<b.shift)
+		if b.guide[run] = b.Bins[piece]; piece != grid.Piece(b.Starts, (run+1)<<b.shift-1) {
+			b.guide[run] = mixed
 		}
 	}
 	return b
@@ -63,14 +72,11 @@ func (b *binner) load(firstRow, rows int) {
 		codes := buffer[:min(len(buffer), rows-done)]
 		bins := b.bins[done:][:len(codes)]
 		b.column.Read(codes, firstRow+done)
-		if byCode := b.byCode; byCode != nil {
-			for i, code := range codes {
-				bins[i] = byCode[code]
-			}
-			continue
-		}
+		guide, shift := b.guide, b.shift%64
 		for i, code := range codes {
-			bins[i] = b.Of(code)
+			if bins[i] = guide[code>>shift]; bins[i] == mixed {
+				bins[i] = b.Of(code)
+			}
 		}
 	}
 }

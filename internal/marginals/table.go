@@ -3,15 +3,17 @@ package marginals
 import (
 	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/vector"
 )
 
 // A table is a clique's expected counts. Fitting alternates between scaling it and
 // summing it, so a scaling waits to be done in the same pass as the next sum.
 type table struct {
-	counts []float64
-	by     *grid.Projection // of the scaling that waits, or nil
-	factor []float64
-	spare  []float64
+	counts  []float64
+	by      *grid.Projection // of the scaling that waits, or nil
+	factor  []float64
+	spare   []float64
+	buffers [2][]float64 // by half
 }
 
 // multiply scales each cell by its cell of the factor. The factor must stay as it
@@ -48,11 +50,13 @@ func (t *table) sum(onto *grid.Projection, sums []float64) {
 	clear(sums)
 	runs := len(onto.Outer)
 	if len(t.counts) < max(minSplitCells, 4*len(sums)) {
-		t.sumRuns(0, runs, onto, sums)
+		t.sumRuns(0, runs, onto, sums, &t.buffers[0])
 	} else {
 		t.spare = resize(t.spare, len(sums))
 		clear(t.spare)
-		parallel.Each(2, func(half int) { t.sumRuns(half*runs/2, (half+1)*runs/2, onto, [2][]float64{sums, t.spare}[half]) })
+		parallel.Each(2, func(half int) {
+			t.sumRuns(half*runs/2, (half+1)*runs/2, onto, [2][]float64{sums, t.spare}[half], &t.buffers[half])
+		})
 		for cell, value := range t.spare {
 			sums[cell] += value
 		}
@@ -60,18 +64,52 @@ func (t *table) sum(onto *grid.Projection, sums []float64) {
 	t.by = nil
 }
 
-func (t *table) sumRuns(first, end int, onto *grid.Projection, sums []float64) {
+func (t *table) sumRuns(first, end int, onto *grid.Projection, sums []float64, buffers *[]float64) {
 	inners := onto.Inner
 	if t.by == nil {
 		grid.Sum(&grid.Projection{Outer: onto.Outer[first:end], Inner: inners}, t.counts[first*len(inners):], sums)
 		return
 	}
-	byInners := t.by.Inner[:len(inners)]
+	// A run is scaled and summed as a vector. Where a projection does not keep its cells side
+	// by side, they pass through a buffer, which serves for as long as the offset stays the same.
+	size, byOuter, ontoOuter := len(inners), t.by.Outer, onto.Outer
+	*buffers = resize(*buffers, 2*size)
+	clear(*buffers)
+	spread, gathered, factorInPlace, sumsInPlace := (*buffers)[:size], (*buffers)[size:], isIdentity(t.by.Inner), isIdentity(inners)
 	for o := first; o < end; o++ {
-		run, factor, into := t.counts[o*len(inners):][:len(inners)], t.factor[t.by.Outer[o]:], sums[onto.Outer[o]:]
-		for i, inner := range inners {
-			run[i] *= factor[byInners[i]]
-			into[inner] += run[i]
+		factor, into := t.factor[byOuter[o]:], sums[ontoOuter[o]:]
+		if !factorInPlace {
+			if o == first || byOuter[o] != byOuter[o-1] {
+				spreadOut(spread, factor, t.by.Inner)
+			}
+			factor = spread
+		}
+		if sumsInPlace {
+			vector.ScaleAndAdd(t.counts[o*size:][:size], factor, into)
+		} else if vector.ScaleAndAdd(t.counts[o*size:][:size], factor, gathered); o+1 == end || ontoOuter[o+1] != ontoOuter[o] {
+			drain(gathered, into, inners)
 		}
 	}
+}
+
+func isIdentity(places []int32) bool {
+	for i, place := range places {
+		if int(place) != i {
+			return false
+		}
+	}
+	return true
+}
+
+func spreadOut(buffer, values []float64, places []int32) {
+	for i, place := range places[:len(buffer)] {
+		buffer[i] = values[place]
+	}
+}
+
+func drain(buffer, sums []float64, places []int32) {
+	for i, place := range places[:len(buffer)] {
+		sums[place] += buffer[i]
+	}
+	clear(buffer)
 }

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/moraine/moraine/internal/parallel"
@@ -60,6 +61,7 @@ type drawing struct {
 	// contexts holds each row's cell among the step's other columns.
 	contexts      []int32
 	order, sorted []uint32
+	keys          []uint16 // to sort by, for each row in order
 }
 
 func resize[T any](slice []T, size int) []T { return slices.Grow(slice[:0], size)[:size] }
@@ -72,6 +74,7 @@ func (d *drawing) run(n *Network, rows int, random *random, watched int) {
 		clear(d.bins[j])
 	}
 	d.contexts, d.order, d.sorted = resize(d.contexts, rows), resize(d.order, rows), resize(d.sorted, rows)
+	d.keys = resize(d.keys, rows)
 	for row := range d.order {
 		d.order[row] = uint32(row)
 	}
@@ -97,50 +100,76 @@ func (d *drawing) run(n *Network, rows int, random *random, watched int) {
 	}
 }
 
+const golden = 0x9e3779b9 // of 2^32
+
 // spread takes a step by a low-discrepancy sequence: rows with the same
 // probabilities get successive multiples of the golden ratio as their random
 // numbers. Rows are kept sorted by the bins last drawn, so that the sequence also
 // spreads evenly over those.
 func (d *drawing) spread(s *step) {
-	const golden = 0x9e3779b9 // of 2^32
 	firsts, bins := d.choices(s), d.bins[s.target().Column]
 	coarse, fine := int32(len(firsts)-1), firsts[len(firsts)-1]
 	phases := make([]uint32, int32(len(s.Weights))/fine*coarse)
 	for i := range phases {
 		phases[i] = uint32(d.random.next())
 	}
-	for _, row := range d.order {
-		context, was := d.contexts[row], int32(bins[row])
-		phase := &phases[context*coarse+was]
-		*phase += golden
-		point, cumulative := float32(*phase>>8)/(1<<24), s.cumulative[context*fine:]
-		bin := firsts[was]
-		for n := firsts[was+1] - bin; n > 1; n -= n / 2 {
-			var past int32
-			if cumulative[bin+n/2-1] <= point {
-				past = 1
-			}
-			bin += n / 2 & -past
+	// Rows go through each stage in batches, so that their cache misses overlap.
+	var searches [256]search
+	for first := 0; first < len(d.order); first += len(searches) {
+		rows := d.order[first:min(first+len(searches), len(d.order))]
+		batch, contexts, widest := searches[:len(rows)], d.contexts, int32(0)
+		for i, row := range rows {
+			batch[i].base, batch[i].at = contexts[row], int32(bins[row])
 		}
-		bins[row] = uint16(bin)
+		for i := range batch {
+			context, was := batch[i].base, batch[i].at
+			phase := phases[context*coarse+was] + golden
+			phases[context*coarse+was] = phase
+			batch[i] = search{context * fine, context*fine + firsts[was], firsts[was+1] - firsts[was], int32(math.Float32bits(float32(phase>>8) / (1 << 24)))}
+			widest = max(widest, batch[i].left)
+		}
+		for ; widest > 1; widest -= widest / 2 {
+			halve(batch, s.cumulative)
+		}
+		for i, row := range rows {
+			bin := uint16(batch[i].at - batch[i].base)
+			bins[row], d.keys[first+i] = bin, bin
+		}
 	}
-	d.sortBy(bins, int(fine))
+	d.sort(int(fine))
 }
 
-// sortBy sorts d.order by the rows' bins, stably, and returns where each bin ends.
-func (d *drawing) sortBy(bins []uint16, size int) (ends []int) {
-	next := make([]int, size+1)
-	for _, bin := range bins {
-		next[bin+1]++
+// A search looks for the first of some cumulative shares that is above a point.
+type search struct {
+	base     int32 // where the shares of the row's context begin
+	at, left int32 // the first share that it may be, and their number
+	point    int32 // a float's bits, which order as floats do where none is negative
+}
+
+// halve takes one step of each search that is not at its end.
+func halve(searches []search, cumulative []float32) {
+	for i := range searches {
+		s := &searches[i]
+		half := s.left >> 1
+		above := (s.point - int32(math.Float32bits(cumulative[s.at+max(half-1, 0)]))) >> 31
+		s.at, s.left = s.at+half&^above, s.left-half
 	}
-	for bin := range size {
-		next[bin+1] += next[bin]
+}
+
+// sort sorts d.order by d.keys, which are below size, stably. It returns where each key ends.
+func (d *drawing) sort(size int) (ends []int) {
+	next, order, sorted := make([]int, size+1), d.order, d.sorted
+	for _, key := range d.keys {
+		next[int(key)+1]++
 	}
-	for _, row := range d.order {
-		d.sorted[next[bins[row]]] = row
-		next[bins[row]]++
+	for key := range size {
+		next[key+1] += next[key]
 	}
-	d.order, d.sorted = d.sorted, d.order
+	for i, key := range d.keys {
+		place := next[key]
+		sorted[place], next[key] = order[i], place+1
+	}
+	d.order, d.sorted = sorted, order
 	return next[:size]
 }
 
@@ -153,7 +182,10 @@ func (d *drawing) appendCodes(codes []uint64) []uint64 {
 	for j, ladder := range d.ladders {
 		profile, starts, first := d.profiles[j], ladder.Starts[ladder.Top()], 0
 		rest := profile.Whole()
-		for bin, end := range d.sortBy(d.bins[j], len(starts)) {
+		for i, row := range d.order {
+			d.keys[i] = d.bins[j][row]
+		}
+		for bin, end := range d.sort(len(starts)) {
 			span := rest
 			if bin+1 < len(starts) {
 				halves := profile.Cut(&rest, starts[bin+1])

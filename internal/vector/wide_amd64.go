@@ -35,3 +35,15 @@ func bitsWide(words []uint64, bit uint64) uint64
 
 //go:noescape
 func matchesWide(block *[64]byte, a, b byte) uint64
+
+// scaleWide does as much of ScaleAndAdd as fills whole registers.
+func scaleWide(values, factors, sums []float64) (done int) {
+	if done = len(values) &^ 3; !hasAVX2 || done == 0 {
+		return 0
+	}
+	scaleFours(&values[0], &factors[0], &sums[0], done)
+	return done
+}
+
+//go:noescape
+func scaleFours(values, factors, sums *float64, length int)

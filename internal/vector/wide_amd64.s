@@ -106,7 +106,8 @@ four:
 	RET
 
 // From the last word down: one at a time to a multiple of 8, and then 8 at a time, with
-// the bit moved up to the sign.
+// the bit moved up to the sign. Callers work inwards from both ends of a long slice, which
+// the processor does not foresee, so it fetches ahead both ways.
 TEXT ·bitsWide(SB), NOSPLIT, $0-40
 	MOVQ words_base+0(FP), SI
 	MOVQ words_len+8(FP), CX
@@ -168,5 +169,25 @@ TEXT ·matchesWide(SB), NOSPLIT, $0-24
 	SHLQ $32, BX
 	ORQ  BX, AX
 	MOVQ AX, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// The length is a positive multiple of 4.
+TEXT ·scaleFours(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), DI
+	MOVQ factors+8(FP), SI
+	MOVQ sums+16(FP), DX
+	MOVQ length+24(FP), CX
+	XORQ AX, AX
+
+four:
+	VMOVUPD (DI)(AX*8), Y0
+	VMULPD (SI)(AX*8), Y0, Y0
+	VMOVUPD Y0, (DI)(AX*8)
+	VADDPD (DX)(AX*8), Y0, Y0
+	VMOVUPD Y0, (DX)(AX*8)
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  four
 	VZEROUPPER
 	RET

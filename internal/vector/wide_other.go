@@ -11,3 +11,5 @@ const hasAVX2 = false
 func bitsWide([]uint64, uint64) uint64 { panic("unreachable") }
 
 func matchesWide(*[64]byte, byte, byte) uint64 { panic("unreachable") }
+
+func scaleWide(_, _, _ []float64) (done int) { return 0 }

@@ -1,0 +1,59 @@
+package measure
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/grid/gridtest"
+)
+
+// spreadPlainly is spread, a row at a time.
+func (d *drawing) spreadPlainly(s *step) {
+	firsts, bins := d.choices(s), d.bins[s.target().Column]
+	coarse, fine := int32(len(firsts)-1), firsts[len(firsts)-1]
+	phases := make([]uint32, int32(len(s.Weights))/fine*coarse)
+	for i := range phases {
+		phases[i] = uint32(d.random.next())
+	}
+	for _, row := range d.order {
+		context, was := d.contexts[row], int32(bins[row])
+		phases[context*coarse+was] += golden
+		bin := firsts[was]
+		for bin+1 < firsts[was+1] && s.cumulative[context*fine+bin] <= float32(phases[context*coarse+was]>>8)/(1<<24) {
+			bin++
+		}
+		bins[row] = uint16(bin)
+	}
+	slices.SortStableFunc(d.order, func(a, b uint32) int { return cmp.Compare(bins[a], bins[b]) })
+}
+
+func TestSpreadMatchesAPlainOne(t *testing.T) {
+	const rows, contexts = 1000, 3
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 50 {
+		n := &Network{ladders: gridtest.Ladders(random, 1, 30)}
+		ladder := n.ladders[0]
+		known := random.IntN(ladder.Top())
+		s := &step{Conditional: Conditional{Scope: grid.Scope{{Rung: ladder.Top()}}}, known: []int{known}}
+		for range contexts * ladder.Size(ladder.Top()) {
+			s.Weights = append(s.Weights, float32(random.IntN(3)))
+		}
+		s.accumulate(n.choices(s))
+		start := func() *drawing {
+			d := &drawing{Network: n, random: newRandom(1, 0, 0), bins: make([][]uint16, 1), order: make([]uint32, rows), sorted: make([]uint32, rows), keys: make([]uint16, rows)}
+			for range rows {
+				d.bins[0], d.contexts = append(d.bins[0], uint16(d.random.below(uint64(ladder.Size(known))))), append(d.contexts, int32(d.random.below(contexts)))
+			}
+			d.random.permute(d.order)
+			return d
+		}
+		got, want := start(), start()
+		got.spread(s)
+		if want.spreadPlainly(s); !slices.Equal(got.bins[0], want.bins[0]) || !slices.Equal(got.order, want.order) {
+			t.Fatalf("from rung %d, the rows differ", known)
+		}
+	}
+}
