@@ -2,4 +2,4 @@
 
 package huge
 
-func advise[T any]([]T) {}
+func advise[T any]([]T, uintptr) {}

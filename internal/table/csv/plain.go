@@ -50,7 +50,7 @@ func (p *splitter) code(s *scanner, shape shape, coder *table.Coder) error {
 
 func (p *splitter) findStarts() {
 	if cap(p.starts) <= len(p.text) {
-		p.starts = make([]uint32, 2*chunkBytes+1)
+		p.starts = make([]uint32, 1+len(p.text)+len(p.text)/8) // chunks differ a little
 	}
 	text, starts, found, at := p.text, p.starts[:cap(p.starts)], 1, 0
 	for ; at+64 <= len(text); at += 64 {
