@@ -19,6 +19,7 @@ func Fill[Batch any](ctx context.Context, binding *schema.Binding, origin Origin
 	}
 	rows, tally := NewFor(binding), NewTally(binding)
 	tally.Origin = origin
+	door := newDoorkeeper(ctx)
 	var shown []int
 	for field, used := range UsedFields(binding) {
 		if used && visit != nil {
@@ -40,9 +41,9 @@ func Fill[Batch any](ctx context.Context, binding *schema.Binding, origin Origin
 			}
 			if visit != nil {
 				j.coder.show(visit)
-				return j.coder.Flush(NewFor(binding), tally)
+				return door.flush(j.coder, NewFor(binding), tally)
 			}
-			return j.coder.Flush(rows, tally)
+			return door.flush(j.coder, rows, tally)
 		})
 	return rows, tally, err
 }

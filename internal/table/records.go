@@ -62,10 +62,11 @@ func (t *Text) Code(ctx context.Context, s *schema.Schema) (*Table, *Tally, erro
 		return nil, nil, err
 	}
 	table, tally, coder, line := NewFor(binding), NewTally(binding), NewCoder(binding), int64(1)
+	door := newDoorkeeper(ctx)
 	for fields, err := range t.Records {
 		if line++; err == nil && line%BatchRows == 0 {
 			if err = ctx.Err(); err == nil {
-				err = coder.Flush(table, tally)
+				err = door.flush(coder, table, tally)
 			}
 		}
 		if err != nil {
@@ -73,5 +74,5 @@ func (t *Text) Code(ctx context.Context, s *schema.Schema) (*Table, *Tally, erro
 		}
 		coder.Add(fields, line)
 	}
-	return table, tally, coder.Flush(table, tally)
+	return table, tally, door.flush(coder, table, tally)
 }

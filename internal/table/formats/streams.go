@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -89,8 +90,10 @@ func peek(stream io.Reader) (start []byte, again io.Reader, err error) {
 // hold keeps a stream in memory, for a format that is read from its end. A temporary
 // file would leave real rows on a disk.
 func hold(stream io.Reader) (*io.SectionReader, error) {
-	content, err := io.ReadAll(io.LimitReader(stream, maxHeldBytes+1))
-	if int64(len(content)) > maxHeldBytes {
+	content, err := io.ReadAll(memory.Guarded(io.LimitReader(stream, maxHeldBytes+1), "the stream"))
+	if errors.Is(err, memory.ErrShort) {
+		err = advice.With(err, "Name the file itself, uncompressed. A table that is too large even so can be counted with --engine.")
+	} else if int64(len(content)) > maxHeldBytes {
 		err = advice.With(fmt.Errorf("a Parquet file or a workbook of over %d GiB cannot be read from a stream", maxHeldBytes>>30), "Name the file itself, uncompressed.")
 	}
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err

@@ -85,3 +85,18 @@ func FuzzLine(f *testing.F) {
 		}
 	})
 }
+
+func TestABatchOfEmptyObjectsHasFewCells(t *testing.T) {
+	const columns, lines = 1000, 100
+	r, b, read := newLineReader(strings.NewReader(strings.Repeat("{}\n", lines)), columns), new(batch), int64(0)
+	for more, _ := r.load(b); more; more, _ = r.load(b) {
+		for line := range b.objects {
+			if read++; line != read || (line-b.firstLine)*columns > batchCells {
+				t.Fatalf("line %d came as line %d, in the batch from line %d", read, line, b.firstLine)
+			}
+		}
+	}
+	if read != lines {
+		t.Errorf("%d lines were read", read)
+	}
+}

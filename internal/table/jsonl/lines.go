@@ -8,8 +8,9 @@ import (
 	"github.com/moraine/moraine/internal/table"
 )
 
-// batchBytes is small enough for a batch and its codes to stay in a core's cache.
-const batchBytes = 128 << 10
+// A batch and its codes are small enough to stay in a core's cache. Its bytes alone would not
+// bound the codes: a line of {} has one for every column.
+const batchBytes, batchCells = 128 << 10, 1 << 15
 
 // A batch is whole lines.
 type batch struct {
@@ -22,17 +23,18 @@ type batch struct {
 type lineReader struct {
 	input *bufio.Reader
 	lines int64 // read so far
+	most  int64 // lines in a batch
 	ended bool
 }
 
-func newLineReader(input io.Reader) *lineReader {
-	return &lineReader{input: bufio.NewReaderSize(input, batchBytes)}
+func newLineReader(input io.Reader, columns int) *lineReader {
+	return &lineReader{input: bufio.NewReaderSize(input, batchBytes), most: int64(1 + batchCells/columns)}
 }
 
 // load keeps only enough of an overlong line to tell that it is one.
 func (r *lineReader) load(b *batch) (bool, error) {
 	b.text, b.firstLine = b.text[:0], r.lines+1
-	for start := 0; !r.ended && start < batchBytes; {
+	for start := 0; !r.ended && start < batchBytes && r.lines < b.firstLine-1+r.most; {
 		piece, err := r.input.ReadSlice('\n')
 		piece = bytes.TrimSuffix(piece, []byte("\n"))
 		b.text = append(b.text, piece[:min(len(piece), table.MaxRecordBytes+1-(len(b.text)-start))]...)

@@ -29,7 +29,7 @@ func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, v
 		return nil, nil, err
 	}
 	binding.KeepsEmptyRows = true // an object of nulls is a row, not a spacer
-	lines := newLineReader(input)
+	lines := newLineReader(input, len(binding.Header))
 	if !sealed {
 		// These keys make no column. They are there for the owner's warning about ids.
 		start, err := lines.input.Peek(batchBytes)
@@ -90,7 +90,7 @@ func Text(input io.Reader) (*table.Text, error) {
 	if len(header) == 0 {
 		return nil, advice.With(errors.New("no line at the top is a JSON object with keys"), "Put one whole object on each line.")
 	}
-	lines := newLineReader(io.MultiReader(bytes.NewReader(start), input))
+	lines := newLineReader(io.MultiReader(bytes.NewReader(start), input), len(header))
 	return &table.Text{Header: header, Records: func(yield func([][]byte, error) bool) {
 		r := newRecord(newNames(header), make([]spelling.Style, len(header)), slices.Repeat([]bool{true}, len(header)))
 		for b := new(batch); ; {

@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -40,6 +41,7 @@ type file struct {
 	groups  []format.RowGroup
 	// allowance is what is left of the bytes that it may unpack to.
 	allowance int64
+	guard     memory.Guard
 }
 
 // A leaf is a column of values. One in a struct is named "struct.field".
@@ -160,7 +162,7 @@ func (f *file) read(offset, length int64) ([]byte, error) {
 	if offset < 0 || length < 0 || length > f.content.Size() || offset > f.content.Size()-length {
 		return nil, errDamaged
 	}
-	if err := f.spend(length); err != nil {
+	if err := f.reserve(length, 1); err != nil {
 		return nil, err
 	}
 	data := make([]byte, length)
@@ -168,4 +170,15 @@ func (f *file) read(offset, length int64) ([]byte, error) {
 		return nil, err
 	}
 	return data, nil
+}
+
+// reserve is spend, for bytes that are about to be held, and that swell so many times in decoding.
+func (f *file) reserve(bytes, swelling int64) error {
+	if err := f.spend(bytes); err != nil {
+		return err
+	}
+	if err := f.guard.Admit("a row group", bytes*swelling, 0); err != nil {
+		return advice.With(err, "Count the table in Spark with --engine (see docs/engines.md), export it in smaller row groups, or allow Moraine more memory.")
+	}
+	return nil
 }

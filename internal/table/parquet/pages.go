@@ -105,8 +105,11 @@ func (c *cursor) readPage(rowsLeft int64) error {
 	if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(packed) {
 		return errDamaged
 	}
-	if size > maxPageBytes || c.file.spend(int64(size)) != nil {
+	if size > maxPageBytes {
 		return table.ErrOverpacked
+	}
+	if err := c.file.reserve(int64(size), 4); err != nil { // as it is, decoded and spelled
+		return err
 	}
 	switch header.Type {
 	case format.DictionaryPage:
@@ -150,7 +153,7 @@ func (c *cursor) readDictionary(count int32, packed []byte, size int) error {
 	if count < 0 || int(count) > 8*size {
 		return errDamaged
 	}
-	if err := c.file.spend(bytesPerEntry * int64(count)); err != nil {
+	if err := c.file.reserve(bytesPerEntry*int64(count), 2); err != nil {
 		return err
 	}
 	data, err := decompress(c.chunk.Codec, packed, size)
@@ -174,8 +177,11 @@ func (c *cursor) decode(rows int, rowsLeft int64, levels []byte, scheme format.E
 	if rows < 0 || int64(rows) > rowsLeft {
 		return errDamaged
 	}
-	if rows > maxPageValues || c.file.spend(int64(rows)) != nil {
+	if rows > maxPageValues {
 		return table.ErrOverpacked
+	}
+	if err := c.file.reserve(int64(rows), 8); err != nil {
+		return err
 	}
 	c.rows, c.next, c.levels, c.indexes = rows, 0, nil, nil
 	filled := rows

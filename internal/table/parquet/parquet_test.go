@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -211,6 +213,14 @@ func FuzzValues(f *testing.F) {
 
 func TestNestedNamesAreNeverPublishedUnasked(t *testing.T) {
 	if _, _, err := Read(t.Context(), whole(sample(t, "types")), schema.Everything(), true, nil); err == nil || !strings.Contains(err.Error(), "nested columns") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARowGroupBeyondMemoryIsRefused(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(200 << 20))
+	c := cursor{stretch: stretch{column: &leaf{}}, file: &file{allowance: 1 << 40}}
+	if err := c.decode(maxPageValues, maxPageValues, nil, format.RLEDictionary, nil); !errors.Is(err, memory.ErrShort) {
 		t.Errorf("got %v", err)
 	}
 }

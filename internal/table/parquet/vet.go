@@ -95,7 +95,7 @@ func (f *file) vet(scheme format.Encoding, data []byte, count, width int) error 
 	if size > maxPageBytes {
 		return table.ErrOverpacked
 	}
-	return f.spend(size)
+	return f.reserve(size, 1)
 }
 
 func sumOfLengths(data []byte, count int) (sum int64, rest []byte, ok bool) {

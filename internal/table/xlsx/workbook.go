@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -207,11 +208,16 @@ func (b *workbook) readStrings(part string) error {
 	}
 	s, tags := &b.strings, newTokenizer(content)
 	s.bad = map[int]bool{}
+	var guard memory.Guard
 	for tags.next() {
 		if string(tags.name) != "si" || tags.closes {
 			continue
 		}
 		item := tags.appendContent(s.text, "si")
+		held := int64(len(item.text) + 4*len(s.ends)) // growing takes a longer copy
+		if err := guard.Admit("the workbook's text", int64(len(item.text)-len(s.text)+4), held+held/4); err != nil {
+			return advice.With(err, "Save the table as CSV, or allow Moraine more memory.")
+		}
 		if s.text = item.text; !item.sound {
 			s.bad[len(s.ends)] = true
 		}
