@@ -117,7 +117,7 @@ type survey struct {
 }
 
 func checkInMemory(ctx context.Context, source Source, by *schema.Schema, progress func(Progress)) (survey, error) {
-	rows, tally, err := source.read(ctx, by, false, progress)
+	rows, tally, err := source.read(reservingToCheck(ctx), by, false, progress)
 	if err != nil {
 		return survey{}, err
 	}

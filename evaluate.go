@@ -96,10 +96,10 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 	if err != nil {
 		return nil, err
 	}
-	if c.Real, err = options.load(ctx, real, false); err != nil {
+	if c.Real, err = options.load(reservingToCompare(ctx, 0), real, false); err != nil {
 		return nil, err
 	}
-	if c.Synthetic, err = options.load(ctx, synthetic, true); err != nil {
+	if c.Synthetic, err = options.load(reservingToCompare(ctx, c.Real.Rows()), synthetic, true); err != nil {
 		return nil, err
 	}
 	others := []*distance.Table{c.Synthetic, c.Real.Bootstrap()}

@@ -29,6 +29,7 @@ func inMemory(rows *table.Table) realRows {
 // read is the step that sees exact facts about the table. It passes them to
 // the owner alone, and under Sealed to nobody.
 func (p plan) read(ctx context.Context, source Source, salt uint64) (realRows, error) {
+	ctx = p.reserving(ctx)
 	if p.Sealed {
 		all, _, err := source.read(ctx, p.reading, true, nil)
 		if err != nil {

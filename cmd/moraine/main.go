@@ -16,6 +16,7 @@ import (
 
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/memory"
 )
 
 const (
@@ -24,6 +25,7 @@ const (
 )
 
 func main() {
+	memory.Restrain()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
 	os.Exit(run(ctx))
