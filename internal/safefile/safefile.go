@@ -20,6 +20,8 @@ type File struct {
 	name   string // as the user gave it
 	target string // empty if written directly
 	file   *os.File
+	// Of the bytes written, so many are on their way to the disk.
+	written, sent int64
 }
 
 // IsStream reports whether a path names a device or a pipe, or a descriptor that
@@ -117,8 +119,16 @@ func Same(a, b string) bool {
 	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
+// sendBytes at a time go to the disk while more is being made, so that Commit has little to wait for.
+const sendBytes = 4 << 20
+
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
+	if f.written += int64(n); f.target != "" && f.written-f.sent >= sendBytes {
+		whole := (f.written - f.sent) / sendBytes * sendBytes
+		startSaving(f.file, f.sent, whole)
+		f.sent += whole
+	}
 	return n, f.explain(err)
 }
 

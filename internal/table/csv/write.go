@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"sync"
 
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
@@ -16,6 +17,7 @@ type Writer struct {
 	output    io.Writer
 	columns   []speller
 	separator byte
+	buffers   sync.Pool // of *[]byte, kept from one Write to the next
 }
 
 // A speller writes one column's cells.
@@ -53,6 +55,7 @@ const maxListedCodes = 1 << 13
 // much it prepares.
 func NewWriter(output io.Writer, s *schema.Schema, separator byte, rows int64) *Writer {
 	w := &Writer{output: output, separator: separator}
+	w.buffers.New = func() any { return new([]byte) }
 	for _, column := range s.Columns {
 		// The values of an ordered column all have the same punctuation.
 		first := column.Append(nil, 0)
@@ -141,7 +144,7 @@ func (w recordWriter) Close() error { return w.output.Flush() }
 
 type writeJob struct {
 	codes []uint64
-	text  []byte
+	text  *[]byte
 }
 
 // Write writes rows, given as one row's codes after another's, on all cores.
@@ -154,9 +157,13 @@ func (w *Writer) Write(ctx context.Context, codes []uint64) error {
 			job.codes, codes = codes[:n], codes[n:]
 			return n > 0, nil
 		},
-		func(job *writeJob) { job.text = w.appendRows(job.text[:0], job.codes) },
+		func(job *writeJob) {
+			job.text = w.buffers.Get().(*[]byte)
+			*job.text = w.appendRows((*job.text)[:0], job.codes)
+		},
 		func(job *writeJob) error {
-			_, err := w.output.Write(job.text)
+			defer w.buffers.Put(job.text)
+			_, err := w.output.Write(*job.text)
 			return err
 		})
 }

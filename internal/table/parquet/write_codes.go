@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -24,13 +25,15 @@ type CodeWriter struct {
 	written  int64
 	footer   format.FileMetaData
 	encoders []*encoder
-	chunks   []pages // of the row group so far, by column
-	rows     int64   // in those
+	chunks   []pages   // of the row group so far, by column
+	rows     int64     // in those
+	desks    sync.Pool // of *desk, kept from one Write to the next
 }
 
 // NewCodeWriter starts a file of the given number of rows, which only guides its encodings.
 func NewCodeWriter(output io.Writer, s *schema.Schema, rows int64) (*CodeWriter, error) {
 	w := &CodeWriter{output: output, chunks: make([]pages, len(s.Columns))}
+	w.desks.New = func() any { return &desk{pages: make([]pages, len(s.Columns))} }
 	// The footer of an empty table declares the types, so they are chosen in one place.
 	var empty bytes.Buffer
 	if err := NewWriter(&empty, table.FieldsOf(s)).Close(); err != nil {
@@ -54,9 +57,13 @@ func (w *CodeWriter) put(data []byte) error {
 
 type pageJob struct {
 	codes []uint64
+	*desk
+	err error
+}
+
+type desk struct {
 	pages []pages // by column
 	bench workbench
-	err   error
 }
 
 // Write writes rows, given as one row's codes after another's.
@@ -70,9 +77,7 @@ func (w *CodeWriter) Write(ctx context.Context, codes []uint64) error {
 			return n > 0, nil
 		},
 		func(job *pageJob) {
-			if job.pages == nil {
-				job.pages = make([]pages, columns)
-			}
+			job.desk = w.desks.Get().(*desk)
 			for j, e := range w.encoders {
 				if !e.page(&job.pages[j], job.codes[j:], columns, &job.bench) {
 					job.err = errBeyondRange(e.Name)
@@ -80,6 +85,7 @@ func (w *CodeWriter) Write(ctx context.Context, codes []uint64) error {
 			}
 		},
 		func(job *pageJob) error {
+			defer w.desks.Put(job.desk)
 			if job.err != nil {
 				return job.err
 			}
