@@ -1,6 +1,9 @@
 package count
 
 import (
+	"runtime"
+
+	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/partition"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -24,13 +27,27 @@ func (m *Memory) histogram(column int) Histogram {
 	if h, known := m.histograms[column]; known {
 		return h
 	}
-	h := make([]int64, m.table.Schema.Columns[column].Last()+2)
-	var buffer [table.BatchRows]uint64
-	for row := 0; row < m.table.Rows(); row += len(buffer) {
-		codes := buffer[:min(len(buffer), m.table.Rows()-row)]
-		m.table.Columns[column].Read(codes, row)
-		for _, code := range codes {
-			h[code+1]++
+	// Each core counts every so-many-th page on its own.
+	rows := m.table.Rows()
+	parts := make([][]int64, min(runtime.GOMAXPROCS(0), 1+rows/table.PageRows))
+	parallel.Each(len(parts), func(i int) {
+		part := make([]int64, m.table.Schema.Columns[column].Last()+2)
+		var buffer [table.BatchRows]uint64
+		for page := i * table.PageRows; page < rows; page += len(parts) * table.PageRows {
+			for row := page; row < min(page+table.PageRows, rows); row += len(buffer) {
+				codes := buffer[:min(len(buffer), rows-row)]
+				m.table.Columns[column].Read(codes, row)
+				for _, code := range codes {
+					part[code+1]++
+				}
+			}
+		}
+		parts[i] = part
+	})
+	h := parts[0]
+	for _, part := range parts[1:] {
+		for code, count := range part {
+			h[code] += count
 		}
 	}
 	m.histograms[column] = Accumulate(h)
