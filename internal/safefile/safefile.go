@@ -20,8 +20,7 @@ type File struct {
 	name   string // as the user gave it
 	target string // empty if written directly
 	file   *os.File
-	// Of the bytes written, so many are on their way to the disk.
-	written, sent int64
+	early  earlySync
 }
 
 // IsStream reports whether a path names a device or a pipe, or a descriptor that
@@ -119,15 +118,10 @@ func Same(a, b string) bool {
 	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
-// sendBytes at a time go to the disk while more is being made, so that Commit has little to wait for.
-const sendBytes = 4 << 20
-
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
-	if f.written += int64(n); f.target != "" && f.written-f.sent >= sendBytes {
-		whole := (f.written - f.sent) / sendBytes * sendBytes
-		startSaving(f.file, f.sent, whole)
-		f.sent += whole
+	if f.target != "" {
+		f.early.wrote(f.file, n)
 	}
 	return n, f.explain(err)
 }
@@ -137,7 +131,7 @@ func (f *File) Commit() error {
 	if f.target == "" {
 		return f.explain(f.file.Close())
 	}
-	err := errors.Join(f.file.Sync(), f.file.Close())
+	err := errors.Join(f.file.Sync(), f.early.wait(), f.file.Close())
 	if err == nil {
 		err = os.Rename(f.file.Name(), f.target)
 	}
@@ -150,6 +144,7 @@ func (f *File) Commit() error {
 // Discard removes what was written, and leaves the target as it was. After Commit
 // it does nothing.
 func (f *File) Discard() {
+	f.early.wait()
 	f.file.Close()
 	if f.target != "" {
 		os.Remove(f.file.Name())
