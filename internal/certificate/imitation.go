@@ -3,6 +3,7 @@ package certificate
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // An imitation draws from the distribution of discrete Laplace noise, by inverting
@@ -12,21 +13,24 @@ type imitation struct {
 	rate, norm float64
 	// byBucket holds the draw for each of the equal parts of [0, 1) that give only
 	// one, and NaN for the rest.
-	byBucket [1 << bucketBits]float32
+	byBucket *[1 << bucketBits]float32
 }
 
 const bucketBits = 12
 
+var noBuckets = [1 << bucketBits]float32(slices.Repeat([]float32{float32(math.NaN())}, 1<<bucketBits))
+
 func newImitation(rate float64, draws int) *imitation {
-	m := &imitation{rate: rate, norm: 1 + math.Exp(-rate)}
+	m := &imitation{rate: rate, norm: 1 + math.Exp(-rate), byBucket: &noBuckets}
+	if draws <= len(m.byBucket) { // the table would cost more than it saves
+		return m
+	}
+	m.byBucket = new(noBuckets)
 	below := math.NaN()
 	for bucket := range m.byBucket {
-		above := math.NaN()
-		if draws > len(m.byBucket) { // or the table would cost more than it saves
-			above = m.quantile(float64(bucket+1) / (1 << bucketBits))
-		}
-		if m.byBucket[bucket] = float32(below); float64(m.byBucket[bucket]) != above {
-			m.byBucket[bucket] = float32(math.NaN())
+		above := m.quantile(float64(bucket+1) / (1 << bucketBits))
+		if below == above && float64(float32(above)) == above {
+			m.byBucket[bucket] = float32(above)
 		}
 		below = above
 	}
