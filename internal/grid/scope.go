@@ -65,6 +65,7 @@ func (l Ladders) Grid(scope Scope) (g Grid) {
 type Projection struct {
 	Outer, Inner []int32
 	Size         int // of the smaller table
+	layout
 }
 
 // innerCells is enough for the loop over Inner to outweigh its setting up.
@@ -94,7 +95,8 @@ func (l Ladders) Project(from, onto Scope) *Projection {
 	for split > 0 && l.Cells(from[split:]) < innerCells {
 		split--
 	}
-	return &Projection{offsets(from[:split]), offsets(from[split:]), l.Cells(onto)}
+	inner := offsets(from[split:])
+	return &Projection{offsets(from[:split]), inner, l.Cells(onto), layoutOf(inner)}
 }
 
 // Sum adds each cell of a table to its cell of the smaller one.

@@ -1,6 +1,9 @@
 package marginals
 
-import "github.com/moraine/moraine/internal/grid"
+import (
+	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/vector"
+)
 
 // An overlap is two measurements that both say something of the same cells.
 type overlap struct {
@@ -33,24 +36,24 @@ func newOverlap(ladders grid.Ladders, shared grid.Scope, a, b *measurement) (o o
 // as each table would keep undoing the other's step.
 func (o *overlap) reconcile(scratch *[]float64) {
 	a, b := &o.sides[0], &o.sides[1]
-	*scratch = resize(*scratch, 2*a.onto.Size)
+	*scratch = resize(*scratch, 2*a.onto.Size+max(len(a.onto.Inner), len(b.onto.Inner)))
 	clear(*scratch)
-	gaps, others := (*scratch)[:a.onto.Size], (*scratch)[a.onto.Size:]
-	grid.Sum(a.onto, a.target, gaps)
-	grid.Sum(b.onto, b.target, others)
+	gaps, others, run := (*scratch)[:a.onto.Size], (*scratch)[a.onto.Size:2*a.onto.Size], (*scratch)[2*a.onto.Size:]
+	a.onto.SumFloats(a.target, gaps)
+	b.onto.SumFloats(b.target, others)
 	for cell, other := range others {
 		gaps[cell] = (gaps[cell] - other) / (a.slack*a.parts[cell] + b.slack*b.parts[cell])
 	}
-	a.shift(gaps, -a.slack)
-	b.shift(gaps, b.slack)
+	a.shift(gaps, -a.slack, run)
+	b.shift(gaps, b.slack, run)
 }
 
-func (s *overlapSide) shift(gaps []float64, by float64) {
-	inners := s.onto.Inner
+func (s *overlapSide) shift(gaps []float64, by float64, run []float64) {
+	run = run[:len(s.onto.Inner)]
 	for o, outer := range s.onto.Outer {
-		run, from := s.target[o*len(inners):][:len(inners)], gaps[outer:]
-		for i, inner := range inners {
-			run[i] += by * from[inner]
+		if o == 0 || outer != s.onto.Outer[o-1] {
+			s.onto.FillRun(run, gaps[outer:])
 		}
+		vector.AddCombination(s.target[o*len(run):][:len(run)], []float64{by}, run, 0)
 	}
 }

@@ -65,51 +65,29 @@ func (t *table) sum(onto *grid.Projection, sums []float64) {
 }
 
 func (t *table) sumRuns(first, end int, onto *grid.Projection, sums []float64, buffers *[]float64) {
-	inners := onto.Inner
 	if t.by == nil {
-		grid.Sum(&grid.Projection{Outer: onto.Outer[first:end], Inner: inners}, t.counts[first*len(inners):], sums)
+		onto.SumRuns(first, end, t.counts, sums)
 		return
 	}
 	// A run is scaled and summed as a vector. Where a projection does not keep its cells side
 	// by side, they pass through a buffer, which serves for as long as the offset stays the same.
-	size, byOuter, ontoOuter := len(inners), t.by.Outer, onto.Outer
+	size, byOuter, ontoOuter := len(onto.Inner), t.by.Outer, onto.Outer
 	*buffers = resize(*buffers, 2*size)
 	clear(*buffers)
-	spread, gathered, factorInPlace, sumsInPlace := (*buffers)[:size], (*buffers)[size:], isIdentity(t.by.Inner), isIdentity(inners)
+	spread, gathered, factorInPlace, sumsInPlace := (*buffers)[:size], (*buffers)[size:], t.by.KeepsRuns(), onto.KeepsRuns()
 	for o := first; o < end; o++ {
 		factor, into := t.factor[byOuter[o]:], sums[ontoOuter[o]:]
 		if !factorInPlace {
 			if o == first || byOuter[o] != byOuter[o-1] {
-				spreadOut(spread, factor, t.by.Inner)
+				t.by.FillRun(spread, factor)
 			}
 			factor = spread
 		}
 		if sumsInPlace {
 			vector.ScaleAndAdd(t.counts[o*size:][:size], factor, into)
 		} else if vector.ScaleAndAdd(t.counts[o*size:][:size], factor, gathered); o+1 == end || ontoOuter[o+1] != ontoOuter[o] {
-			drain(gathered, into, inners)
+			onto.AddRun(gathered, into)
+			clear(gathered)
 		}
 	}
-}
-
-func isIdentity(places []int32) bool {
-	for i, place := range places {
-		if int(place) != i {
-			return false
-		}
-	}
-	return true
-}
-
-func spreadOut(buffer, values []float64, places []int32) {
-	for i, place := range places[:len(buffer)] {
-		buffer[i] = values[place]
-	}
-}
-
-func drain(buffer, sums []float64, places []int32) {
-	for i, place := range places[:len(buffer)] {
-		sums[place] += buffer[i]
-	}
-	clear(buffer)
 }

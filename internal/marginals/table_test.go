@@ -27,7 +27,9 @@ func TestScalingWhileSummingMatchesScalingFirst(t *testing.T) {
 		plain := table{counts: slices.Clone(fused.counts), by: by, factor: fused.factor}
 		got, want := make([]float64, onto.Size), make([]float64, onto.Size)
 		fused.sum(onto, got)
-		if grid.Sum(onto, plain.settled(), want); !slices.Equal(got, want) || !slices.Equal(fused.counts, plain.counts) {
+		again := make([]float64, onto.Size)
+		onto.SumFloats(fused.counts, again)
+		if grid.Sum(onto, plain.settled(), want); !slices.Equal(got, want) || !slices.Equal(again, want) || !slices.Equal(fused.counts, plain.counts) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	}

@@ -103,11 +103,13 @@ func (t *tree) collect(rows float64) {
 // pass brings one end of the edge above a clique up to date with the other.
 func (c *clique) pass(from *clique, fromOnto *grid.Projection, to *clique, toOnto *grid.Projection) {
 	from.sum(fromOnto, c.ratios)
-	for cell, now := range c.ratios {
-		if c.ratios[cell] = 0; c.separator[cell] > tiny {
-			c.ratios[cell] = now / c.separator[cell]
+	ratios, separator := c.ratios, c.separator[:len(c.ratios)]
+	for cell, now := range ratios {
+		ratio := 0.0
+		if was := separator[cell]; was > tiny {
+			ratio = now / was
 		}
-		c.separator[cell] = now
+		ratios[cell], separator[cell] = ratio, now
 	}
 	to.multiply(toOnto, c.ratios)
 }
