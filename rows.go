@@ -3,10 +3,13 @@ package moraine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/count"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -32,7 +35,9 @@ func (p plan) read(ctx context.Context, source Source, salt uint64) (realRows, e
 	ctx = p.reserving(ctx)
 	if p.Sealed {
 		all, _, err := source.read(ctx, p.reading, true, nil)
-		if err != nil {
+		if errors.Is(err, memory.ErrShort) { // which part was too large would say more of the rows
+			return realRows{}, source.blame(advice.With(fmt.Errorf("the table %w", memory.ErrShort), useAnEngine))
+		} else if err != nil {
 			return realRows{}, err
 		}
 		return inMemory(p.capRows(all, salt)), nil

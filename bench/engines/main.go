@@ -8,6 +8,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -106,10 +107,20 @@ func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) er
 	})
 	select {
 	case failure := <-killed:
-		return errors.Join(err, failure)
+		return errors.Join(err, failure, reportLosses())
 	default:
 		return errors.Join(err, errors.New("the release ended before the worker was killed"))
 	}
+}
+
+// reportLosses shows from Spark's log that the kill took an executor, and work with it.
+func reportLosses() error {
+	text, err := os.ReadFile(filepath.Join(os.Getenv("MORAINE_TEST_LOGS"), "spark.log"))
+	executors, tasks := bytes.Count(text, []byte("Lost executor")), bytes.Count(text, []byte("Lost task"))
+	if fmt.Printf("Spark's log: lost executors %d, lost tasks %d.\n", executors, tasks); err == nil && executors == 0 {
+		err = errors.New("no executor was lost")
+	}
+	return err
 }
 
 type mechanism func(context.Context, count.Counter, *schema.Schema) error
