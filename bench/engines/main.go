@@ -4,11 +4,10 @@
 // those in memory. If Spark has workers, it then kills one in the middle of a pass. It exits with 1
 // if a count differs. See docs/measurements.md.
 //
-//	scripts/with-engines --workers 2 go run ./bench/engines -data FOLDER [-table NAME] [-duckdb PROGRAM]
+//	scripts/with-engines --workers 2 go run ./bench/engines -data FOLDER [-table NAME] [-duckdb PROGRAM] [-kill-only]
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -16,6 +15,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -39,10 +39,11 @@ func main() {
 	data := flag.String("data", "", "the `folder` with the table, as NAME.csv and NAME.schema.json")
 	name := flag.String("table", "flights", "the table's `NAME`")
 	duckdb := flag.String("duckdb", "duckdb", "DuckDB's command-line `program`, which writes the Parquet for Spark")
+	killOnly := flag.Bool("kill-only", false, "run only the release in which a worker is killed")
 	if flag.Parse(); *data == "" || os.Getenv("MORAINE_TEST_POSTGRES") == "" || os.Getenv("MORAINE_TEST_SPARK") == "" {
 		log.Fatal("usage: scripts/with-engines --workers 2 go run ./bench/engines -data FOLDER")
 	}
-	if err := run(context.Background(), filepath.Join(*data, *name), *duckdb); err != nil {
+	if err := run(context.Background(), filepath.Join(*data, *name), *duckdb, *killOnly); err != nil {
 		log.Fatal("engines: ", err)
 	}
 }
@@ -53,7 +54,7 @@ type bench struct {
 	memory count.Counter
 }
 
-func run(ctx context.Context, stem, duckdb string) error {
+func run(ctx context.Context, stem, duckdb string, killOnly bool) error {
 	text, err := os.ReadFile(stem + ".schema.json")
 	if err != nil {
 		return err
@@ -82,18 +83,18 @@ func run(ctx context.Context, stem, duckdb string) error {
 		open  sql.Opener
 		fit   mechanism
 	}{{"PostgreSQL, tree", inPostgres, fitTree}, {"PostgreSQL, marginals", inPostgres, fitMarginals}, {"Spark, marginals", inSpark, fitMarginals}, {"Spark, tree", inSpark, fitTree}} {
-		if err := b.release(ctx, job.title, job.open, job.fit, nil); err != nil {
-			return err
+		if err == nil && !killOnly {
+			err = b.release(ctx, job.title, job.open, job.fit, nil)
 		}
 	}
 	workers := strings.Fields(os.Getenv("MORAINE_TEST_SPARK_WORKERS"))
-	if len(workers) < 2 {
-		return nil
+	if err != nil || len(workers) < 2 {
+		return err
 	}
 	return b.killingWorker(ctx, inSpark, workers[0])
 }
 
-// killingWorker kills a worker, with its executor, soon after the sixth statement starts.
+// killingWorker kills a worker, with its executor, once both workers have tasks of the sixth statement.
 func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) error {
 	group, err := strconv.Atoi(id)
 	if err != nil || group < 2 {
@@ -102,7 +103,13 @@ func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) er
 	killed := make(chan error, 1)
 	err = b.release(ctx, "Spark, tree, with a worker killed during pass 6", open, fitTree, func(pass int) {
 		if pass == 6 {
-			time.AfterFunc(2*time.Second, func() { killed <- syscall.Kill(-group, syscall.SIGKILL) })
+			before := inSparkLog(taskStart)
+			go func() {
+				for inSparkLog(taskStart) < before+2 {
+					time.Sleep(20 * time.Millisecond)
+				}
+				killed <- syscall.Kill(-group, syscall.SIGKILL)
+			}()
 		}
 	})
 	select {
@@ -113,14 +120,22 @@ func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) er
 	}
 }
 
-// reportLosses shows from Spark's log that the kill took an executor, and work with it.
+// Spark numbers a task's attempts after a point, from 0.
+const taskStart, taskRetry = `Starting task`, `Starting task \d+\.[1-9]`
+
+// inSparkLog counts a pattern in the driver's log, which is empty if it cannot be read.
+func inSparkLog(pattern string) int {
+	text, _ := os.ReadFile(filepath.Join(os.Getenv("MORAINE_TEST_LOGS"), "spark.log"))
+	return len(regexp.MustCompile(pattern).FindAllIndex(text, -1))
+}
+
+// reportLosses shows that the kill took an executor, and work with it.
 func reportLosses() error {
-	text, err := os.ReadFile(filepath.Join(os.Getenv("MORAINE_TEST_LOGS"), "spark.log"))
-	executors, tasks := bytes.Count(text, []byte("Lost executor")), bytes.Count(text, []byte("Lost task"))
-	if fmt.Printf("Spark's log: lost executors %d, lost tasks %d.\n", executors, tasks); err == nil && executors == 0 {
-		err = errors.New("no executor was lost")
+	executors, tasks := inSparkLog("Lost executor"), inSparkLog(taskRetry)
+	if fmt.Printf("Spark's log: executors lost %d, tasks run again %d.\n", executors, tasks); executors == 0 || tasks == 0 {
+		return errors.New("the worker was idle when it was killed")
 	}
-	return err
+	return nil
 }
 
 type mechanism func(context.Context, count.Counter, *schema.Schema) error
