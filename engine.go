@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/moraine/moraine/internal/certificate"
@@ -17,11 +16,8 @@ import (
 // FromEngine is how the packages engine/postgres and engine/spark make their sources. Call
 // those instead: a program cannot supply an engine of its own.
 func FromEngine(table string, open sql.Opener) Source {
-	return Source{name: credentials.ReplaceAllString(table, "://"), engine: open}
+	return Source{name: sql.WithoutCredentials(table), engine: open}
 }
-
-// credentials finds those in a path such as s3a://key:secret@bucket, which no message may repeat.
-var credentials = regexp.MustCompile(`://.*@`)
 
 var errRowsStayInEngine = errOption(errors.New("a table in an engine can be checked and released, but its rows are never fetched"),
 	"To draft a schema or to evaluate, export a sample of it to a file.")

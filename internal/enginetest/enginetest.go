@@ -42,6 +42,8 @@ func describe(value any) (node parquet.Node, typeName string, inFile, inDatabase
 	switch v := value.(type) {
 	case bool:
 		return parquet.Leaf(parquet.BooleanType), "boolean", v, v
+	case []byte:
+		return parquet.Leaf(parquet.ByteArrayType), "bytea", v, v
 	case int32:
 		return parquet.Int(32), "integer", v, v
 	case int64:

@@ -55,15 +55,20 @@ func (b *Builder) StoredText(value Expr) Expr {
 	return b.Text(value)
 }
 
-// Bytes spells bytes as \x and hexadecimal digits. In Spark, where older files hold text that way,
-// those that could be text stay as they are. PostgreSQL cannot spell the longest, so for over
-// limit bytes it gives text of over that length that ends in their digest.
+// Bounded is text, unless the value that it comes from has over limit bytes. Then it is a stand-in
+// that ends in the value's digest, and that is too long to equal any shorter text.
+func (b *Builder) Bounded(value Expr, limit int, digest, text Expr) Expr {
+	return b.Text(b.F("CASE WHEN octet_length($1) > $2 THEN repeat('x', $2) || $3 ELSE $4 END", value, limit, digest, text))
+}
+
+// Bytes spells bytes as \x and hexadecimal digits, up to a limit: neither engine can spell the
+// longest. In Spark, where older files hold text that way, those that could be text stay as they are.
 func (b *Builder) Bytes(value Expr, limit int) Expr {
 	text := b.Text(value)
-	if b.Engine == Postgres {
-		return b.Text(b.F("CASE WHEN octet_length($1) > $2 THEN repeat('x', $2) || encode(sha256($1), 'hex') ELSE $3 END", value, limit, text))
+	if b.Engine == Spark {
+		text = b.F("CASE WHEN is_valid_utf8($1) AND $2 THEN $1 ELSE $3 || $4 END", text, b.Matches(text, `[^\x00-\x1f]*`), `\x`, b.Hex(text))
 	}
-	return b.F("CASE WHEN is_valid_utf8($1) AND $2 THEN $1 ELSE $3 || $4 END", text, b.Matches(text, `[^\x00-\x1f]*`), `\x`, b.Hex(text))
+	return b.Bounded(value, limit, b.either("encode(sha256($1), 'hex')", "sha2($1, 256)", value), text)
 }
 
 // Digest spells the SHA-256 of text's bytes in hexadecimal.

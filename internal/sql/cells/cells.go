@@ -39,8 +39,7 @@ func Of(b *sql.Builder, column sql.Column, style spelling.Style) *Cell {
 		if c.kind != sql.Text && c.kind != sql.Binary && c.kind != sql.Decimal {
 			return text
 		}
-		// The digest keeps long ids apart.
-		return b.Let("CASE WHEN octet_length($1) > $2 THEN $3 || $4 ELSE $1 END", text, maxBytes, schema.Overlong, b.Digest(text))
+		return b.Name(b.Bounded(text, maxBytes, b.Digest(text), text))
 	})
 	if c.text, c.cleaned = c.stored, c.stored; c.kind == sql.Text || c.kind == sql.Binary {
 		c.text = sync.OnceValue(func() sql.Expr { return b.Name(b.Decoded(c.stored())) })

@@ -2,6 +2,7 @@ package cells_test
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
@@ -194,6 +195,26 @@ func TestEnginesReadTextThatIsNotUTF8(t *testing.T) {
 	tr.compareCodes(t, 1, categorySpecs[0], numberSpecs[0])
 	tr.compareText(t, 1)
 	tr.compare(t, "the person", 1, (*cells.Cell).Person, func(cell []byte) string { return cmp.Or(string(table.PersonIn(cell)), "NULL") })
+}
+
+func TestEnginesKeepLongIDsApart(t *testing.T) {
+	long := strings.Repeat("\x01", 20_000)
+	digest := sha256.Sum256([]byte(long))
+	ids := []string{long, long + "\x02", "\x01", "\x01\x02", schema.Overlong + hex.EncodeToString(digest[:])}
+	columns := []enginetest.Column{{Name: "bytes"}, {Name: "text"}}
+	for _, id := range ids {
+		columns[0].Values, columns[1].Values = append(columns[0].Values, []byte(id)), append(columns[1].Values, id)
+	}
+	enginetest.Each(t, columns, func(t *testing.T, in enginetest.Table) {
+		session := in.Session(t)
+		for _, column := range session.Table().Columns {
+			b, people := &sql.Builder{Dialect: session.Table().Dialect}, int64(0)
+			statement := b.Select(sql.Named(session.Table().Relation), "SELECT count(DISTINCT $1) FROM {rows}", cells.Of(b, column, spelling.Style{}).Person())
+			if err := session.Numbers(t.Context(), statement, func(row []int64) { people = row[0] }); err != nil || people != int64(len(ids)) {
+				t.Errorf("%d people in the %s, %v", people, column.Name, err)
+			}
+		}
+	})
 }
 
 func TestEnginesReadTypedValuesAsParquetDoes(t *testing.T) {

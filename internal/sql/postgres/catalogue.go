@@ -47,7 +47,7 @@ func (s *session) resolve(ctx context.Context, table string) (relation, error) {
 		}
 		return relation{oid: oid, name: quote(schema) + "." + quote(name), lockable: strings.Contains("rpv", kind)}, nil
 	}
-	return relation{}, advice.With(fmt.Errorf("the database has no table or view %q", table),
+	return relation{}, advice.With(fmt.Errorf("the database has no table or view %q", sql.WithoutCredentials(table)),
 		"Check the database in the address, and write schema.name for a table outside the search path.")
 }
 
@@ -90,7 +90,9 @@ func typeOf(builtIn, category string) sql.Type {
 		return sql.Timestamp
 	case "bytea":
 		return sql.Binary
-	case "char", "uuid", "time", "timetz", "interval", "json", "xml", "macaddr", "macaddr8", "oid":
+	case "char": // the one-byte type, whose text before version 15 can be invalid
+		return sql.Unsupported
+	case "uuid", "time", "timetz", "interval", "json", "xml", "macaddr", "macaddr8", "oid":
 		return sql.Text
 	}
 	switch category {

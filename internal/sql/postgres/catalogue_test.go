@@ -42,7 +42,7 @@ func TestTypes(t *testing.T) {
 	var definitions []string
 	var want []sql.Type
 	for kind, names := range map[sql.Type][]string{
-		sql.Text:        {"text", "varchar(9)", "char(3)", `"char"`, "name", "citext", "mood", "uuid", "inet", "time", "interval", "json", "int4range"},
+		sql.Text:        {"text", "varchar(9)", "char(3)", "name", "citext", "mood", "uuid", "inet", "time", "interval", "json", "int4range"},
 		sql.Binary:      {"bytea"},
 		sql.Boolean:     {"boolean"},
 		sql.Integer:     {"smallint", "integer", "bigint", "age", "adult_age"},
@@ -51,7 +51,7 @@ func TestTypes(t *testing.T) {
 		sql.Float64:     {"double precision"},
 		sql.Date:        {"date"},
 		sql.Timestamp:   {"timestamp", "timestamptz(3)"},
-		sql.Unsupported: {"jsonb", "bit(3)", "integer[]", "text[]", "ages", "money", "point", "regclass", "public.date"},
+		sql.Unsupported: {`"char"`, "jsonb", "bit(3)", "integer[]", "text[]", "ages", "money", "point", "regclass", "public.date"},
 	} {
 		for _, name := range names {
 			definitions, want = append(definitions, fmt.Sprintf("c%d %s", len(want), name)), append(want, kind)

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/sql"
 )
 
 // An explanation is our own account of the errors whose class or message holds its sign.
@@ -124,7 +125,5 @@ func (c *client) quoted(ctx context.Context, err error) error {
 			return withheld(ctx, err)
 		}
 	}
-	// The path of a table may hold a store's keys.
-	line = regexp.MustCompile(`://[^\s/:]*:\S*@`).ReplaceAllString(line, "://…@")
-	return fmt.Errorf("in Spark: %.400s", line)
+	return fmt.Errorf("in Spark: %.400s", sql.WithoutCredentials(line))
 }
