@@ -1,7 +1,6 @@
 package moraine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +45,10 @@ func (p plan) read(ctx context.Context, source Source, salt uint64) (realRows, e
 	if err != nil {
 		return realRows{}, err
 	}
-	if err := cmp.Or(p.screenHeader(all), p.screenText(ctx, inMemory(all))); err != nil {
+	if err = p.screenHeader(all); err == nil {
+		err = p.screenText(ctx, inMemory(all))
+	}
+	if err != nil {
 		return realRows{}, source.blame(err)
 	}
 	tellOwner(p.Notes, slices.Concat(tally.Notes(), tally.RepeatedIDs(), all.NumbersLikeIDs()), "")

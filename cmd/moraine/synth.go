@@ -27,7 +27,7 @@ func synthCommand() *cobra.Command {
 that may be published. It also saves a release file, from which "moraine sample"
 draws more rows for free. INPUT and OUT may be - for standard input and output.
 Both may be CSV, TSV, JSON Lines, Parquet or xlsx, and text may end in .gz or .zst.
-With --engine, INPUT is a table in PostgreSQL or Spark, and only counts leave it.
+With --engine, INPUT is a table in PostgreSQL or Spark, and its rows stay there.
 
 What the schema leaves out, or everything if there is none, is found privately,
 with up to a quarter of the budget. Categories need --delta for that. The names of

@@ -18,9 +18,6 @@ type Span struct {
 	Crowded   bool
 }
 
-// SharedValue is explained at scale.
-const SharedValue int64 = sharedValue
-
 // A NumberRule counts in units of 10^Exponent.
 type NumberRule struct {
 	Span

@@ -14,12 +14,13 @@ import (
 type scale struct {
 	low, high int64
 	// crowded marks a nullable column that spans all of int64. Its 2^64 values
-	// and "missing" are one too many for a code, so sharedValue takes the code of
+	// and "missing" are one too many for a code, so SharedValue takes the code of
 	// the value after it.
 	crowded bool
 }
 
-const sharedValue = -9_000_000_000_000_000_001
+// SharedValue has no code of its own in a crowded scale.
+const SharedValue int64 = -9_000_000_000_000_000_001
 
 func newScale(low, high int64, nullable bool) (s scale, top uint64) {
 	s = scale{low, high, nullable && low == math.MinInt64 && high == math.MaxInt64}
@@ -33,7 +34,7 @@ func (s scale) code(units int64, fit spelling.Fit) (uint64, Reading) {
 		units, reading = max(s.low, min(units, s.high)), Clamped
 	}
 	code := uint64(units) - uint64(s.low) // wraps to the right width
-	if s.crowded && units > sharedValue {
+	if s.crowded && units > SharedValue {
 		code--
 	}
 	return code, reading
@@ -41,7 +42,7 @@ func (s scale) code(units int64, fit spelling.Fit) (uint64, Reading) {
 
 func (s scale) units(code uint64) int64 {
 	units := int64(uint64(s.low) + code)
-	if s.crowded && units >= sharedValue {
+	if s.crowded && units >= SharedValue {
 		units++
 	}
 	return units

@@ -9,9 +9,9 @@ const PlainISO = "YYYY-MM-DD HH:mm:ss"
 // The day arithmetic counts from 1 March of the year -400. That puts leap days at
 // the ends of years, and keeps every year of four digits positive.
 const (
-	daysIn400Years = 146097
-	daysBefore1970 = 719468 + daysIn400Years
-	secondsInDay   = 86400
+	DaysIn400Years = 146097
+	DaysBefore1970 = 719468 + DaysIn400Years
+	SecondsInDay   = 86400
 )
 
 // These are "0000-00-" and "00:00:00", as words.
@@ -38,16 +38,16 @@ func parsePlainISO(cell []byte) (Moment, bool) {
 	if y, mo = y+399, mo+9; mo >= 12 {
 		y, mo = y+1, mo-12
 	}
-	days := int64(365*y+y/4-y/100+y/400+(153*mo+2)/5+d-1) - daysBefore1970
-	return Moment{Seconds: days*secondsInDay + int64(h*3600+mi*60+s)}, true
+	days := int64(365*y+y/4-y/100+y/400+(153*mo+2)/5+d-1) - DaysBefore1970
+	return Moment{Seconds: days*SecondsInDay + int64(h*3600+mi*60+s)}, true
 }
 
 var daysInMonth = [12]uint8{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 func appendPlainISO(dst []byte, at Moment) []byte {
-	since := uint64(at.Seconds + daysBefore1970*secondsInDay)
-	days, clock := uint32(since/secondsInDay), uint32(since%secondsInDay)
-	century, inCentury := (4*days+3)/daysIn400Years, (4*days+3)%daysIn400Years|3
+	since := uint64(at.Seconds + DaysBefore1970*SecondsInDay)
+	days, clock := uint32(since/SecondsInDay), uint32(since%SecondsInDay)
+	century, inCentury := (4*days+3)/DaysIn400Years, (4*days+3)%DaysIn400Years|3
 	y, inYear := 100*century+inCentury/1461-400, inCentury%1461/4
 	mo := (5*inYear + 2) / 153
 	d := inYear - (153*mo+2)/5 + 1

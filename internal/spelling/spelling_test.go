@@ -141,7 +141,7 @@ func TestParseISO(t *testing.T) {
 
 func TestPlainISOMatchesPackageTime(t *testing.T) {
 	first, last := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC).Unix(), time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC).Unix()
-	for seconds := first; seconds <= last; seconds += 7*secondsInDay + 3599 {
+	for seconds := first; seconds <= last; seconds += 7*SecondsInDay + 3599 {
 		want := time.Unix(seconds, 0).UTC().Format(time.DateTime)
 		if got := appendPlainISO(nil, Moment{Seconds: seconds}); string(got) != want {
 			t.Fatalf("got %s, want %s", got, want)

@@ -3,6 +3,8 @@ package sql
 import (
 	"math/bits"
 	"strconv"
+
+	"github.com/moraine/moraine/internal/spelling"
 )
 
 // The functions here are those on numbers and times that the engines spell differently.
@@ -62,13 +64,12 @@ func (b *Builder) Shortest(value Expr, kind Type) Expr {
 	return b.Case().When(b.F("$1 = $2", b.F(cast, near), value), b.Text(near)).When(b.F("$1 = $2", b.F(cast, far), value), b.Text(far)).Else(b.Text(value))
 }
 
-// The years 0 to 9999 are all that a schema can bound.
-const firstDay, lastDay = -719528, 2932896
+const firstDay, lastDay = spelling.FirstSecond / spelling.SecondsInDay, spelling.LastSecond / spelling.SecondsInDay
 
 // Micros returns the microseconds from 1970 in UTC to a date or time, or NULL outside the years
 // 0 to 9999. A time without a zone is in UTC, as is the session.
 func (b *Builder) Micros(value Expr, kind Type) Expr {
-	const perDay = int64(86400e6)
+	const perDay = int64(spelling.SecondsInDay * 1e6)
 	if b.Engine == Postgres {
 		micros := b.F("CAST(extract(epoch FROM $1) * 1000000 AS BIGINT)", value)
 		if kind == Date {

@@ -9,12 +9,8 @@ import (
 )
 
 // The engines' own calendars fail on dates that do not exist, and differ before the year 1. So
-// the arithmetic is ours, as in package spelling: days count from 1 March of the year -400.
-const (
-	daysIn400Years = 146097
-	daysBefore1970 = 719468 + daysIn400Years
-	secondsInDay   = int64(86400)
-)
+// the arithmetic is that of package spelling.
+const secondsInDay int64 = spelling.SecondsInDay
 
 // A moment is a spelling.Moment. Its seconds are NULL if the cell is no time.
 type moment struct {
@@ -100,7 +96,7 @@ func (c *Cell) ofRecord(record sql.Expr, firstYear int) moment {
 
 	years := c.Let("$1 + CASE WHEN $2 > 2 THEN 400 ELSE 399 END", year, month)
 	days := c.F("365 * $1 + $2 - $3 + $4 + $5 + $6 - 1 - $7", years, c.Quotient(years, 4), c.Quotient(years, 100), c.Quotient(years, 400),
-		c.Quotient(c.F("153 * (($1 + 9) % 12) + 2", month), 5), day, daysBefore1970)
+		c.Quotient(c.F("153 * (($1 + 9) % 12) + 2", month), 5), day, spelling.DaysBefore1970)
 	hours := c.F("CASE left($1, 1) WHEN 'a' THEN $2 % 12 WHEN 'p' THEN $2 % 12 + 12 ELSE $2 END", meridiem, hour)
 	east := c.F("($1 * 60 + $2) * CASE WHEN left($3, 1) = '-' THEN -1 ELSE 1 END", zoneHours, zoneMinutes, zone)
 	return moment{c.Let("CASE WHEN $1 THEN $2 * $3 + ($4 * 60 + $5 - $6) * 60 + $7 END", exists, days, secondsInDay, hours, minute, east, second),
@@ -127,10 +123,10 @@ func (c *Cell) counted(text sql.Expr, serial spelling.Serial) moment {
 
 // calendar returns the date of a second since 1970.
 func (c *Cell) calendar(seconds sql.Expr) (year, month, day sql.Expr) {
-	quarters := c.Let("4 * ($1 + $2) + 3", c.floored(seconds, secondsInDay), daysBefore1970)
-	inCentury := c.Let("($1 % $2) | 3", quarters, daysIn400Years)
+	quarters := c.Let("4 * ($1 + $2) + 3", c.floored(seconds, secondsInDay), spelling.DaysBefore1970)
+	inCentury := c.Let("($1 % $2) | 3", quarters, spelling.DaysIn400Years)
 	inYear := c.Name(c.Quotient(c.F("$1 % 1461", inCentury), 4))
 	fromMarch := c.Name(c.Quotient(c.F("5 * $1 + 2", inYear), 153))
-	year = c.F("100 * $1 + $2 - CASE WHEN $3 < 10 THEN 400 ELSE 399 END", c.Quotient(quarters, daysIn400Years), c.Quotient(inCentury, 1461), fromMarch)
+	year = c.F("100 * $1 + $2 - CASE WHEN $3 < 10 THEN 400 ELSE 399 END", c.Quotient(quarters, spelling.DaysIn400Years), c.Quotient(inCentury, 1461), fromMarch)
 	return year, c.F("($1 + 2) % 12 + 1", fromMarch), c.F("$1 - $2 + 1", inYear, c.Quotient(c.F("153 * $1 + 2", fromMarch), 5))
 }
