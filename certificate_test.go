@@ -41,21 +41,46 @@ func ownRows(t *testing.T, release *Release) (rows [][]string) {
 	return rows
 }
 
-// checkCoverage requires bounds to hold at 95%, but for a chance of 1e-9. Each run
-// returns a bound and the true distance.
-func checkCoverage(t *testing.T, name string, runs int, wantCovered bool, run func() (bound, actual float64)) {
-	ratios, misses := make([]float64, runs), 0
-	parallel.Each(runs, func(i int) {
-		bound, actual := run()
-		ratios[i] = (bound + 1e-9) / actual
-	})
-	for slices.Sort(ratios); misses < runs && ratios[misses] < 1; {
-		misses++
+// A trial is one release's bound, and the true distance.
+type trial struct{ bound, actual float64 }
+
+// coverageRuns tells a bound that holds 95% of the time from one that holds 85%. The chance
+// of refusing the first is below 1e-9, and that of passing the second below 1e-9 too.
+const coverageRuns = 1600
+
+func runTrials(run func() trial) []trial {
+	trials := make([]trial, coverageRuns)
+	parallel.Each(len(trials), func(i int) { trials[i] = run() })
+	return trials
+}
+
+// checkCoverage requires that the bounds hold at 95%, or with a planted fault that they do not.
+func checkCoverage(t *testing.T, name string, trials []trial, wantCovered bool) {
+	var ratios []float64
+	misses := 0
+	for _, trial := range trials {
+		ratio := (trial.bound + 1e-9) / trial.actual
+		ratios = append(ratios, ratio)
+		if ratio < 1 {
+			misses++
+		}
 	}
-	t.Logf("%s: held in %d of %d runs, at a median of %.1f times the distance", name, runs-misses, runs, ratios[runs/2])
-	if low, _ := stattest.Interval(misses, runs, 1e-9); (low <= 0.05) != wantCovered {
-		t.Errorf("%s: the bound failed in %d of %d runs", name, misses, runs)
+	slices.Sort(ratios)
+	t.Logf("%s: held in %d of %d runs, at a median of %.1f times the distance", name, len(trials)-misses, len(trials), ratios[len(ratios)/2])
+	if low, _ := stattest.Interval(misses, len(trials), 1e-9); (low <= 0.05) != wantCovered {
+		t.Errorf("%s: the bound failed in %d of %d runs", name, misses, len(trials))
 	}
+}
+
+// holdingOnly plants a fault: in the other runs, drawn at random, the bound is too low.
+func holdingOnly(share float64, trials []trial) []trial {
+	faulty := slices.Clone(trials)
+	for i := range faulty {
+		if rand.Float64() > share {
+			faulty[i].bound = 0.9*faulty[i].actual - 1e-6
+		}
+	}
+	return faulty
 }
 
 func TestBoundsOnW1Cover(t *testing.T) {
@@ -74,11 +99,13 @@ func TestBoundsOnW1Cover(t *testing.T) {
 			"tree, free": {Method: Tree, Epsilon: "8"}, "privtree, free": {Method: PrivTree, Shift: true, Epsilon: "8"}, "tree, paid": {Method: Tree, Certify: true, Epsilon: "60"},
 		} {
 			options.Schema = schema
-			checkCoverage(t, shape+", "+name, 200, true, func() (float64, float64) {
+			trials := runTrials(func() trial {
 				release, _ := Fit(t.Context(), FromRows(schema.Columns(), real), options)
 				w1, _, _ := distance.W1(t.Context(), pointsOf(real), pointsOf(ownRows(t, release)))
-				return release.Summary().Certificate.Bound, w1
+				return trial{release.Summary().Certificate.Bound, w1}
 			})
+			checkCoverage(t, shape+", "+name, trials, true)
+			checkCoverage(t, shape+", "+name+", made to hold 85% of the time", holdingOnly(0.85, trials), false)
 		}
 	}
 }
@@ -87,26 +114,29 @@ func TestBoundsOnW1Cover(t *testing.T) {
 // and the same test catches a margin that is left out.
 func TestTheBoundOnMarginalsCovers(t *testing.T) {
 	if testing.Short() {
-		t.Skip("fits hundreds of releases")
+		t.Skip("fits thousands of releases")
 	}
 	cell := func(i, j int) string { return []string{"a", "b", "c"}[i/(1+j)%3] }
 	source, schema := simulated(t, 3000, 2, "type: category, values: [a, b, c]", cell)
-	for _, margin := range []float64{0, 0.025} { // the two margins together, about
-		checkCoverage(t, fmt.Sprint("marginals, less ", margin), 400, margin == 0, func() (float64, float64) {
-			release, _ := Fit(t.Context(), source, Options{Schema: schema, Epsilon: "1", Certify: true})
-			gaps, rows, variation := map[string]float64{}, ownRows(t, release), 0.0
-			for i := range 3000 {
-				gaps[cell(i, 0)+cell(i, 1)] += 1.0 / 3000
-			}
-			for _, row := range rows {
-				gaps[row[0]+row[1]] -= 1 / float64(len(rows))
-			}
-			for _, gap := range gaps {
-				variation += math.Abs(gap) / 2
-			}
-			return release.Summary().Certificate.Bound - margin, variation
-		})
+	trials := runTrials(func() trial {
+		release, _ := Fit(t.Context(), source, Options{Schema: schema, Epsilon: "1", Certify: true})
+		gaps, rows, variation := map[string]float64{}, ownRows(t, release), 0.0
+		for i := range 3000 {
+			gaps[cell(i, 0)+cell(i, 1)] += 1.0 / 3000
+		}
+		for _, row := range rows {
+			gaps[row[0]+row[1]] -= 1 / float64(len(rows))
+		}
+		for _, gap := range gaps {
+			variation += math.Abs(gap) / 2
+		}
+		return trial{release.Summary().Certificate.Bound, variation}
+	})
+	checkCoverage(t, "marginals", trials, true)
+	for i := range trials {
+		trials[i].bound -= 0.025 // the two margins together, about
 	}
+	checkCoverage(t, "marginals, without the margins", trials, false)
 }
 
 func TestWhichCertificateAReleaseHas(t *testing.T) {
