@@ -1,6 +1,7 @@
 package moraine
 
 import (
+	"flag"
 	"fmt"
 	"runtime/debug"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/moraine/moraine/internal/privacytest"
 )
+
+var runAudit = flag.Bool("audit", false, "run the statistical audit")
 
 const auditEpsilon = 3
 
@@ -66,11 +69,8 @@ func rowsAndMatches(row string) func(*testing.T, *Release) string {
 	}
 }
 
-func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
-	if testing.Short() {
-		t.Skip("the audit runs the pipeline hundreds of thousands of times")
-	}
-	options := Options{Schema: mustSchema(t, c.columns...), Epsilon: Epsilon(fmt.Sprint(auditEpsilon)), Delta: c.delta, Method: c.method, Target: Distance{Name: c.target}}
+func (c auditCase) bound(t *testing.T, runs int, sealed bool, planted fault) float64 {
+	options := Options{Schema: mustSchema(t, c.columns...), Epsilon: Epsilon(fmt.Sprint(auditEpsilon)), Delta: c.delta, Method: c.method, Target: Distance{Name: c.target}, Sealed: sealed}
 	delta, _ := strconv.ParseFloat(string(c.delta), 64)
 	smaller := strings.Join(options.Schema.Columns(), ",") + "\n" + strings.Repeat(c.row+"\n", c.rows)
 	tables := [2]string{smaller, smaller + c.row + "\n"}
@@ -82,7 +82,6 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 		}
 		tables[1] = tables[0] + strings.Repeat(c.row+",new\n", 10*c.cap)
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // the heap is tiny, and would be collected all the time
 	return privacytest.Audit(runs, delta, func(table int) string {
 		release := fitWith(t, tables[table], options, freshApparatus(), planted)
 		if c.coarse != nil {
@@ -96,6 +95,10 @@ func (c auditCase) bound(t *testing.T, runs int, planted fault) float64 {
 // A private pipeline passes ε in a case with probability at most 1e-8. The floor,
 // below which the audit would be blind, is over six deviations under each bound.
 func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
+	auditBothModes(t, testAuditFindsNoMoreThanEpsilon)
+}
+
+func testAuditFindsNoMoreThanEpsilon(t *testing.T, sealed bool) {
 	for _, c := range auditCases {
 		runs, floor := 9000, 0.15*auditEpsilon
 		if c.slow {
@@ -103,7 +106,7 @@ func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 		} else if c.delta != "" { // Gaussian noise shows too little of its loss for a safe floor
 			floor = 0
 		}
-		bound := c.bound(t, runs, noFault)
+		bound := c.bound(t, runs, sealed, noFault)
 		t.Logf("%s: ε ≥ %.2f, of %d", c.name, bound, auditEpsilon)
 		if bound > auditEpsilon || bound < floor {
 			t.Errorf("%s: the audit bounds ε below by %.2f, and it should be %d", c.name, bound, auditEpsilon)
@@ -112,7 +115,9 @@ func TestAuditFindsNoMoreThanEpsilon(t *testing.T) {
 }
 
 // Each bound is expected more than six of its standard deviations above ε.
-func TestAuditCatchesPlantedFaults(t *testing.T) {
+func TestAuditCatchesPlantedFaults(t *testing.T) { auditBothModes(t, testAuditCatchesPlantedFaults) }
+
+func testAuditCatchesPlantedFaults(t *testing.T, sealed bool) {
 	for _, c := range auditCases {
 		runs := map[fault]int{trueRowCount: 1500}
 		if c.tight > 0 {
@@ -122,11 +127,21 @@ func TestAuditCatchesPlantedFaults(t *testing.T) {
 			runs[skippedEmptyCell] = 6000
 		}
 		for planted, n := range runs {
-			bound := c.bound(t, n, planted)
+			bound := c.bound(t, n, sealed, planted)
 			t.Logf("%s, with %v: ε ≥ %.2f", c.name, planted, bound)
 			if bound <= auditEpsilon {
 				t.Errorf("%s: the audit missed %v: ε ≥ %.2f", c.name, planted, bound)
 			}
 		}
 	}
+}
+
+// auditBothModes runs alone, as the audit uses all cores and changes a setting of the process.
+func auditBothModes(t *testing.T, audit func(t *testing.T, sealed bool)) {
+	if !*runAudit {
+		t.Skip("the audit runs the pipeline a million times: add -audit, as .ci/privacy does")
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // the heap is tiny, and would be collected all the time
+	t.Run("default", func(t *testing.T) { audit(t, false) })
+	t.Run("sealed", func(t *testing.T) { audit(t, true) })
 }

@@ -32,18 +32,28 @@ func discoveryCases(t *testing.T) map[string]Options {
 	}
 }
 
-func TestReplayOfDiscovery(t *testing.T) {
-	t.Parallel()
+func TestReplayOfDiscovery(t *testing.T) { inBothModes(t, testReplayOfDiscovery) }
+
+func testReplayOfDiscovery(t *testing.T, sealed bool) {
 	pairs := neighbours()
 	for name, options := range discoveryCases(t) {
-		options.MaxCells = 1000
+		options.Sealed, options.MaxCells = sealed, 1000
 		for i, added := range []string{"an outlier", "a new category", "a left-out row", "a second header"} {
 			if i > 0 && testing.Short() {
 				break
 			}
-			if err := replay(t, pairs[added][i%2], pairs[added][1-i%2], options, noFault); err != nil {
+			// By default the owner is stopped where discovery could not serve: text without a δ, or
+			// a header that may be a row.
+			var want error
+			if !sealed && (options.Delta == "" || options.Schema == nil && added == "a second header") {
+				want = errStopped
+			}
+			if err := replay(t, pairs[added][i%2], pairs[added][1-i%2], options, noFault); !errors.Is(err, want) {
 				t.Errorf("%s, with %s: %v", name, added, err)
 			}
+		}
+		if !sealed && options.Delta == "" {
+			continue
 		}
 		pair := pairs["a usual row"]
 		if err := replay(t, pair[0], pair[1], options, halfNoise); !errors.Is(err, privacytest.ErrLoss) || !strings.Contains(err.Error(), "discovery") {
@@ -52,7 +62,7 @@ func TestReplayOfDiscovery(t *testing.T) {
 	}
 	pair := neighboursByUser()["scattered rows"]
 	for first := range 2 {
-		options := Options{Epsilon: "1000", Delta: "1e-9", User: "id", MaxRowsPerUser: 2, MaxCells: 1000}
+		options := Options{Epsilon: "1000", Delta: "1e-9", User: "id", MaxRowsPerUser: 2, MaxCells: 1000, Sealed: sealed}
 		if err := replay(t, pair[first], pair[1-first], options, noFault); err != nil {
 			t.Errorf("with a whole user: %v", err)
 		}

@@ -38,8 +38,8 @@ func (f fault) String() string {
 	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count", "half the noise in selection"}[f]
 }
 
-// fitWith runs the real pipeline on CSV text, through the given noise.
-func fitWith(t testing.TB, text string, options Options, with apparatus, planted fault) *Release {
+// tryFit runs the real pipeline on CSV text, through the given noise.
+func tryFit(t testing.TB, text string, options Options, with apparatus, planted fault) (*Release, error) {
 	switch planted {
 	case halfNoise:
 		with.noise = privacytest.HalfNoise{Noise: with.noise}
@@ -50,43 +50,79 @@ func fitWith(t testing.TB, text string, options Options, with apparatus, planted
 	case trueRowCount:
 		options.Rows = int64(strings.Count(text, "\n"))
 	}
-	if options.Sealed, with.seed = true, 1; options.Schema == nil {
+	with.seed = 1
+	if options.Sealed && options.Schema == nil {
 		options.HeaderLine = 1
 	}
 	p, err := options.plan()
-	var release *Release
-	if err == nil {
-		release, err = p.fit(t.Context(), FromReader("table", strings.NewReader(text)), with)
+	if err != nil {
+		return nil, err
 	}
+	return p.fit(t.Context(), FromReader("table", strings.NewReader(text)), with)
+}
+
+func fitWith(t testing.TB, text string, options Options, with apparatus, planted fault) *Release {
+	release, err := tryFit(t, text, options, with, planted)
 	if err != nil {
 		panic(err) // this also runs on goroutines that may not call t.Fatal
 	}
 	return release
 }
 
-// published returns every byte that a sealed run lets out.
-func published(t *testing.T, text string, options Options, tape *privacytest.Tape, planted fault) (*Release, []byte) {
-	var out bytes.Buffer
-	options.Notes = func(note Note) { fmt.Fprintln(&out, note) }
-	options.Progress = func(progress Progress) { fmt.Fprintln(&out, progress) }
-	release := fitWith(t, text, options, apparatus{watch: tape.Watch, noise: tape}, planted)
-	summary := release.Summary()
-	err := errors.Join(release.Save(ToWriter(&out)), json.NewEncoder(&out).Encode(summary),
-		release.Sample(t.Context(), ToWriter(&out), SampleOptions{Seed: &summary.Seed}))
-	if err != nil {
-		t.Fatal(err)
+// inBothModes runs a test as a user would by default, and sealed.
+func inBothModes(t *testing.T, test func(t *testing.T, sealed bool)) {
+	t.Parallel()
+	for name, sealed := range map[string]bool{"default": false, "sealed": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, sealed)
+		})
 	}
-	return release, out.Bytes()
 }
 
-var errOutputsDiffer = errors.New("the published bytes differ")
+// published returns every byte that a run lets out. By default, the notes and the progress
+// through the input are for the owner, who may also be stopped before any noise is drawn.
+func published(t *testing.T, text string, options Options, tape *privacytest.Tape, planted fault) (*Release, []byte, error) {
+	var out bytes.Buffer
+	options.Notes = func(note Note) {
+		if options.Sealed {
+			fmt.Fprintln(&out, note)
+		}
+	}
+	options.Progress = func(progress Progress) {
+		if options.Sealed || progress.Stage != Reading {
+			fmt.Fprintln(&out, progress)
+		}
+	}
+	release, err := tryFit(t, text, options, apparatus{watch: tape.Watch, noise: tape}, planted)
+	if err != nil && !options.Sealed && tape.IsBlank() {
+		return nil, nil, fmt.Errorf("%w: %w", errStopped, err)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	summary := release.Summary()
+	err = errors.Join(release.Save(ToWriter(&out)), json.NewEncoder(&out).Encode(summary),
+		release.Sample(t.Context(), ToWriter(&out), SampleOptions{Seed: &summary.Seed}))
+	return release, out.Bytes(), err
+}
+
+var (
+	errOutputsDiffer = errors.New("the published bytes differ")
+	errStopped       = errors.New("the run stopped before spending")
+)
 
 // replay records a run on one table, and replays its noisy answers on another.
 func replay(t *testing.T, first, second string, options Options, planted fault) error {
 	recorded := privacytest.Record(curator.ExactNoise())
-	release, want := published(t, first, options, recorded, planted)
+	release, want, err := published(t, first, options, recorded, planted)
+	if err != nil {
+		return err
+	}
 	replayed := recorded.Replay()
-	_, got := published(t, second, options, replayed, planted)
+	_, got, err := published(t, second, options, replayed, planted)
+	if err != nil {
+		return err
+	}
 
 	spent := release.release.Spent()
 	epsilon, _ := privacy.ParseEpsilon(string(options.Epsilon))
@@ -179,11 +215,12 @@ func replaySchema(t *testing.T, options Options, columns int) *Schema {
 	return mustSchema(t, complete[:min(columns, 3)]...)
 }
 
-func TestReplayOnNeighbours(t *testing.T) {
-	t.Parallel()
+func TestReplayOnNeighbours(t *testing.T) { inBothModes(t, testReplayOnNeighbours) }
+
+func testReplayOnNeighbours(t *testing.T, sealed bool) {
 	pairs := neighbours()
 	for _, options := range everyMechanism() {
-		options.MaxCells = 1000 // so that some marginals are refused
+		options.Sealed, options.MaxCells = sealed, 1000 // so that some marginals are refused
 		for columns, epsilon := range map[int]Epsilon{1: "0.3", 2: "1000", 3: "1", 6: "27.77"} {
 			options.Schema, options.Epsilon = replaySchema(t, options, columns), epsilon
 			if options.Method == Moments && columns%2 == 0 { // its grids grow with ε
@@ -195,7 +232,11 @@ func TestReplayOnNeighbours(t *testing.T) {
 					continue
 				}
 				first := (columns + len(name)) % 2 // the row is added in some, and removed in others
-				if err := replay(t, pair[first], pair[1-first], options, noFault); err != nil {
+				var want error
+				if name == "a stray quote" && !sealed {
+					want = errStopped
+				}
+				if err := replay(t, pair[first], pair[1-first], options, noFault); !errors.Is(err, want) {
 					t.Errorf("%s %s (δ %q) on %d columns, with %s: %v", options.Method, options.Target.Name, options.Delta, columns, name, err)
 				}
 			}
@@ -203,12 +244,13 @@ func TestReplayOnNeighbours(t *testing.T) {
 	}
 }
 
-func TestReplayCatchesPlantedFaults(t *testing.T) {
-	t.Parallel()
+func TestReplayCatchesPlantedFaults(t *testing.T) { inBothModes(t, testReplayCatchesPlantedFaults) }
+
+func testReplayCatchesPlantedFaults(t *testing.T, sealed bool) {
 	pair := neighbours()["the empty table"]
 	for _, options := range everyMechanism() {
 		method := fmt.Sprint(options.Method, " ", options.Target.Name)
-		options.Schema, options.Epsilon = replaySchema(t, options, 3), "1"
+		options.Schema, options.Epsilon, options.Sealed = replaySchema(t, options, 3), "1", sealed
 		for planted, want := range map[fault]error{
 			halfNoise: privacytest.ErrLoss, skippedEmptyCell: privacytest.ErrDiverged, trueRowCount: errOutputsDiffer,
 		} {
@@ -228,11 +270,12 @@ func TestReplayCatchesPlantedFaults(t *testing.T) {
 
 // A selection loses its whole charge only if the row raises some scores and lowers
 // others. At this ε, with this many to choose from, some selection sees that.
-func TestReplayCatchesKeenSelection(t *testing.T) {
-	t.Parallel()
+func TestReplayCatchesKeenSelection(t *testing.T) { inBothModes(t, testReplayCatchesKeenSelection) }
+
+func testReplayCatchesKeenSelection(t *testing.T, sealed bool) {
 	pair := neighbours()["a usual row"]
 	for _, delta := range []Delta{"", "1e-9"} {
-		options := Options{Schema: mustSchema(t, replayColumns...), Epsilon: "30", Delta: delta, Method: Marginals, MaxCells: 1000}
+		options := Options{Schema: mustSchema(t, replayColumns...), Epsilon: "30", Delta: delta, Method: Marginals, MaxCells: 1000, Sealed: sealed}
 		if err := replay(t, pair[0], pair[1], options, keenSelection); !errors.Is(err, privacytest.ErrLoss) {
 			t.Errorf("δ %q: got %v", delta, err)
 		}

@@ -40,10 +40,12 @@ func neighboursByUser() map[string][2]string {
 	return pairs
 }
 
-func TestReplayOnWholeUsers(t *testing.T) {
-	t.Parallel()
+func TestReplayOnWholeUsers(t *testing.T) { inBothModes(t, testReplayOnWholeUsers) }
+
+func testReplayOnWholeUsers(t *testing.T, sealed bool) {
 	for _, options := range everyMechanism() {
 		options.User, options.MaxRowsPerUser, options.MaxCells, options.Epsilon = "id", 3, 1000, "7"
+		options.Sealed, options.AllowDropped = sealed, true // some new people have many unreadable rows
 		if options.Schema = replaySchema(t, options, 3); options.Method == Moments {
 			options.Epsilon = "2" // its grids grow with ε
 		}

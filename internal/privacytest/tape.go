@@ -194,3 +194,6 @@ func AllValues(ctx context.Context, counter count.Counter, column int) (texts []
 	})
 	return texts, counts, err
 }
+
+// IsBlank reports whether nothing has been asked, and no noise drawn.
+func (t *Tape) IsBlank() bool { return len(t.questions) == 0 && len(t.calls) == 0 }
