@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/privacytest"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
 var runAudit = flag.Bool("audit", false, "run the statistical audit")

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/distance"
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/stattest"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
+	"github.com/moraine/moraine/internal/testkit/stattest"
 )
 
 // shapes draw a coordinate of row i, from 0 to 1000.

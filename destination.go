@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table/formats"
@@ -66,7 +66,7 @@ func (d Destination) reserveForRows(rows int64, inputs ...fs.FileInfo) (*output,
 		err = format.CheckRows(rows)
 	}
 	if err != nil && !d.isOneOf(inputs) {
-		return nil, advice.Mark(err, ErrOption)
+		return nil, message.Mark(err, ErrOption)
 	}
 	out, err := d.reserveSparingReleases(inputs...)
 	if err == nil {

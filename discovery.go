@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/curator"
-	"github.com/moraine/moraine/internal/discovery"
-	"github.com/moraine/moraine/internal/kind"
+	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/method/discovery"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -26,7 +26,7 @@ type Discovery struct {
 }
 
 func errNeedValues(columns []string) error {
-	return advice.With(fmt.Errorf("without a δ, the values of %s must be listed", advice.Names(columns)),
+	return message.WithRemedy(fmt.Errorf("without a δ, the values of %s must be listed", message.Names(columns)),
 		"Add --delta, such as 1e-9, to find them privately. Or list them as `values` in a schema, which also lets you leave out ids and free text.")
 }
 

@@ -13,10 +13,10 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/privacytest"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
 // discoveryCases leave out everything, and some things. Their budgets are so large that a few

@@ -1,8 +1,8 @@
 package moraine
 
 import (
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/target"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/target"
 )
 
 // A DistanceName is a kind of distance between two tables. See docs/moments.md.
@@ -66,7 +66,7 @@ func publicDistance(t target.Target) Distance {
 func (d Distance) completed() (target.Target, error) {
 	t, err := d.internal().Completed()
 	if err != nil {
-		return t, advice.Mark(err, ErrOption)
+		return t, message.Mark(err, ErrOption)
 	}
 	return t, nil
 }

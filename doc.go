@@ -20,7 +20,7 @@ package moraine
 import (
 	"errors"
 
-	"github.com/moraine/moraine/internal/ledger"
+	"github.com/moraine/moraine/internal/privacy/ledger"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/table"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/count/pushdown"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/curator"
-	"github.com/moraine/moraine/internal/enginetest"
-	"github.com/moraine/moraine/internal/privacytest"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
+	"github.com/moraine/moraine/internal/testkit/enginetest"
 )
 
 // canary is in some cells of every text column, and may never leave the engine.

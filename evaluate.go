@@ -11,10 +11,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/distance"
-	"github.com/moraine/moraine/internal/report"
-	"github.com/moraine/moraine/internal/target"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/target"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/report"
 )
 
 // EvaluateOptions say how to compare two tables.
@@ -146,7 +146,7 @@ func (o EvaluateOptions) checkDistance(c *report.Comparison) (cube []int, err er
 		return nil, errOption(fmt.Errorf("--distance is for complete numbers and dates, and %w", err), "Compare by a schema without that column, or leave out --distance.")
 	}
 	if err := distance.CheckTarget(c.Target, len(cube)); err != nil {
-		return nil, advice.Mark(err, ErrOption)
+		return nil, message.Mark(err, ErrOption)
 	}
 	return cube, nil
 }
@@ -165,7 +165,7 @@ func (o EvaluateOptions) load(ctx context.Context, source Source, synthetic bool
 		err = tally.Screen()
 	}
 	if err == nil && rows.Rows() == 0 {
-		err = advice.With(errors.New("there are no rows to compare"), "A distance needs at least one row in each table.")
+		err = message.WithRemedy(errors.New("there are no rows to compare"), "A distance needs at least one row in each table.")
 	}
 	if err != nil {
 		return nil, source.blame(err)

@@ -5,14 +5,14 @@ import (
 	"context"
 	"math"
 
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/curator"
-	"github.com/moraine/moraine/internal/discovery"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/method/discovery"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 // Fit reads a table, spends the budget, and returns the release. Save it before
@@ -55,7 +55,7 @@ func (p plan) fit(ctx context.Context, source Source, with apparatus) (*Release,
 	var found *discovery.Report
 	if !rows.schema.IsComplete() {
 		if rows, found, err = p.discover(ctx, c, rows, forModel); err != nil {
-			return nil, p.unreleased(advice.With(err, "%s", p.spentOnDiscovery(c.Spent(), forModel)))
+			return nil, p.unreleased(message.WithRemedy(err, "%s", p.spentOnDiscovery(c.Spent(), forModel)))
 		}
 		c, forModel = c.Over(with.watch(rows.counter)), forModel.Minus(c.Spent())
 	}
@@ -93,12 +93,12 @@ func (p plan) prepare(ctx context.Context, source Source, salt uint64) (_ plan, 
 
 func (p plan) unreleased(err error) error {
 	if p.Ledger != nil {
-		return advice.With(err, "Nothing was released, and the ledger's charge stands.")
+		return message.WithRemedy(err, "Nothing was released, and the ledger's charge stands.")
 	}
-	return advice.With(err, "Nothing was released.")
+	return message.WithRemedy(err, "Nothing was released.")
 }
 
-func unspent(err error) error { return advice.With(err, "No budget was spent.") }
+func unspent(err error) error { return message.WithRemedy(err, "No budget was spent.") }
 
 // spend builds the release. It has the curator and public values, and no rows.
 func (p plan) spend(ctx context.Context, c *curator.Curator, s *schema.Schema, forModel, forCertificate privacy.Budget, seed uint64) (*release.Release, error) {

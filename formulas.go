@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 )
 
 // formulaWarnings names the text in a schema that a spreadsheet would run. The schema is
@@ -17,7 +17,7 @@ func formulaWarnings(s *schema.Schema) (warnings []Warning) {
 			func(text string) bool { return !spelling.IsFormula(text) })
 		if slices.Sort(texts); len(texts) > 0 {
 			warnings = append(warnings, Warning{"formula",
-				fmt.Sprintf("column %.60q: a spreadsheet would take %s in a CSV file for a formula", column.Name, advice.Names(slices.Compact(texts))),
+				fmt.Sprintf("column %.60q: a spreadsheet would take %s in a CSV file for a formula", column.Name, message.Names(slices.Compact(texts))),
 				"For readers who use a spreadsheet, write .xlsx, where text stays text."})
 		}
 	}

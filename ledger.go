@@ -5,9 +5,9 @@ import (
 	"context"
 	"io/fs"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/ledger"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/privacy/ledger"
 )
 
 // A Ledger is a file that keeps account of one budget across releases, and refuses to
@@ -32,7 +32,7 @@ func CreateLedger(path string, options LedgerOptions) (*Ledger, error) {
 	delta, badDelta := privacy.ParseDelta(string(options.Delta))
 	terms := ledger.Terms{Amount: ledger.Amount{Epsilon: epsilon, Delta: delta}, Unit: cmp.Or(ledger.Unit(options.Unit), ledger.Row)}
 	if err := cmp.Or(badEpsilon, badDelta, terms.Check()); err != nil {
-		return nil, advice.Mark(err, ErrOption)
+		return nil, message.Mark(err, ErrOption)
 	}
 	if err := ledger.Create(path, terms); err != nil {
 		return nil, err

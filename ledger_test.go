@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/moraine/moraine/internal/curator"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 // ledgerWatch is noise that looks at the ledger on disk before every draw.

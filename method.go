@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/certificate"
-	"github.com/moraine/moraine/internal/curator"
-	"github.com/moraine/moraine/internal/marginals"
 	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/moments"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/method/marginals"
+	"github.com/moraine/moraine/internal/method/moments"
+	"github.com/moraine/moraine/internal/method/tree"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/tree"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 // A Method is a way to model a table. See docs/methods.md.

@@ -3,7 +3,7 @@ package moraine
 import (
 	"errors"
 
-	"github.com/moraine/moraine/internal/moments"
+	"github.com/moraine/moraine/internal/method/moments"
 )
 
 // A MomentFit says how well the method [Moments] matched its moments. It may be published.

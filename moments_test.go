@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
 // everyFamily returns options for each way in which moments are measured.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"runtime"
 
-	"github.com/moraine/moraine/internal/marginals"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/method/marginals"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )

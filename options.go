@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/certificate"
-	"github.com/moraine/moraine/internal/discovery"
-	"github.com/moraine/moraine/internal/marginals"
-	"github.com/moraine/moraine/internal/moments"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/method/discovery"
+	"github.com/moraine/moraine/internal/method/marginals"
+	"github.com/moraine/moraine/internal/method/moments"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
@@ -126,11 +126,11 @@ type plan struct {
 
 var errNoSchema = errOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
 
-var errTooLargeToCertify = errOption(fmt.Errorf("a certificate covers at most %s and %d columns", advice.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
+var errTooLargeToCertify = errOption(fmt.Errorf("a certificate covers at most %s and %d columns", message.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
 	"Release fewer, or leave out --certify.")
 
 func errOption(cause error, remedy string, args ...any) error {
-	return advice.Mark(advice.With(cause, remedy, args...), ErrOption)
+	return message.Mark(message.WithRemedy(cause, remedy, args...), ErrOption)
 }
 
 // Check reports the first option that [Fit] would refuse, but for one that
@@ -146,10 +146,10 @@ func (o Options) parse() (p plan, err error) {
 		return p, errOption(errors.New("no privacy budget was given"), "Set --epsilon. Smaller is more private and less accurate; 1 is a common choice.")
 	}
 	if p.epsilon, err = privacy.ParseEpsilon(string(o.Epsilon)); err != nil {
-		return p, advice.Mark(err, ErrOption)
+		return p, message.Mark(err, ErrOption)
 	}
 	if p.delta, err = privacy.ParseDelta(string(o.Delta)); err != nil {
-		return p, advice.Mark(err, ErrOption)
+		return p, message.Mark(err, ErrOption)
 	}
 	if p.Method = cmp.Or(o.Method, Auto); !slices.Contains(Methods(), p.Method) {
 		return p, errOption(fmt.Errorf("%.40q is not a method", o.Method), "Use one of %q.", Methods())
@@ -168,7 +168,7 @@ func (o Options) parse() (p plan, err error) {
 	}
 	if o.MaxCells != 0 && (o.MaxCells < marginals.LeastMaxCells || o.MaxCells > marginals.MostMaxCells) {
 		return p, errOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
-			advice.Number(marginals.LeastMaxCells), advice.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
+			message.Number(marginals.LeastMaxCells), message.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
 	}
 	return p, cmp.Or(p.checkUser(), checkRows(o.Rows))
 }
@@ -201,7 +201,7 @@ func (o Options) plan() (plan, error) {
 	}
 	if p.Method == Moments {
 		if err := p.moments.Check(stated.schema, string(Auto.resolve(stated.schema))); err != nil {
-			return p, advice.Mark(err, ErrOption)
+			return p, message.Mark(err, ErrOption)
 		}
 	}
 	if p.reading, err = stated.groupedBy(o.User); err != nil {
@@ -226,7 +226,7 @@ func (p plan) forColumns(s *schema.Schema) (plan, error) {
 		}
 	}
 	if unlisted != nil && p.delta.IsZero() {
-		return p, advice.Mark(errNeedValues(unlisted), ErrOption)
+		return p, message.Mark(errNeedValues(unlisted), ErrOption)
 	}
 	switch p.Method = p.Method.resolve(s); {
 	case discovery.MayNeedValues(s) > 0 && p.Method.usesDelta():
@@ -250,13 +250,13 @@ func (s *Schema) checkReviewed() error {
 	if !s.schema.IsDraft() {
 		return nil
 	}
-	return advice.Mark(advice.With(fmt.Errorf("%s is a draft, taken from the real rows", s.name),
+	return message.Mark(message.WithRemedy(fmt.Errorf("%s is a draft, taken from the real rows", s.name),
 		"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
 }
 
 func checkRows(rows int64) error {
 	if rows < 0 || rows > release.MaxRows {
-		return errOption(fmt.Errorf("%d is not a number of rows from 1 to %s", rows, advice.Number(int64(release.MaxRows))),
+		return errOption(fmt.Errorf("%d is not a number of rows from 1 to %s", rows, message.Number(int64(release.MaxRows))),
 			"Leave it out for about as many rows as the table has.")
 	}
 	return nil

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/privacytest"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
 func mustSchema(t testing.TB, columns ...string) *Schema {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -35,7 +35,7 @@ func (p plan) read(ctx context.Context, source Source, salt uint64) (realRows, e
 	if p.Sealed {
 		all, _, err := source.read(ctx, p.reading, true, nil)
 		if errors.Is(err, memory.ErrShort) { // which part was too large would say more of the rows
-			return realRows{}, source.blame(advice.With(fmt.Errorf("the table %w", memory.ErrShort), useAnEngine))
+			return realRows{}, source.blame(message.WithRemedy(fmt.Errorf("the table %w", memory.ErrShort), useAnEngine))
 		} else if err != nil {
 			return realRows{}, err
 		}

@@ -8,9 +8,9 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/moraine/moraine/internal/draft"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/owner/draft"
 )
 
 // A Schema lists the columns to release, with their types, bounds and categories.

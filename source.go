@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/table/formats"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // A Summary describes a release. All of it may be published. Its JSON is what
@@ -135,7 +135,7 @@ func warnings(epsilon float64, estimatedRows int64, columns, rowsPerUnit int) []
 	list := []Warning{}
 	signal, needed := epsilon*float64(estimatedRows), float64(leastSignalPerColumn*columns)*float64(rowsPerUnit)
 	if signal < needed {
-		remedy := fmt.Sprintf("It would help to have more rows (%s at the least), a larger ε", advice.Number(int64(math.Ceil(needed/epsilon))))
+		remedy := fmt.Sprintf("It would help to have more rows (%s at the least), a larger ε", message.Number(int64(math.Ceil(needed/epsilon))))
 		if rowsPerUnit > 1 {
 			remedy += ", a lower cap on each person's rows"
 		}
@@ -144,7 +144,7 @@ func warnings(epsilon float64, estimatedRows int64, columns, rowsPerUnit int) []
 		}
 		list = append(list, Warning{"mostly_noise",
 			fmt.Sprintf("the output is mostly noise: the noisy count, %s, is too few for %s at this ε",
-				advice.Count(estimatedRows, "row"), advice.Count(columns, "column")),
+				message.Count(estimatedRows, "row"), message.Count(columns, "column")),
 			remedy + ", or tighter bounds and fewer categories."})
 	}
 	if epsilon > largeEpsilon {

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table/formats"
 )
@@ -97,15 +97,15 @@ func (r *Result) rescue(cause error) error {
 	r.ReleasePath, r.Replaced = filepath.Join(os.TempDir(), "rescued-"+rand.Text()[:10]+".moraine"), false
 	if r.Release.Save(ToFile(r.ReleasePath)) != nil {
 		r.ReleasePath = ""
-		return advice.With(cause, "The release could not be saved in the temporary folder either, and no rows were written.")
+		return message.WithRemedy(cause, "The release could not be saved in the temporary folder either, and no rows were written.")
 	}
 	return r.howToResume(cause)
 }
 
 func (r *Result) howToResume(cause error) error {
 	if r.ReleasePath == "" {
-		return advice.With(cause, "The release was written: `moraine sample` draws rows from it without spending again.")
+		return message.WithRemedy(cause, "The release was written: `moraine sample` draws rows from it without spending again.")
 	}
-	return advice.With(cause, "The release is saved: `moraine sample %s --seed %d -o FILE` writes the rows without spending again.",
+	return message.WithRemedy(cause, "The release is saved: `moraine sample %s --seed %d -o FILE` writes the rows without spending again.",
 		r.ReleasePath, r.Release.release.Seed)
 }

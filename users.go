@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -23,7 +23,7 @@ func (p plan) checkUser() error {
 		return errOption(errors.New("--user needs a cap of at least 1 on each person's rows"),
 			"Add --max-rows-per-user. `moraine check` with --user shows what each cap would keep, and spends nothing.")
 	case privacy.Budget{Epsilon: p.epsilon}.PerRow(p.MaxRowsPerUser).Epsilon.Cmp(leastEpsilon) < 0:
-		return errOption(fmt.Errorf("ε = %v over %s leaves each less than %s", p.epsilon, advice.Count(p.MaxRowsPerUser, "row"), privacy.MinEpsilon),
+		return errOption(fmt.Errorf("ε = %v over %s leaves each less than %s", p.epsilon, message.Count(p.MaxRowsPerUser, "row"), privacy.MinEpsilon),
 			"Lower --max-rows-per-user: the noise grows in proportion to it.")
 	}
 	return nil
@@ -39,7 +39,7 @@ func (s *Schema) groupedBy(user string) (*schema.Schema, error) {
 	}
 	grouped, err := s.schema.Grouped(user)
 	if err != nil {
-		return nil, advice.Mark(err, ErrOption)
+		return nil, message.Mark(err, ErrOption)
 	}
 	return grouped, nil
 }
@@ -54,6 +54,6 @@ func (p plan) capRows(rows *table.Table, salt uint64) *table.Table {
 // capNote tells the owner what the cap took.
 func (p plan) capNote(usable, kept int64) Note {
 	return Note{Kind: "capped", Column: p.User, Count: usable - kept,
-		Message: fmt.Sprintf("the cap of %s for each person keeps %s of %s", advice.Count(p.MaxRowsPerUser, "row"), advice.Number(kept), advice.Count(usable, "row")),
+		Message: fmt.Sprintf("the cap of %s for each person keeps %s of %s", message.Count(p.MaxRowsPerUser, "row"), message.Number(kept), message.Count(usable, "row")),
 		Remedy:  "The output imitates the rows that are kept. A higher cap keeps more, and needs more noise."}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/privacytest"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
 // neighboursByUser returns pairs of tables that differ by one person. The others are

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/moraine/moraine/internal/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
 const transportPoints = 4000

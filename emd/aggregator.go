@@ -7,8 +7,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // An Aggregator sums the reports of one plan, in memory that does not grow with their
@@ -119,7 +119,7 @@ func (a *Aggregator) Counts() Counts { return a.counts }
 // holds without one.
 func (a *Aggregator) Result(ctx context.Context) (*Result, error) {
 	if a.tally.Reports == 0 {
-		return nil, advice.With(errors.New("there is no usable report"), "Check that the reports were made with this very plan.")
+		return nil, message.WithRemedy(errors.New("there is no usable report"), "Check that the reports were made with this very plan.")
 	}
 	d := *a.plan.design
 	d.Decoder = a.decoder

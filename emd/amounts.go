@@ -8,14 +8,14 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // ErrOption marks an error that lies in the options, not in the data or a file.
 var ErrOption = errors.New("invalid option")
 
 func errOption(cause error, remedy string, args ...any) error {
-	return advice.Mark(advice.With(cause, remedy, args...), ErrOption)
+	return message.Mark(message.WithRemedy(cause, remedy, args...), ErrOption)
 }
 
 // Epsilon is a privacy loss ε, written as an exact decimal such as "1" or "0.25". A

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/emd/query"
-	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/lipschitz"
+	"github.com/moraine/moraine/internal/query/metric"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // A design is a mechanism, calibrated from public values alone.
@@ -31,14 +31,14 @@ type design struct {
 	unary     *randomizer.Unary
 
 	mean   meanQuery
-	layers []query.Layer
+	layers []lipschitz.Layer
 }
 
 // newDesign checks options and builds their mechanism. A resolution of 0 is chosen here.
 func newDesign(o Options, people int64, resolution int) (*design, error) {
 	d := &design{Options: o, people: people, resolution: resolution}
 	if err := d.build(); err != nil {
-		return nil, advice.Mark(err, ErrOption)
+		return nil, message.Mark(err, ErrOption)
 	}
 	return d, nil
 }
@@ -51,7 +51,7 @@ func (d *design) build() (err error) {
 		return err
 	}
 	if d.people < 1 || d.people > maxPeople {
-		return advice.With(errors.New("the number of people is not from 1 to "+advice.Number(int64(maxPeople))), "Give the number who are sure to take part.")
+		return message.WithRemedy(errors.New("the number of people is not from 1 to "+message.Number(int64(maxPeople))), "Give the number who are sure to take part.")
 	}
 	if d.resolution != 0 && (d.Statistic != HeatMap || d.resolution < 2 || d.resolution > d.finestResolution()) {
 		return errors.New("the resolution is out of range")
@@ -75,11 +75,11 @@ func (d *design) build() (err error) {
 const maxProposals = 1 << 26
 
 func (d *design) buildItemwise() (err error) {
-	if d.Statistic == Frequency && len(d.Space.finite.List().Names) > query.MaxPairedValues {
-		return advice.With(fmt.Errorf("item-wise frequencies take up to %s", advice.Count(query.MaxPairedValues, "value")), "Keep the most common values, or release the items themselves.")
+	if d.Statistic == Frequency && len(d.Space.finite.List().Names) > lipschitz.MaxPairedValues {
+		return message.WithRemedy(fmt.Errorf("item-wise frequencies take up to %s", message.Count(lipschitz.MaxPairedValues, "value")), "Keep the most common values, or release the items themselves.")
 	}
 	if d.Space.finite != nil && d.Items > maxProposals/len(d.Space.finite.List().Names) {
-		return advice.With(errors.New("so many items among so many values would take too long"), "Choose fewer items, or keep the most common values.")
+		return message.WithRemedy(errors.New("so many items among so many values would take too long"), "Choose fewer items, or keep the most common values.")
 	}
 	pool := privacy.Pool{Own: int64(d.Items), Total: int64(d.Items)}
 	if d.Model != Local {
@@ -107,7 +107,7 @@ func (d *design) buildUnary() (err error) {
 	}
 	plane := d.Space.plane
 	grid := plane.Grid(d.resolution)
-	d.layers = []query.Layer{query.Cells(plane, grid)}
+	d.layers = []lipschitz.Layer{lipschitz.Cells(plane, grid)}
 	d.unary, err = randomizer.NewUnary(grid.Size(), func(item metric.Item) int { return plane.Cell(grid, item) }, d.target.Epsilon)
 	return err
 }
@@ -149,7 +149,7 @@ func (d *design) chooseLinear() error {
 // linearError returns the noise in one coordinate of the answer, from one draw.
 func (d *design) linearError() float64 {
 	if clusters, marked := d.markedClusters(); marked {
-		value, _ := query.ClusterWeights(clusters, d.linear.Query.Norm)
+		value, _ := lipschitz.ClusterWeights(clusters, d.linear.Query.Norm)
 		return d.linear.Deviation() / value
 	}
 	return d.linear.Deviation()
@@ -162,7 +162,7 @@ func (d *design) markedClusters() (*metric.Clusters, bool) {
 }
 
 func (d *design) buildLinear() (err error) {
-	var q query.Query
+	var q lipschitz.Query
 	norm := noises[d.Noise].Norm()
 	switch clusters, marked := d.markedClusters(); {
 	case d.Statistic == Mean:
@@ -171,11 +171,11 @@ func (d *design) buildLinear() (err error) {
 	case d.Statistic == HeatMap:
 		q = d.mapQuery()
 	case marked:
-		q = query.ClusterIndicator(clusters, norm)
+		q = lipschitz.ClusterIndicator(clusters, norm)
 	case d.Form == UserLevel:
-		q = query.Indicator(d.Space.finite, norm)
+		q = lipschitz.Indicator(d.Space.finite, norm)
 	default:
-		q, err = query.TightIndicator(d.Space.finite, norm)
+		q, err = lipschitz.TightIndicator(d.Space.finite, norm)
 	}
 	if err == nil {
 		d.linear, err = randomizer.NewLinear(q, noises[d.Noise], d.target)
@@ -183,14 +183,14 @@ func (d *design) buildLinear() (err error) {
 	return err
 }
 
-func (d *design) mapQuery() (q query.Query) {
+func (d *design) mapQuery() (q lipschitz.Query) {
 	if d.resolution == 0 {
 		d.resolution = d.linearResolution()
 	}
 	if plane := d.Space.plane; d.Noise == Laplace {
-		q, d.layers = query.Hats(plane, plane.Grid(d.resolution), plane.Grid((d.resolution+1)/2), plane.Grid((d.resolution+3)/4))
+		q, d.layers = lipschitz.Hats(plane, plane.Grid(d.resolution), plane.Grid((d.resolution+1)/2), plane.Grid((d.resolution+3)/4))
 	} else {
-		q, d.layers = query.Waves(plane, d.resolution)
+		q, d.layers = lipschitz.Waves(plane, d.resolution)
 	}
 	return q
 }
@@ -199,11 +199,11 @@ func (d *design) mapQuery() (q query.Query) {
 func (d *design) describe() string {
 	switch {
 	case d.unary != nil:
-		return "unary encoding of one item from each person, in " + advice.Count(d.unary.Longest(), "bin")
+		return "unary encoding of one item from each person, in " + message.Count(d.unary.Longest(), "bin")
 	case d.linear != nil:
-		return fmt.Sprintf("a linear query of %s, with %s noise", advice.Count(d.linear.Query.Size, "number"), d.Noise)
+		return fmt.Sprintf("a linear query of %s, with %s noise", message.Count(d.linear.Query.Size, "number"), d.Noise)
 	}
-	text := "item-wise release of " + advice.Count(d.Items, "item") + " from each person"
+	text := "item-wise release of " + message.Count(d.Items, "item") + " from each person"
 	if jitter, isJitter := d.itemwise.Channel.(*randomizer.Jitter); isJitter {
 		text += ", each moved by about " + d.Space.spellLength(jitter.Scale()*d.target.Scale.Unit) + " on each axis"
 	}
@@ -212,7 +212,7 @@ func (d *design) describe() string {
 
 func (s *Space) spellLength(length float64) string {
 	if s.IsGlobe() {
-		return advice.Number(int64(math.Ceil(length))) + " m"
+		return message.Number(int64(math.Ceil(length))) + " m"
 	}
 	return fmt.Sprintf("%.3g", length)
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math/big"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // A Limit is the most that a device will give away, whatever a plan asks.
@@ -43,14 +43,14 @@ type Device struct {
 func (p *Plan) Accept(limit Limit) (*Device, error) {
 	g, remedy := p.Guarantee(), "Send nothing, or raise the limit if the person agrees."
 	if g.UnshuffledEpsilon != "" && limit.ShuffledPeople < g.ShuffledPeople {
-		g, remedy = g.unshuffled(), "That is without a trusted shuffler of "+advice.Number(g.ShuffledPeople)+" people. "+remedy
+		g, remedy = g.unshuffled(), "That is without a trusted shuffler of "+message.Number(g.ShuffledPeople)+" people. "+remedy
 	}
 	breach, err := limit.breach(g, p.design.Space)
 	switch {
 	case err != nil:
-		return nil, advice.Mark(err, ErrOption)
+		return nil, message.Mark(err, ErrOption)
 	case breach != "":
-		return nil, advice.Mark(advice.With(errors.New(breach), "%s", remedy), ErrLimit)
+		return nil, message.Mark(message.WithRemedy(errors.New(breach), "%s", remedy), ErrLimit)
 	}
 	return &Device{p}, nil
 }
@@ -65,14 +65,14 @@ func exact[Amount Epsilon | Delta](amount Amount) *big.Rat {
 func (l Limit) breach(g Guarantee, space *Space) (string, error) {
 	var worst privacy.Epsilon // which may be above any budget
 	if worst.UnmarshalJSON([]byte(l.WorstEpsilon)) != nil {
-		return "", advice.With(fmt.Errorf("the limit on the worst-case ε, %.40q, is not a number", l.WorstEpsilon), "Give the most that a report may reveal. This plan asks for %s.", g.WorstEpsilon)
+		return "", message.WithRemedy(fmt.Errorf("the limit on the worst-case ε, %.40q, is not a number", l.WorstEpsilon), "Give the most that a report may reveal. This plan asks for %s.", g.WorstEpsilon)
 	}
 	delta, err := privacy.ParseDelta(string(l.Delta))
 	switch {
 	case err != nil:
 		return "", err
 	case g.Items > 0 && g.Items != l.PublicItems:
-		return fmt.Sprintf("the plan takes it as public that the person has exactly %s, and --public-items does not say so", advice.Count(g.Items, "item")), nil
+		return fmt.Sprintf("the plan takes it as public that the person has exactly %s, and --public-items does not say so", message.Count(g.Items, "item")), nil
 	case exact(g.WorstEpsilon).Cmp(worst.Rat()) > 0:
 		return fmt.Sprintf("the plan's worst-case ε is %s, above the limit of %s", g.WorstEpsilon, worst), nil
 	case exact(g.Delta).Cmp(delta.Rat()) > 0:

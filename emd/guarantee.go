@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
 )
 
@@ -106,10 +106,10 @@ func (g Guarantee) String() string {
 		}
 	}
 	if g.Items > 0 {
-		lines = append(lines, fmt.Sprintf("That each person has %s is taken as public.", advice.Count(g.Items, "record")))
+		lines = append(lines, fmt.Sprintf("That each person has %s is taken as public.", message.Count(g.Items, "record")))
 	}
 	if g.UnshuffledEpsilon != "" {
-		lines = append(lines, fmt.Sprintf("All this needs a shuffler that mixes the single items of %s honest people who use this same plan. Without it the worst-case ε is %s.", advice.Number(g.ShuffledPeople), g.UnshuffledEpsilon))
+		lines = append(lines, fmt.Sprintf("All this needs a shuffler that mixes the single items of %s honest people who use this same plan. Without it the worst-case ε is %s.", message.Number(g.ShuffledPeople), g.UnshuffledEpsilon))
 	}
 	return strings.Join(append(lines, "Who took part is not hidden, and the number of people is published."), "\n")
 }

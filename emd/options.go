@@ -7,9 +7,9 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // A Statistic is what is released. In each, every person weighs the same.
@@ -164,7 +164,7 @@ func (o *Options) checkWords() error {
 		broken        bool
 		cause, remedy string
 	}{
-		{o.Items < 0 || o.Items > maxItems, "the number of items is not from 1 to " + advice.Number(maxItems), "Choose about as many as a typical person has, or fewer."},
+		{o.Items < 0 || o.Items > maxItems, "the number of items is not from 1 to " + message.Number(maxItems), "Choose about as many as a typical person has, or fewer."},
 		{o.Statistic == HeatMap && !points, "a heat map needs points", "For listed values, ask for frequencies."},
 		{o.Statistic == Frequency && points, "frequencies need listed values: a region with a sharp edge is not a Lipschitz query", "For points, ask for a heat map."},
 		{o.Statistic != Mean && o.Query.spec.Kind != "", "only a mean has a query", "Leave it out."},
@@ -215,7 +215,7 @@ func (o *Options) target() (t randomizer.Target, err error) {
 	}
 	if span := t.Epsilon.Float64() * float64(t.Scale.Diameter) / nearest(t.Radius); span > maxSpan || span < 1.0/maxSpan {
 		return t, errOption(fmt.Errorf("at this ε and radius, a move across the whole space has a loss of %.3g", span),
-			"It must be from 0.000001 to %s. Check the radius and its unit.", advice.Number(maxSpan))
+			"It must be from 0.000001 to %s. Check the radius and its unit.", message.Number(maxSpan))
 	}
 	return t, nil
 }

@@ -12,7 +12,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // A Plan is the public agreement between a collector and people's devices on what to
@@ -66,7 +66,7 @@ func (f planFile) id() (string, error) {
 	return hex.EncodeToString(sum[:idBytes]), err
 }
 
-var errLongPlan = advice.With(fmt.Errorf("the plan is longer than %d MiB", maxPlanBytes>>20), "Plan for fewer words, with --max-words.")
+var errLongPlan = message.WithRemedy(fmt.Errorf("the plan is longer than %d MiB", maxPlanBytes>>20), "Plan for fewer words, with --max-words.")
 
 // NewPlan plans a collection from so many people. In the local model that number only
 // tunes the accuracy. In the shuffle model the guarantee rests on it, so give the number
@@ -116,15 +116,15 @@ func ReadPlan(r io.Reader) (*Plan, error) {
 		Format int
 	}
 	if json.Unmarshal(text, &label) != nil || label.Kind != planKind {
-		return nil, advice.With(errors.New("it is not a plan, or is cut short"), "Use the file that `moraine emd plan` wrote.")
+		return nil, message.WithRemedy(errors.New("it is not a plan, or is cut short"), "Use the file that `moraine emd plan` wrote.")
 	}
 	if label.Format > planFormat {
-		return nil, advice.With(fmt.Errorf("the plan is in format %d, and this version reads up to %d", label.Format, planFormat), "Upgrade Moraine.")
+		return nil, message.WithRemedy(fmt.Errorf("the plan is in format %d, and this version reads up to %d", label.Format, planFormat), "Upgrade Moraine.")
 	}
 	p := new(Plan)
 	if err := p.open(text); err != nil {
 		// The fault is the file's, so the cause is kept as text and ErrOption is dropped.
-		return nil, advice.With(fmt.Errorf("the plan is damaged or invalid: %s", bytes.SplitN([]byte(err.Error()), []byte("\n"), 2)[0]), "Fetch it again. A plan cannot be edited.")
+		return nil, message.WithRemedy(fmt.Errorf("the plan is damaged or invalid: %s", bytes.SplitN([]byte(err.Error()), []byte("\n"), 2)[0]), "Fetch it again. A plan cannot be edited.")
 	}
 	return p, nil
 }

@@ -9,10 +9,10 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/moraine/moraine/internal/emd/estimate"
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/emd/query"
-	"github.com/moraine/moraine/internal/emd/randomizer"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/lipschitz"
+	"github.com/moraine/moraine/internal/query/metric"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // A Prediction is the error to expect from a plan, beside that of ordinary user-level
@@ -96,7 +96,7 @@ func (d *design) simulate(crowd estimate.Crowd, random *rand.Rand) *randomizer.T
 	tally, people := d.mechanism.NewTally(), float64(d.people)
 	tally.Reports = d.people
 	if d.linear != nil {
-		var terms []query.Term
+		var terms []lipschitz.Term
 		for i, item := range crowd.Items {
 			terms = d.linear.Query.Append(terms[:0], item)
 			for _, term := range terms {

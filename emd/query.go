@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/emd/query"
+	"github.com/moraine/moraine/internal/query/lipschitz"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // A Query is what [Mean] averages: first over each person's items, and then over people.
@@ -62,14 +62,14 @@ func Scores(scores map[string]float64) Query {
 
 // A meanQuery is a Query in a space.
 type meanQuery struct {
-	query.Query
+	lipschitz.Query
 	// unit is the size to the user of one of the query's units.
 	unit float64
 	// spell turns noisy means into the user's terms.
 	spell func(means []float64) []float64
 }
 
-func (q querySpec) in(s *Space, norm query.Norm) (meanQuery, error) {
+func (q querySpec) in(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 	switch q.Kind {
 	case "":
 		return itself(s, norm)
@@ -81,16 +81,16 @@ func (q querySpec) in(s *Space, norm query.Norm) (meanQuery, error) {
 	return meanQuery{}, errOption(fmt.Errorf("%.40q is not a kind of query", q.Kind), "A newer version of Moraine may know it.")
 }
 
-func itself(s *Space, norm query.Norm) (meanQuery, error) {
+func itself(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 	unit := s.metric.Scale().Unit
 	switch space := s.metric.(type) {
 	case *metric.Plane:
-		return meanQuery{query.Position(space, norm), unit, func(means []float64) []float64 {
+		return meanQuery{lipschitz.Position(space, norm), unit, func(means []float64) []float64 {
 			point := s.point([2]float64(means))
 			return point.coordinates[:]
 		}}, nil
 	case *metric.Embeddings:
-		return meanQuery{query.Embedding(space, norm), unit, func(means []float64) (vector []float64) {
+		return meanQuery{lipschitz.Embedding(space, norm), unit, func(means []float64) (vector []float64) {
 			for _, mean := range means {
 				vector = append(vector, mean*unit)
 			}
@@ -101,11 +101,11 @@ func itself(s *Space, norm query.Norm) (meanQuery, error) {
 }
 
 // scalar spells a mean within the range that its query has.
-func scalar(q query.Query, unit, offset float64) meanQuery {
+func scalar(q lipschitz.Query, unit, offset float64) meanQuery {
 	return meanQuery{q, unit, func(means []float64) []float64 { return []float64{offset + unit*max(0, min(means[0], q.Largest))} }}
 }
 
-func (q querySpec) aboutPlace(s *Space, norm query.Norm) (meanQuery, error) {
+func (q querySpec) aboutPlace(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 	item := Value(q.Value)
 	if q.Point != nil {
 		item = At(q.Point[0], q.Point[1])
@@ -115,7 +115,7 @@ func (q querySpec) aboutPlace(s *Space, norm query.Norm) (meanQuery, error) {
 	}
 	place, _ := s.code(item)
 	if q.Kind == distanceKind {
-		return scalar(query.DistanceTo(s.metric, place, norm), s.metric.Scale().Unit, 0), nil
+		return scalar(lipschitz.DistanceTo(s.metric, place, norm), s.metric.Scale().Unit, 0), nil
 	}
 	var lengths [2]float64
 	for i, distance := range []Distance{q.Within, q.Fade} {
@@ -128,11 +128,11 @@ func (q querySpec) aboutPlace(s *Space, norm query.Norm) (meanQuery, error) {
 		}
 		lengths[i] = nearest(length)
 	}
-	near, err := query.Near(s.metric, place, lengths[0], lengths[1], norm)
+	near, err := lipschitz.Near(s.metric, place, lengths[0], lengths[1], norm)
 	return scalar(near, 1, 0), err
 }
 
-func (q querySpec) scored(s *Space, norm query.Norm) (meanQuery, error) {
+func (q querySpec) scored(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 	if s.finite == nil {
 		return meanQuery{}, errOption(errors.New("scores need a space of listed values"), "For points, ask for a distance or for nearness.")
 	}
@@ -144,6 +144,6 @@ func (q querySpec) scored(s *Space, norm query.Norm) (meanQuery, error) {
 		}
 		scores[item] = q.Scores[name]
 	}
-	scored, err := query.Scores(s.finite, scores, norm)
+	scored, err := lipschitz.Scores(s.finite, scores, norm)
 	return scalar(scored, 1, slices.Min(scores)), err
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // Release spends the budget once on people whose items you hold, a list for each person.
@@ -22,12 +22,12 @@ func Release(ctx context.Context, people [][]Item, options Options) (*Result, er
 		return nil, err
 	}
 	if len(people) == 0 {
-		return nil, advice.With(errors.New("there are no people"), "Check that the rows have ids. No budget was spent.")
+		return nil, message.WithRemedy(errors.New("there are no people"), "Check that the rows have ids. No budget was spent.")
 	}
 	coded := make([]randomizer.Person, len(people))
 	for i, items := range people {
 		if coded[i], err = d.person(items); err != nil {
-			return nil, advice.With(err, "No budget was spent.")
+			return nil, message.WithRemedy(err, "No budget was spent.")
 		}
 	}
 
@@ -55,7 +55,7 @@ func Release(ctx context.Context, people [][]Item, options Options) (*Result, er
 
 func (d *design) person(items []Item) (randomizer.Person, error) {
 	if d.Form == Bounded && len(items) != d.Items {
-		return nil, advice.With(fmt.Errorf("a person does not have exactly %s, as the bounded form requires", advice.Count(d.Items, "item")),
+		return nil, message.WithRemedy(fmt.Errorf("a person does not have exactly %s, as the bounded form requires", message.Count(d.Items, "item")),
 			"Do not cut or pad anyone's items. Use the unbounded or the discrete form, which sample them.")
 	}
 	return d.Space.person(items, d.Form == Bounded), nil

@@ -13,7 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/moraine/moraine/internal/stattest"
+	"github.com/moraine/moraine/internal/testkit/stattest"
 )
 
 // Tests of accuracy allow at least seven standard deviations of Gaussian noise, or twenty

@@ -3,9 +3,9 @@ package emd
 import (
 	"math"
 
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/emd/query"
-	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/query/lipschitz"
+	"github.com/moraine/moraine/internal/query/metric"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // These rules size a heat map from public values. They trade detail against noise, and
@@ -72,7 +72,7 @@ func (d *design) finestResolution() int {
 	case d.Noise == Laplace:
 		return maxHatCells
 	}
-	return query.MaxCutoff
+	return lipschitz.MaxCutoff
 }
 
 func (d *design) linearResolution() int {
@@ -80,9 +80,9 @@ func (d *design) linearResolution() int {
 	case Laplace:
 		return 4 * within(hatCellsFactor*math.Cbrt(strength)/4, 1, maxHatCells/4)
 	case KNorm: // its noise grows with the number of waves
-		return within(kNormCutoffFactor*math.Pow(strength, 0.25), 2, query.MaxCutoff)
+		return within(kNormCutoffFactor*math.Pow(strength, 0.25), 2, lipschitz.MaxCutoff)
 	default:
-		return within(gaussianCutoffFactor*math.Cbrt(strength), 2, query.MaxCutoff)
+		return within(gaussianCutoffFactor*math.Cbrt(strength), 2, lipschitz.MaxCutoff)
 	}
 }
 

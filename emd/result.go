@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/moraine/moraine/internal/emd/estimate"
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/emd/query"
-	"github.com/moraine/moraine/internal/emd/randomizer"
+	"github.com/moraine/moraine/internal/query/lipschitz"
+	"github.com/moraine/moraine/internal/query/metric"
+	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
 
 // A Result holds only public and noisy values, and may be published with its guarantee.
@@ -124,7 +124,7 @@ func (d *design) fromMeans(ctx context.Context, result *Result, means []float64,
 		return d.withMap(ctx, result, estimate.Answers(d.Space.plane, d.fitGrid(), d.layers, means, deviation))
 	}
 	if clusters, marked := d.markedClusters(); marked {
-		value, cluster := query.ClusterWeights(clusters, d.linear.Query.Norm)
+		value, cluster := lipschitz.ClusterWeights(clusters, d.linear.Query.Norm)
 		means = estimate.FromClusterMarks(clusters, means, value, cluster)
 	}
 	return d.withShares(result, means), nil

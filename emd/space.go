@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/metric"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // A Space is the items that people can have, and the distances between them. It is
@@ -100,7 +100,7 @@ func newSpace(spec spaceSpec) (*Space, error) {
 		s.finite, err = metric.NewEmbeddings(s.spec.Values, s.spec.Vectors)
 		s.standIn = metric.Item(slices.Index(s.spec.Values, UnknownWord))
 	default:
-		err = advice.With(errors.New("the space is of an unknown kind"), "A newer version of Moraine may know it.")
+		err = message.WithRemedy(errors.New("the space is of an unknown kind"), "A newer version of Moraine may know it.")
 	}
 	if err != nil {
 		return nil, err

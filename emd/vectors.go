@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // EmbeddingOptions adjust [ReadEmbeddings].
@@ -48,7 +48,7 @@ func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
 		}
 		word, vector, err := parseVector(fields, dim)
 		if err != nil {
-			return nil, advice.With(fmt.Errorf("line %d: %w", line, err), vectorFormat)
+			return nil, message.WithRemedy(fmt.Errorf("line %d: %w", line, err), vectorFormat)
 		}
 		if read++; word != "" && !seen[word] {
 			seen[word], spec.Values, spec.Vectors = true, append(spec.Values, word), append(spec.Vectors, vector)
@@ -59,13 +59,13 @@ func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, advice.With(errors.New("a line is longer than 1 MiB"), vectorFormat)
+		return nil, message.WithRemedy(errors.New("a line is longer than 1 MiB"), vectorFormat)
 	case err != nil:
 		return nil, err
 	case len(seen) == 0:
-		return nil, advice.With(errors.New("there are no vectors"), vectorFormat)
+		return nil, message.WithRemedy(errors.New("there are no vectors"), vectorFormat)
 	case declared > 0 && read != declared:
-		return nil, advice.With(fmt.Errorf("the first line announces %s, but there are %s", advice.Count(declared, "word"), advice.Number(read)),
+		return nil, message.WithRemedy(fmt.Errorf("the first line announces %s, but there are %s", message.Count(declared, "word"), message.Number(read)),
 			"Fetch the file again, or remove its first line if you cut it short yourself.")
 	}
 	return newSpace(spec)
@@ -91,7 +91,7 @@ func parseVector(fields []string, dimensions int) (word string, vector []float64
 		}
 	}
 	if words < 1 {
-		return "", nil, fmt.Errorf("it has %s after the word, not %d", advice.Count(len(fields)-1, "field"), dimensions)
+		return "", nil, fmt.Errorf("it has %s after the word, not %d", message.Count(len(fields)-1, "field"), dimensions)
 	}
 	vector = make([]float64, dimensions)
 	for i, field := range fields[words:] {

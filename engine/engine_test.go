@@ -12,8 +12,8 @@ import (
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/engine/postgres"
 	"github.com/moraine/moraine/engine/spark"
-	"github.com/moraine/moraine/internal/enginetest"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
+	"github.com/moraine/moraine/internal/testkit/enginetest"
 )
 
 func Example() {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
 const (

@@ -23,15 +23,15 @@ import (
 
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/count/pushdown"
-	"github.com/moraine/moraine/internal/curator"
-	"github.com/moraine/moraine/internal/marginals"
+	"github.com/moraine/moraine/internal/method/marginals"
+	"github.com/moraine/moraine/internal/method/tree"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sql"
-	"github.com/moraine/moraine/internal/sql/postgres"
-	"github.com/moraine/moraine/internal/sql/spark"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/engine/postgres"
+	"github.com/moraine/moraine/internal/sensitive/engine/spark"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/table/formats"
-	"github.com/moraine/moraine/internal/tree"
 )
 
 func main() {

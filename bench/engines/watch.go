@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/partition"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // A timedSession prints what each statement cost.

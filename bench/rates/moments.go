@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/distance"
-	"github.com/moraine/moraine/internal/target"
+	"github.com/moraine/moraine/internal/query/target"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
 // A goal is a target with the exponents to expect of it in one, two and three columns.

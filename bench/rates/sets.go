@@ -11,8 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/moraine/moraine/internal/distance"
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
 // A set is a flat piece of the unit cube, centred in it, on which rows are uniform.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table/formats"
 )
 
@@ -62,9 +62,9 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 	fmt.Fprintf(w, "Read as %s.\n\n", c.Layout)
 	printColumns(w, c.Columns)
 	if c.Ignored != nil {
-		fmt.Fprintf(w, "Not in the schema, and never written: %s.\n", advice.Names(c.Ignored))
+		fmt.Fprintf(w, "Not in the schema, and never written: %s.\n", message.Names(c.Ignored))
 	}
-	fmt.Fprintf(w, "\n%s can be used, and %s would be left out.\n", advice.Count(c.Rows, "row"), advice.Number(c.LeftOut))
+	fmt.Fprintf(w, "\n%s can be used, and %s would be left out.\n", message.Count(c.Rows, "row"), message.Number(c.LeftOut))
 	for _, note := range c.Notes {
 		printNote(w, note)
 	}
@@ -75,10 +75,10 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	if len(c.Caps) > 0 {
-		fmt.Fprintf(table, "\nThey belong to %s.\n--max-rows-per-user\trows kept\tshare\tusers cut\t\n", advice.Count(c.Users, "user"))
+		fmt.Fprintf(table, "\nThey belong to %s.\n--max-rows-per-user\trows kept\tshare\tusers cut\t\n", message.Count(c.Users, "user"))
 		for _, limit := range c.Caps {
-			fmt.Fprintf(table, "%d\t%s\t%.1f%%\t%s\t\n", limit.MaxRowsPerUser, advice.Number(limit.RowsKept),
-				100*float64(limit.RowsKept)/float64(c.Rows), advice.Number(limit.UsersCut))
+			fmt.Fprintf(table, "%d\t%s\t%.1f%%\t%s\t\n", limit.MaxRowsPerUser, message.Number(limit.RowsKept),
+				100*float64(limit.RowsKept)/float64(c.Rows), message.Number(limit.UsersCut))
 		}
 		fmt.Fprintln(table, "The noise grows in proportion to the cap, so the best one is often well below the highest.")
 		fmt.Fprintln(table, "The cap is published: choose it by the bulk of the users, not to fit the largest.")
@@ -90,10 +90,10 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 func printColumns(w io.Writer, columns []moraine.ColumnCheckup) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, c := range columns {
-		counts := advice.Number(c.Kept) + " kept"
+		counts := message.Number(c.Kept) + " kept"
 		add := func(cells moraine.Cells, what string) {
 			if cells.Count > 0 {
-				counts += fmt.Sprintf(", %s %s%s", advice.Number(cells.Count), what, advice.FirstOn(cells.FirstLine))
+				counts += fmt.Sprintf(", %s %s%s", message.Number(cells.Count), what, message.FirstOn(cells.FirstLine))
 			}
 		}
 		add(c.Missing, "missing")

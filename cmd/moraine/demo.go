@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/demo"
-	"github.com/moraine/moraine/internal/report"
+	"github.com/moraine/moraine/cmd/moraine/internal/demo"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/sensitive/owner/report"
 	"github.com/moraine/moraine/internal/table/csv"
 )
 
@@ -65,7 +65,7 @@ func runDemo(ctx context.Context, epsilon moraine.Epsilon, folder, htmlPath stri
 		synthetic.Add(row)
 		made = append(made, row)
 	}
-	fmt.Printf("Where and when %s taxi rides began, in a made-up city.\n\n", advice.Number(demoRows))
+	fmt.Printf("Where and when %s taxi rides began, in a made-up city.\n\n", message.Number(demoRows))
 	demo.Draw(os.Stdout, &real, &synthetic)
 	fmt.Printf("\nThe two maps agree on where %.1f%% of the rides began.\n", 100*(1-demo.Misplaced(&real, &synthetic)))
 	printGuarantee(os.Stderr, summary)

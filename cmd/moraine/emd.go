@@ -10,8 +10,8 @@ import (
 
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/message"
 )
 
 func emdCommand() *cobra.Command {
@@ -36,7 +36,7 @@ Every run spends its budget anew, and --ledger keeps count.`,
 }
 
 func errEMDUsage(cause, remedy string) error {
-	return advice.Mark(advice.With(errors.New(cause), "%s", remedy), emd.ErrOption)
+	return message.Mark(message.WithRemedy(errors.New(cause), "%s", remedy), emd.ErrOption)
 }
 
 // An emdRequest is the flags that say what to release, and under which guarantee.

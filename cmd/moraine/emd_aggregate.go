@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/message"
 )
 
 func aggregateCommand() *cobra.Command {
@@ -54,13 +54,13 @@ is malformed, out of range or for another plan is counted and skipped.`,
 			}
 			counts := aggregator.Counts()
 			fmt.Fprintf(os.Stderr, "Reports: %s accepted. Skipped: %s malformed, %s out of range, %s for another plan.\n",
-				advice.Number(counts.Accepted), advice.Number(counts.Malformed), advice.Number(counts.OutOfRange), advice.Number(counts.OtherPlan))
+				message.Number(counts.Accepted), message.Number(counts.Malformed), message.Number(counts.OutOfRange), message.Number(counts.OtherPlan))
 			result, err := aggregator.Result(ctx)
 			if err != nil {
 				return err
 			}
 			if result.Guarantee != plan.Guarantee() {
-				defer fmt.Fprintf(os.Stderr, "Warning: the plan counted on shuffling the items of %s people, and fewer arrived.\n  Only the weaker guarantee above holds.\n", advice.Number(plan.People()))
+				defer fmt.Fprintf(os.Stderr, "Warning: the plan counted on shuffling the items of %s people, and fewer arrived.\n  Only the weaker guarantee above holds.\n", message.Number(plan.People()))
 			}
 			return outputs.write(ctx, layout, result, struct {
 				*emd.Result

@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/moraine/moraine/cmd/moraine/internal/picture"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
-	"github.com/moraine/moraine/internal/emd/picture"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 )
 
@@ -82,15 +82,15 @@ func (o *emdOutputs) write(ctx context.Context, layout *files.Layout, result *em
 		}
 	}
 	rows := cmp.Or(int64(o.rows), defaultPoints)
-	what := map[emd.Statistic]string{emd.HeatMap: advice.Count(rows, "synthetic point"), emd.Mean: "the mean",
-		emd.Frequency: advice.Count(len(result.Shares), "share"), emd.Items: advice.Count(len(result.Items), "noisy item")}
+	what := map[emd.Statistic]string{emd.HeatMap: message.Count(rows, "synthetic point"), emd.Mean: "the mean",
+		emd.Frequency: message.Count(len(result.Shares), "share"), emd.Items: message.Count(len(result.Items), "noisy item")}
 	put(o.table, what[result.Statistic], func(w io.Writer) error { return layout.WriteResult(ctx, w, o.table.Format, result, rows) })
 	put(o.picture, "the picture", func(w io.Writer) error { return o.draw(w, layout, result) })
 	if o.asJSON {
 		failures = append(failures, printEMDJSON(summary))
 	}
 
-	fmt.Fprintf(os.Stderr, "People: %s.\nMethod: %s.\n", advice.Number(result.People), result.Mechanism)
+	fmt.Fprintf(os.Stderr, "People: %s.\nMethod: %s.\n", message.Number(result.People), result.Mechanism)
 	if result.Statistic == emd.Mean {
 		fmt.Fprintf(os.Stderr, "Noise: a standard deviation of %.3g%s in each number.\n", result.Deviation, result.Unit)
 	}
@@ -106,7 +106,7 @@ func (o *emdOutputs) draw(w io.Writer, layout *files.Layout, result *emd.Result)
 	if layout.Space.IsGlobe() {
 		directions = [2]string{" (up)", " (across)"}
 	}
-	drawing := picture.Map{Cells: result.Map.Cells(), Title: "Private heat map. People: " + advice.Number(result.People),
+	drawing := picture.Map{Cells: result.Map.Cells(), Title: "Private heat map. People: " + message.Number(result.People),
 		Notes: fmt.Sprintf("%s%s from %v to %v, and %s%s from %v to %v. Small features may be noise.\n%s",
 			layout.Columns[0], directions[0], left, right, layout.Columns[1], directions[1], bottom, top, result.Guarantee)}
 	if strings.EqualFold(filepath.Ext(o.picturePath), ".png") {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/message"
 )
 
 func planCommand() *cobra.Command {
@@ -93,7 +93,7 @@ func presentPlan(command *cobra.Command, plan *emd.Plan, output *files.Output, a
 	g := plan.Guarantee()
 	fmt.Fprintf(os.Stderr, "Method: %s.\n", plan.Mechanism())
 	printEMDGuarantee(g)
-	fmt.Fprintf(os.Stderr, "Predicted error from %s people (%s):\n", advice.Number(plan.People()), prediction.Measure)
+	fmt.Fprintf(os.Stderr, "Predicted error from %s people (%s):\n", message.Number(plan.People()), prediction.Measure)
 	fmt.Fprintf(os.Stderr, "  %10.4g  this plan\n", prediction.Error)
 	fmt.Fprintf(os.Stderr, "  %10.4g  local user-level privacy at ε = %s\n", prediction.UserLevel, g.Epsilon)
 	fmt.Fprintf(os.Stderr, "  %10.4g  local user-level privacy at this plan's worst-case ε\n", prediction.UserLevelAtWorst)

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -62,7 +62,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if how.ColumnsUntrusted = len(columns) == 0; how.ColumnsUntrusted {
 				if options.Form == emd.Bounded {
 					return errEMDUsage("a bounded plan may not choose the columns: the run stops if the number of items is wrong, and that would be telling",
-						"Name them with --column. The plan asks for "+advice.Names(options.Columns)+".")
+						"Name them with --column. The plan asks for "+message.Names(options.Columns)+".")
 				}
 				columns = options.Columns
 			}
@@ -86,7 +86,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err := writeReports(ctx, output, device, people); err != nil {
 				return err
 			}
-			fmt.Fprintf(os.Stderr, "Wrote %s on %s to %s.\n", advice.Count(len(people), "report"), advice.Names(layout.Columns), output.Name())
+			fmt.Fprintf(os.Stderr, "Wrote %s on %s to %s.\n", message.Count(len(people), "report"), message.Names(layout.Columns), output.Name())
 			return nil
 		},
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table/formats"
 )
 
@@ -103,7 +103,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		}
 		if statistic == emd.Items {
 			if err := outputs.table.Format.CheckRows(int64(len(people)) * int64(request.options.Items)); err != nil {
-				return advice.With(err, "No budget was spent.")
+				return message.WithRemedy(err, "No budget was spent.")
 			}
 		}
 		if err := chargeFor(ctx, account, request.options, people); err != nil {

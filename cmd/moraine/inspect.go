@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 func inspectCommand() *cobra.Command {
@@ -47,11 +47,11 @@ func inspectCommand() *cobra.Command {
 
 func printSummary(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Release: format %d, method %s.\n", s.Format, s.Method)
-	fmt.Fprintf(w, "Columns: %s.\n", advice.Names(s.Columns))
-	fmt.Fprintf(w, "Rows: %s, with seed %d. The noisy count of the real table is %s.\n", advice.Number(s.Rows), s.Seed, advice.Number(s.EstimatedRows))
+	fmt.Fprintf(w, "Columns: %s.\n", message.Names(s.Columns))
+	fmt.Fprintf(w, "Rows: %s, with seed %d. The noisy count of the real table is %s.\n", message.Number(s.Rows), s.Seed, message.Number(s.EstimatedRows))
 	printGuarantee(w, s)
 	if d := s.Discovery; d != nil {
-		fmt.Fprintf(w, "Discovery: %s, for %.3g%% of the budget and δ = %s.\n", advice.Names(d.Columns), 100*d.Share, d.Delta)
+		fmt.Fprintf(w, "Discovery: %s, for %.3g%% of the budget and δ = %s.\n", message.Names(d.Columns), 100*d.Share, d.Delta)
 	}
 	printMoments(w, s)
 	printCertificate(w, s)

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 func printGuarantee(w io.Writer, s moraine.Summary) {
 	unit, caveat := "row", "A person with several rows is protected less, unless --user is given."
 	if s.MaxRowsPerUser > 0 {
-		unit, caveat = "person", fmt.Sprintf("Each user was cut to %s at most. It takes each person to have one id, and each id one person.", advice.Count(s.MaxRowsPerUser, "row"))
+		unit, caveat = "person", fmt.Sprintf("Each user was cut to %s at most. It takes each person to have one id, and each id one person.", message.Count(s.MaxRowsPerUser, "row"))
 	}
 	fmt.Fprintf(w, "Guarantee: differential privacy with ε = %s and δ = %s, for each %s.\n  %s\n  %s\n", s.Epsilon, s.Delta, unit, s.Guarantee, caveat)
 }
@@ -65,7 +65,7 @@ func printBudget(w io.Writer, s moraine.Summary) {
 
 func printMoments(w io.Writer, s moraine.Summary) {
 	if m := s.Moments; m != nil {
-		fmt.Fprintf(w, "Moments: %s, as %s, for the target %v.\n", advice.Number(m.Count), m.Family, m.Target)
+		fmt.Fprintf(w, "Moments: %s, as %s, for the target %v.\n", message.Number(m.Count), m.Family, m.Target)
 		fmt.Fprintf(w, "  The residual is %.3g, where noise alone would give about %.3g.\n", m.Residual, m.Noise)
 		fmt.Fprintf(w, "  The optimisation gap is at most %.3g: no longer search could lower the residual by more.\n", m.Gap)
 	}
@@ -80,7 +80,7 @@ func printCertificate(w io.Writer, s moraine.Summary) {
 	if c.OfDistribution {
 		fmt.Fprintln(w, "  It does not cover the rows: drawing them, or one point of each cell, adds an error of its own.")
 	} else {
-		fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", advice.Count(s.Rows, "row"))
+		fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", message.Count(s.Rows, "row"))
 	}
 	if !c.Paid {
 		fmt.Fprintln(w, "  This bound was free, and is loose. --certify buys a closer one, on W1 or for a wide table on its marginals.")

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table/formats"
 )
@@ -55,7 +55,7 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 // refuseExisting keeps a generated file from replacing someone's work.
 func refuseExisting(path string) error {
 	if _, err := os.Stat(path); err == nil && !safefile.IsStream(path) || path == "" {
-		return advice.With(fmt.Errorf("%q exists already, and would be lost", path), "Choose another name, or remove it first.")
+		return message.WithRemedy(fmt.Errorf("%q exists already, and would be lost", path), "Choose another name, or remove it first.")
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table/formats"
 )
 
@@ -127,13 +127,13 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 		return path
 	}
 	summary := result.Release.Summary()
-	rows := advice.Count(summary.Rows, "synthetic row")
+	rows := message.Count(summary.Rows, "synthetic row")
 	if asked.Sealed { // noisy figures would be safe, but a log that never varies is easier to trust
 		rows, summary.Certificate = "the synthetic rows", nil
 	}
 	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", rows, name(outputPath), name(result.ReleasePath))
 	if asked.Method == moraine.Auto {
-		columns := "a schema of " + advice.Count(len(summary.Columns), "column")
+		columns := "a schema of " + message.Count(len(summary.Columns), "column")
 		if summary.Discovery != nil {
 			columns = "the number of columns, before discovery"
 		}

@@ -4,7 +4,7 @@ package postgres
 
 import (
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/sql/postgres"
+	"github.com/moraine/moraine/internal/sensitive/engine/postgres"
 )
 
 // Table is a table or view, named as in psql, for [moraine.Synthesize], [moraine.Fit] and

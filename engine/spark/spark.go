@@ -4,7 +4,7 @@ package spark
 
 import (
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/sql/spark"
+	"github.com/moraine/moraine/internal/sensitive/engine/spark"
 )
 
 // Table is a table of the catalogue, or the cluster's path to Parquet, for [moraine.Synthesize],

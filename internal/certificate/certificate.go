@@ -5,7 +5,7 @@ package certificate
 import (
 	"math"
 
-	"github.com/moraine/moraine/internal/space"
+	"github.com/moraine/moraine/internal/query/anchors"
 )
 
 // The distances that a certificate may bound.
@@ -32,7 +32,7 @@ type Certificate struct {
 }
 
 // Diameter returns the largest that the distance can be, between any two tables.
-func (c Certificate) Diameter(s space.Space) float64 {
+func (c Certificate) Diameter(s anchors.Space) float64 {
 	switch c.Distance {
 	case W1:
 		return s.Diameter()
@@ -43,14 +43,14 @@ func (c Certificate) Diameter(s space.Space) float64 {
 }
 
 // IsValid reports whether a stored certificate makes sense.
-func (c Certificate) IsValid(s space.Space) bool {
+func (c Certificate) IsValid(s anchors.Space) bool {
 	return (c.Distance == W1 || c.Distance == TV2 || c.Distance == TV1 || c.Distance == MMD && c.OfDistribution) &&
 		c.Bound >= 0 && c.Bound <= c.Diameter(s) && c.Confidence > 0 && c.Confidence < 1
 }
 
 // bounding returns the certificate for fixed + total/rows, where total is bounded
 // above and rows below. The bound is rounded up, by far more than the floats' error.
-func bounding(s space.Space, distance string, paid bool, fixed, total, rows float64) *Certificate {
+func bounding(s anchors.Space, distance string, paid bool, fixed, total, rows float64) *Certificate {
 	c := &Certificate{Distance: distance, Confidence: Confidence, Paid: paid}
 	if c.Bound = c.Diameter(s); rows > 0 {
 		bound := (fixed + max(total, 0)/rows) * (1 + 1e-7)
@@ -64,7 +64,7 @@ func bounding(s space.Space, distance string, paid bool, fixed, total, rows floa
 }
 
 // OfDistribution returns the free certificate that a fitted measure is within a bound.
-func OfDistribution(s space.Space, distance string, bound float64) *Certificate {
+func OfDistribution(s anchors.Space, distance string, bound float64) *Certificate {
 	c := bounding(s, distance, false, bound, 0, 1)
 	c.OfDistribution = true
 	return c

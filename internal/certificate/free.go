@@ -5,13 +5,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/huge"
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/partition"
-	"github.com/moraine/moraine/internal/space"
-	"github.com/moraine/moraine/internal/vector"
+	"github.com/moraine/moraine/internal/query/anchors"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 // The real noise is as likely as any of these simulations to be the worst. So each
@@ -27,7 +27,7 @@ type lanes [simulations + 1]float64
 // The real rows move to the middles of their leaves, then along the tree's edges,
 // then out to the synthetic rows. The noisy counts give the cost of that but for the
 // noise, whose effect is simulated.
-func Free(s space.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *Certificate {
+func Free(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *Certificate {
 	shape := m.Shape()
 	if shape.NumLeaves() != len(counts.Leaves) { // the counts were all too low to use
 		return bounding(s, W1, false, 0, 0, 0)
@@ -55,7 +55,7 @@ func Free(s space.Space, m *measure.Tree, counts curator.LeafCounts, rows int64,
 
 // A freeSurvey is what the walks of a tree's parts share.
 type freeSurvey struct {
-	space    space.Space
+	space    anchors.Space
 	crown    *partition.Crown
 	noise    *imitation
 	census   *measure.Census

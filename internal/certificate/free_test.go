@@ -6,14 +6,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/partition"
-	"github.com/moraine/moraine/internal/space"
+	"github.com/moraine/moraine/internal/query/anchors"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 // plainFree is Free as its formula reads: each leaf's numbers are added to all the nodes above it.
-func plainFree(s space.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *Certificate {
+func plainFree(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *Certificate {
 	shape, census, noise := m.Shape(), m.Census(rows, seed), newImitation(counts.Rate, simulations*len(counts.Leaves))
 	middleOf := func(node partition.Node) (middle []uint64, radius float64) {
 		at := shape.CursorAt(node)
@@ -71,7 +71,7 @@ func plainFree(s space.Space, m *measure.Tree, counts curator.LeafCounts, rows i
 }
 
 func TestFreeMatchesItsFormula(t *testing.T) {
-	s, random := space.Space{{Top: 999, Ordered: true, Nullable: true}, {Top: 2}, {Top: 70, Ordered: true}}, rand.New(rand.NewPCG(1, 2))
+	s, random := anchors.Space{{Top: 999, Ordered: true, Nullable: true}, {Top: 2}, {Top: 70, Ordered: true}}, rand.New(rand.NewPCG(1, 2))
 	for _, levels := range []int{7, 14} {
 		shape := partition.NewTree(partition.New(s))
 		for range levels {

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/moraine/moraine/internal/stattest"
+	"github.com/moraine/moraine/internal/testkit/stattest"
 )
 
 // The free certificate holds only if the imitation is distributed as the real noise.

@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moraine/moraine/internal/curator"
-	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/anchors"
+	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/space"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // misplaced returns the number of real rows times their mean 2-way error.
-func misplaced(ctx context.Context, c *curator.Curator, s space.Space, sample Sample, preview [][]uint64, charge privacy.Charge) (curator.Estimate, error) {
+func misplaced(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sample, preview [][]uint64, charge privacy.Charge) (curator.Estimate, error) {
 	binnings, pooled := make([]*grid.Binning, len(s)), make([]int32, len(s))
 	for column, domain := range s {
 		if pooled[column] = -1; domain.Ordered {
@@ -74,7 +74,7 @@ func misplaced(ctx context.Context, c *curator.Curator, s space.Space, sample Sa
 }
 
 // mostBins returns the most bins that a category may have for all the tables to fit.
-func mostBins(s space.Space) int {
+func mostBins(s anchors.Space) int {
 	fits := func(most int) bool {
 		var cells, earlier float64
 		for _, domain := range s {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/moraine/moraine/internal/curator"
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/anchors"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/space"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 // Limits on what can be certified. The work grows with the square of the columns.
@@ -38,7 +38,7 @@ type Sample struct {
 // Paid measures the distance from the real rows to the sample, with noise, and adds
 // a margin for the noise. On a wide table W1 says little, so there it bounds the
 // error of the marginals.
-func Paid(ctx context.Context, c *curator.Curator, s space.Space, sample Sample, budget privacy.Budget) (*Certificate, error) {
+func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sample, budget privacy.Budget) (*Certificate, error) {
 	parts := budget.Split(sizePercent, 100-sizePercent)
 	size, err := c.Size(ctx, privacy.Charge{Step: "certificate", Budget: parts[0]})
 	if err != nil {
@@ -66,7 +66,7 @@ func Paid(ctx context.Context, c *curator.Curator, s space.Space, sample Sample,
 }
 
 // IsOnMarginals reports whether Paid would bound the marginals' error, and not W1.
-func IsOnMarginals(s space.Space) bool {
+func IsOnMarginals(s anchors.Space) bool {
 	return len(s) > 3 || slices.ContainsFunc(s, func(d schema.Domain) bool { return !d.Ordered })
 }
 
@@ -88,7 +88,7 @@ func (s Sample) preview(ctx context.Context, columns int) (rows [][]uint64, err 
 
 // transported returns the sample's mean distance from its anchors, and the real rows'
 // total distance to the same anchors in the same shares.
-func transported(ctx context.Context, c *curator.Curator, cells *space.Cells, sample Sample, charge privacy.Charge) (float64, curator.Estimate, error) {
+func transported(ctx context.Context, c *curator.Curator, cells *anchors.Cells, sample Sample, charge privacy.Charge) (float64, curator.Estimate, error) {
 	counts, toAnchors := make([]int64, cells.Len()), int64(0)
 	err := sample.Measure.Sample(ctx, sample.Rows, sample.Seed, func(codes []uint64) error {
 		for row := range slices.Chunk(codes, len(cells.Space)) {
@@ -102,5 +102,5 @@ func transported(ctx context.Context, c *curator.Curator, cells *space.Cells, sa
 		return 0, curator.Estimate{}, err
 	}
 	total, err := c.Transport(ctx, cells, counts, charge)
-	return float64(toAnchors) / space.Unit / float64(sample.Rows), total, err
+	return float64(toAnchors) / anchors.Unit / float64(sample.Rows), total, err
 }

@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/moraine/moraine/internal/feature"
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/kind"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/query/anchors"
+	"github.com/moraine/moraine/internal/query/feature"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/space"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -31,7 +31,7 @@ type Counter interface {
 	Tables(ctx context.Context, grids []grid.Grid) ([][]int64, error)
 	// Cells returns the number of rows in each cell, and their total distance from
 	// their cells' anchors, in units.
-	Cells(ctx context.Context, cells *space.Cells) (counts []int64, distance int64, err error)
+	Cells(ctx context.Context, cells *anchors.Cells) (counts []int64, distance int64, err error)
 	// Sums returns the total of each of a shape's features.
 	Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum, error)
 	// Classes returns the number of rows in each class of an open column's cells.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/feature"
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/feature"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )

@@ -6,12 +6,12 @@ import (
 	"sync"
 
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/space"
+	"github.com/moraine/moraine/internal/query/anchors"
 	"github.com/moraine/moraine/internal/table"
 )
 
 // Cells implements Counter.
-func (m *Memory) Cells(ctx context.Context, cells *space.Cells) (counts []int64, distance int64, err error) {
+func (m *Memory) Cells(ctx context.Context, cells *anchors.Cells) (counts []int64, distance int64, err error) {
 	if !slices.Equal(cells.Space, m.table.Schema.Domains()) {
 		return nil, 0, ErrCells
 	}

@@ -3,7 +3,7 @@ package count
 import (
 	"math/bits"
 
-	"github.com/moraine/moraine/internal/vector"
+	"github.com/moraine/moraine/internal/numeric/vector"
 )
 
 // zerosFirst moves the keys whose given bit is zero to the front, and counts them. Rows,

@@ -4,7 +4,7 @@ import (
 	"runtime"
 
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/moraine/moraine/internal/huge"
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -1,7 +1,7 @@
 package count
 
 import (
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -3,7 +3,7 @@ package count
 import (
 	"context"
 
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 )
 
 // Occupancy implements Counter.

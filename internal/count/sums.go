@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/moraine/moraine/internal/feature"
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/query/feature"
 )
 
 // Sums implements Counter, in one pass over the rows.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math/bits"
 
-	"github.com/moraine/moraine/internal/grid"
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moraine/moraine/internal/kind"
+	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/parallel"
 )
 

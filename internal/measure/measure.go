@@ -7,7 +7,7 @@ package measure
 import (
 	"context"
 
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 )
 
 // A Measure is a distribution over rows of codes.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moraine/moraine/internal/grid"
+	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/schema"
 )
 

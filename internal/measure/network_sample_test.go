@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/grid/gridtest"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/testkit/gridtest"
 )
 
 // spreadPlainly is spread, a row at a time.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"math"
 
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/moraine/moraine/internal/huge"
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 )
 
 // A Tree gives each leaf of a partition tree a weight. Inside a leaf the columns

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math/bits"
 
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
 )
 
 // Sample implements Measure, by systematic sampling of the leaves.

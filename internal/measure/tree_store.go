@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
 )
 

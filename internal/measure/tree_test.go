@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
 )
 

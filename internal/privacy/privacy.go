@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/noise"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/privacy/noise"
 )
 
 // An amount is an immutable decimal. The kind only tells the types apart.
@@ -74,7 +74,7 @@ func parseWithin[Kind any](text string, least, most *big.Rat) (amount[Kind], boo
 func ParseEpsilon(text string) (Epsilon, error) {
 	epsilon, ok := parseWithin[epsilonKind](text, minEpsilon, maxEpsilon)
 	if !ok {
-		return Epsilon{}, advice.With(fmt.Errorf("epsilon %.40q is not a number from %s to %s", text, MinEpsilon, MaxEpsilon),
+		return Epsilon{}, message.WithRemedy(fmt.Errorf("epsilon %.40q is not a number from %s to %s", text, MinEpsilon, MaxEpsilon),
 			"Smaller is more private and less accurate; 1 is a common choice.")
 	}
 	return epsilon, nil
@@ -87,7 +87,7 @@ func ParseDelta(text string) (Delta, error) {
 	}
 	delta, ok := parseWithin[deltaKind](text, minDelta, maxDelta)
 	if !ok {
-		return Delta{}, advice.With(fmt.Errorf("delta %.40q is not 0 or a number from %s to %s", text, MinDelta, MaxDelta),
+		return Delta{}, message.WithRemedy(fmt.Errorf("delta %.40q is not 0 or a number from %s to %s", text, MinDelta, MaxDelta),
 			"Choose it far below one over the number of people, such as 1e-9, or leave it out.")
 	}
 	return delta, nil

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/moraine/moraine/internal/noise"
+	"github.com/moraine/moraine/internal/privacy/noise"
 )
 
 // RhoFor returns a ρ such that ρ-zCDP implies (ε, δ)-DP, within a millionth of

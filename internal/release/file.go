@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // Format is the newest version of the file. Every version must stay readable, and
@@ -51,7 +51,7 @@ func checksumLine(format int, text []byte) string {
 var ErrInvalid = errors.New("not a readable release")
 
 func refuse(cause error, remedy string) error {
-	return advice.Mark(advice.With(cause, "%s", remedy), ErrInvalid)
+	return message.Mark(message.WithRemedy(cause, "%s", remedy), ErrInvalid)
 }
 
 func damaged(cause error) error {

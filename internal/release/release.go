@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"github.com/moraine/moraine/internal/certificate"
-	"github.com/moraine/moraine/internal/discovery"
 	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/moments"
+	"github.com/moraine/moraine/internal/method/discovery"
+	"github.com/moraine/moraine/internal/method/moments"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 )

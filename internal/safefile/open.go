@@ -8,17 +8,17 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // Open opens a file to read, or says what to do about it.
 func Open(path string) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, advice.With(fmt.Errorf("cannot read %s: it is a folder", path), "Name a file.")
+		return nil, message.WithRemedy(fmt.Errorf("cannot read %s: it is a folder", path), "Name a file.")
 	}
 	file, err := os.Open(path)
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, advice.With(fmt.Errorf("cannot read %s: %w", path, inner.Err), "Check the path, and that you may read it.")
+		return nil, message.WithRemedy(fmt.Errorf("cannot read %s: %w", path, inner.Err), "Check the path, and that you may read it.")
 	}
 	return file, err
 }

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/ledger"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/privacy/ledger"
 )
 
 // A File is written beside its target, and renamed into place by Commit. A device
@@ -184,5 +184,5 @@ func (f *File) explain(err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		remedy = "Create its folder first."
 	}
-	return advice.With(fmt.Errorf("cannot write %s: %w", f.name, err), "%s", remedy)
+	return message.WithRemedy(fmt.Errorf("cannot write %s: %w", f.name, err), "%s", remedy)
 }

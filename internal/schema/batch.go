@@ -1,6 +1,6 @@
 package schema
 
-import "github.com/moraine/moraine/internal/spelling"
+import "github.com/moraine/moraine/internal/codec/spelling"
 
 // EncodeAll is Encode for each of many cells. It is faster, by a loop of its own for the
 // usual spelling of each type.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // A Binding is a schema matched to a table's header.
@@ -28,11 +28,11 @@ type Binding struct {
 // is. That column only groups rows: it has no codes, and so can never be written.
 func (s *Schema) Grouped(user string) (*Schema, error) {
 	if spelling.FoldName(user) == "" {
-		return nil, advice.With(fmt.Errorf("%.40q is not the name of a column", user), "Name the column that says whose row each is.")
+		return nil, message.WithRemedy(fmt.Errorf("%.40q is not the name of a column", user), "Name the column that says whose row each is.")
 	}
 	for _, column := range s.Columns {
 		if spelling.FoldName(column.Name) == spelling.FoldName(user) {
-			return nil, advice.With(fmt.Errorf("the schema lists the user column %.60q, which would publish it", column.Name), "Remove it from the schema.")
+			return nil, message.WithRemedy(fmt.Errorf("the schema lists the user column %.60q, which would publish it", column.Name), "Remove it from the schema.")
 		}
 	}
 	grouped := *s
@@ -97,7 +97,7 @@ func (s *Schema) ErrUnmatched(names []string) error {
 	if len(names) == 1 && names[0] == s.User {
 		remedy = "Correct the name after --user."
 	}
-	return advice.With(fmt.Errorf("the header has no column %s", advice.Names(names)), "%s", remedy)
+	return message.WithRemedy(fmt.Errorf("the header has no column %s", message.Names(names)), "%s", remedy)
 }
 
 // Bind matches the columns to a header of cleaned names. With decimalComma,
@@ -114,7 +114,7 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 	binding, specs := &Binding{UserField: -1, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]ColumnSpec{}
 	for i, fields := range s.match(header) {
 		if len(fields) > 1 {
-			return nil, advice.With(fmt.Errorf("the header names the column %q twice, as fields %d and %d", s.Wanted()[i], fields[0]+1, fields[1]+1),
+			return nil, message.WithRemedy(fmt.Errorf("the header names the column %q twice, as fields %d and %d", s.Wanted()[i], fields[0]+1, fields[1]+1),
 				"Rename or remove one of them.")
 		}
 		if i == len(s.Columns) {

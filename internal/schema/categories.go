@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // categories codes a value by its place in the schema's list.
@@ -26,7 +26,7 @@ type categories struct {
 
 func newCategories(spec ColumnSpec) (codec, uint64, error) {
 	if len(spec.Values) == 0 {
-		return nil, 0, advice.With(errors.New("it needs a list of values"),
+		return nil, 0, message.WithRemedy(errors.New("it needs a list of values"),
 			"Add `values: [...]` from what is publicly known. `other: other` pools any that you leave out.")
 	}
 	if len(spec.Values) > MaxValues {
@@ -41,7 +41,7 @@ func newCategories(spec ColumnSpec) (codec, uint64, error) {
 			return nil, 0, errBlankValue
 		}
 		if _, listed := c.codes[value]; listed {
-			return nil, 0, advice.With(fmt.Errorf("the value %.60q is listed twice", value), "Remove one of the two.")
+			return nil, 0, message.WithRemedy(fmt.Errorf("the value %.60q is listed twice", value), "Remove one of the two.")
 		}
 		c.codes[value] = uint64(code)
 	}
@@ -96,7 +96,7 @@ func (c *categories) fold() {
 	}
 }
 
-var errBlankValue = advice.With(errors.New("a value is empty or null"),
+var errBlankValue = message.WithRemedy(errors.New("a value is empty or null"),
 	"For missing values use `nullable: true`. For the word null, put it in quotes.")
 
 // A glance is a cell's length and ends, which is all of a short cell.

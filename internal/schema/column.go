@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // A Domain is a column's set of codes: all that a mechanism knows of it.
@@ -136,18 +136,18 @@ func newColumn(spec ColumnSpec, tableMarks Marks) (*Column, error) {
 
 func (c ColumnSpec) checkKeys() error {
 	if spelling.IsBlank([]byte(c.Name)) {
-		return advice.With(errors.New("it has no name"), "Add `name:` with the name that the header gives it.")
+		return message.WithRemedy(errors.New("it has no name"), "Add `name:` with the name that the header gives it.")
 	}
 	for _, text := range append([]string{c.Name, c.Min, c.Max, c.Format, c.Other}, c.Values...) {
 		if len(text) > MaxTextBytes || !utf8.ValidString(text) {
-			return advice.With(fmt.Errorf("%.20q is longer than %s bytes, or not UTF-8", text, advice.Number(MaxTextBytes)), "Shorten or retype it.")
+			return message.WithRemedy(fmt.Errorf("%.20q is longer than %s bytes, or not UTF-8", text, message.Number(MaxTextBytes)), "Shorten or retype it.")
 		}
 	}
 	allowed, known := keysByType[c.Type]
 	if c.Type == "" {
 		return nil
 	} else if !known {
-		return advice.With(fmt.Errorf("%.40q is not a type", c.Type), "Set `type:` to number, integer, category, date or datetime.")
+		return message.WithRemedy(fmt.Errorf("%.40q is not a type", c.Type), "Set `type:` to number, integer, category, date or datetime.")
 	}
 	for _, key := range []struct {
 		name string
@@ -157,7 +157,7 @@ func (c ColumnSpec) checkKeys() error {
 		{"values", c.Values != nil}, {"other", c.Other != ""}, {"decimal_mark", c.DecimalMark != ""}, {"thousands_mark", c.ThousandsMark != ""},
 	} {
 		if key.set && !slices.Contains(allowed, key.name) {
-			return advice.With(fmt.Errorf("`%s` does not apply to the type %s", key.name, c.Type),
+			return message.WithRemedy(fmt.Errorf("`%s` does not apply to the type %s", key.name, c.Type),
 				"Remove it, or change the type. This type takes %s and nullable.", strings.Join(allowed, ", "))
 		}
 	}

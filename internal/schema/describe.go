@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // Describe says in a few words how a column's cells are read.
@@ -19,7 +19,7 @@ func (s *Schema) Describe(j int) string {
 	case column.Open:
 		text += " within bounds that synth will discover"
 	case column.Type == Category:
-		text += " of " + advice.Count(int64(column.Top)+1, "value")
+		text += " of " + message.Count(int64(column.Top)+1, "value")
 	default:
 		text += fmt.Sprintf(" from %s to %s", spec.Min, spec.Max)
 	}

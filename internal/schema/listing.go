@@ -7,13 +7,13 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // ErrNoHeader refuses a line that may be a row, or a title.
 func ErrNoHeader(why string) error {
-	return advice.With(errors.New("the file seems to have no header: "+why),
+	return message.WithRemedy(errors.New("the file seems to have no header: "+why),
 		"Column names are published. Add a line of names, or give the header's line as --header-line. If these are the names, list them in a schema.")
 }
 
@@ -44,7 +44,7 @@ func (s *Schema) listing(header []string) (*Schema, error) {
 		return nil, ErrNoHeader("half of its fields or more are empty")
 	}
 	if len(spec.Columns) == 0 {
-		return nil, advice.With(errors.New("the header has no column but the user's"), "Check that this is the right file.")
+		return nil, message.WithRemedy(errors.New("the header has no column but the user's"), "Check that this is the right file.")
 	}
 	listed, err := New(spec)
 	if err == nil {

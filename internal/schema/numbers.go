@@ -8,8 +8,8 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // minNumberCodes is the least resolution of a number that states no decimals. It
@@ -49,7 +49,7 @@ func newNumbers(spec ColumnSpec) (codec, uint64, error) {
 	case low.Cmp(high) > 0:
 		return nil, 0, errBoundsReversed(spec)
 	case spec.Decimals != nil && (*spec.Decimals < 0 || *spec.Decimals > MaxDecimals):
-		return nil, 0, advice.With(fmt.Errorf("decimals must be from 0 to %d", MaxDecimals), "Leave it out to keep six or seven digits of the range.")
+		return nil, 0, message.WithRemedy(fmt.Errorf("decimals must be from 0 to %d", MaxDecimals), "Leave it out to keep six or seven digits of the range.")
 	case spec.Decimals != nil:
 		n.exponent = -*spec.Decimals
 	case !n.integer:
@@ -60,7 +60,7 @@ func newNumbers(spec ColumnSpec) (codec, uint64, error) {
 	}
 	first, last := unitsWithin(low, high, n.exponent)
 	if !first.IsInt64() || !last.IsInt64() {
-		return nil, 0, advice.With(errors.New("its values need more digits than 64 bits hold"),
+		return nil, 0, message.WithRemedy(errors.New("its values need more digits than 64 bits hold"),
 			"Narrow the bounds, or use `type: number` with fewer decimals or none.")
 	}
 	if first.Cmp(last) > 0 {
@@ -75,7 +75,7 @@ func parseBound(key, text string) (*big.Rat, error) {
 	const maxDigits = 100
 	number, ok := spelling.ParseDecimal([]byte(text), spelling.Marks{Decimal: '.'}, nil)
 	if !ok || len(text) > maxDigits || number.Exponent < -300 {
-		return nil, advice.With(fmt.Errorf("%s %.40q is not a finite number", key, text), "Write it as -12.5 or 1e6, without thousands marks.")
+		return nil, message.WithRemedy(fmt.Errorf("%s %.40q is not a finite number", key, text), "Write it as -12.5 or 1e6, without thousands marks.")
 	}
 	digits, _ := new(big.Int).SetString("0"+string(number.Digits), 10)
 	if number.Negative {
@@ -123,11 +123,11 @@ func exponentFor(low, high *big.Rat) int {
 func (m Marks) check() error {
 	switch {
 	case !slices.Contains([]string{"", ".", ","}, m.DecimalMark):
-		return advice.With(fmt.Errorf("decimal_mark %.20q is not known", m.DecimalMark), `Use "." or ",", in quotes.`)
+		return message.WithRemedy(fmt.Errorf("decimal_mark %.20q is not known", m.DecimalMark), `Use "." or ",", in quotes.`)
 	case !slices.Contains([]string{"", ".", ",", " ", "'"}, m.ThousandsMark):
-		return advice.With(fmt.Errorf("thousands_mark %.20q is not known", m.ThousandsMark), `Use ",", ".", " " or "'", in quotes.`)
+		return message.WithRemedy(fmt.Errorf("thousands_mark %.20q is not known", m.ThousandsMark), `Use ",", ".", " " or "'", in quotes.`)
 	case m.DecimalMark != "" && m.DecimalMark == m.ThousandsMark:
-		return advice.With(errors.New("decimal_mark and thousands_mark are the same"), "Change or remove one.")
+		return message.WithRemedy(errors.New("decimal_mark and thousands_mark are the same"), "Change or remove one.")
 	}
 	return nil
 }

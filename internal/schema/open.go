@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // ImpliedType returns the type that is stated, or that another key leaves no doubt about.
@@ -106,7 +106,7 @@ func (s *Schema) NeedComplete() error {
 			continue
 		}
 		lacks := map[Type]string{"": "has no type", Category: "needs a list of values"}[column.Type]
-		return advice.With(fmt.Errorf("%s: it %s", s.Spec.Columns[j].place(j), cmp.Or(lacks, "needs bounds")),
+		return message.WithRemedy(fmt.Errorf("%s: it %s", s.Spec.Columns[j].place(j), cmp.Or(lacks, "needs bounds")),
 			"Only `moraine synth` discovers what a schema leaves out. State it, or use the schema that `moraine inspect --schema` prints.")
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // Parse reads a schema in YAML or JSON.
@@ -24,7 +24,7 @@ import (
 // lose the line numbers.
 func Parse(data []byte) (*Schema, error) {
 	if len(data) > MaxBytes {
-		return nil, advice.With(fmt.Errorf("the schema is larger than %d MiB", MaxBytes>>20), "Check that this is the schema, not the table.")
+		return nil, message.WithRemedy(fmt.Errorf("the schema is larger than %d MiB", MaxBytes>>20), "Check that this is the schema, not the table.")
 	}
 	root, err := parseDocument(data)
 	if err != nil {
@@ -63,12 +63,12 @@ func parseDocument(data []byte) (*yaml.Node, error) {
 	var document yaml.Node
 	switch err := decoder.Decode(&document); {
 	case errors.Is(err, io.EOF) || err == nil && len(document.Content) == 0:
-		return nil, advice.With(errors.New("the schema is empty"), "Draft one with `moraine schema`.")
+		return nil, message.WithRemedy(errors.New("the schema is empty"), "Draft one with `moraine schema`.")
 	case err != nil:
-		return nil, advice.With(fmt.Errorf("not valid YAML or JSON: %w", err), "Check the brackets, quotes and indentation there.")
+		return nil, message.WithRemedy(fmt.Errorf("not valid YAML or JSON: %w", err), "Check the brackets, quotes and indentation there.")
 	}
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
-		return nil, advice.With(errors.New("there is more text after the end of the schema"), "Keep to one YAML document.")
+		return nil, message.WithRemedy(errors.New("there is more text after the end of the schema"), "Keep to one YAML document.")
 	}
 	return document.Content[0], nil
 }
@@ -104,7 +104,7 @@ func readColumn(node *yaml.Node) (ColumnSpec, error) {
 		"decimals": func(node *yaml.Node) error {
 			decimals, err := strconv.Atoi(node.Value)
 			if column.Decimals = &decimals; err != nil {
-				return at(node, advice.With(errors.New("decimals is not a whole number"), "Write it like `decimals: 2`."))
+				return at(node, message.WithRemedy(errors.New("decimals is not a whole number"), "Write it like `decimals: 2`."))
 			}
 			return nil
 		},
@@ -136,7 +136,7 @@ func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.
 func readKeys(node *yaml.Node, what string, readers map[string]reader) error {
 	known := func() string { return strings.Join(slices.Sorted(maps.Keys(readers)), ", ") }
 	if node.Kind != yaml.MappingNode {
-		return at(node, advice.With(fmt.Errorf("%s must be a set of `key: value` pairs", what), "Its keys are %s.", known()))
+		return at(node, message.WithRemedy(fmt.Errorf("%s must be a set of `key: value` pairs", what), "Its keys are %s.", known()))
 	}
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
@@ -144,11 +144,11 @@ func readKeys(node *yaml.Node, what string, readers map[string]reader) error {
 		read, ok := readers[key.Value]
 		switch {
 		case !ok:
-			return at(key, advice.With(fmt.Errorf("%.40q is not a key of %s", key.Value, what), "Its keys are %s.", known()))
+			return at(key, message.WithRemedy(fmt.Errorf("%.40q is not a key of %s", key.Value, what), "Its keys are %s.", known()))
 		case seen[key.Value]:
-			return at(key, advice.With(fmt.Errorf("the key %q is given twice", key.Value), "Remove one of the two."))
+			return at(key, message.WithRemedy(fmt.Errorf("the key %q is given twice", key.Value), "Remove one of the two."))
 		case isNull(value):
-			return at(key, advice.With(fmt.Errorf("the key %q has no value", key.Value), "Give it one, or remove it. For the word null, use quotes."))
+			return at(key, message.WithRemedy(fmt.Errorf("the key %q has no value", key.Value), "Give it one, or remove it. For the word null, use quotes."))
 		}
 		seen[key.Value] = true
 		if err := read(value); err != nil {
@@ -161,7 +161,7 @@ func readKeys(node *yaml.Node, what string, readers map[string]reader) error {
 func readList(readItem reader) reader {
 	return func(node *yaml.Node) error {
 		if node.Kind != yaml.SequenceNode {
-			return at(node, advice.With(errors.New("a list is expected here"), "Write it as [a, b], or start each item's line with a dash."))
+			return at(node, message.WithRemedy(errors.New("a list is expected here"), "Write it as [a, b], or start each item's line with a dash."))
 		}
 		for _, item := range node.Content {
 			if err := readItem(resolve(item)); err != nil {
@@ -175,7 +175,7 @@ func readList(readItem reader) reader {
 func readText(into *string) reader {
 	return func(node *yaml.Node) error {
 		if node.Kind != yaml.ScalarNode {
-			return at(node, advice.With(errors.New("a single value is expected here"), "Put it in quotes if it holds a colon, a comma or a bracket."))
+			return at(node, message.WithRemedy(errors.New("a single value is expected here"), "Put it in quotes if it holds a colon, a comma or a bracket."))
 		}
 		*into = node.Value
 		return nil
@@ -190,7 +190,7 @@ func readBool(into *bool) reader {
 		case "false", "no":
 			*into = false
 		default:
-			return at(node, advice.With(fmt.Errorf("%.40q is neither true nor false", node.Value), "Write one of those."))
+			return at(node, message.WithRemedy(fmt.Errorf("%.40q is neither true nor false", node.Value), "Write one of those."))
 		}
 		return nil
 	}

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
 // A Rule lays out how a column reads its cells, so that SQL can do the same. It is a

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // A scale numbers the values of an ordered column. Each value is a whole count
@@ -52,9 +52,9 @@ func (s scale) units(code uint64) int64 {
 var ErrBoundsReversed = errors.New("the bounds are reversed")
 
 func errBoundsReversed(spec ColumnSpec) error {
-	return advice.With(advice.Mark(fmt.Errorf("min (%s) is above max (%s)", spec.Min, spec.Max), ErrBoundsReversed), "Swap them.")
+	return message.WithRemedy(message.Mark(fmt.Errorf("min (%s) is above max (%s)", spec.Min, spec.Max), ErrBoundsReversed), "Swap them.")
 }
 
 func errNoValueInBounds(spec ColumnSpec) error {
-	return advice.With(fmt.Errorf("no value of this precision lies between %s and %s", spec.Min, spec.Max), "Widen the bounds.")
+	return message.WithRemedy(fmt.Errorf("no value of this precision lies between %s and %s", spec.Min, spec.Max), "Widen the bounds.")
 }

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // Limits on a schema, far above real use.
@@ -84,12 +84,12 @@ type Schema struct {
 // New checks a spec. Its columns may be open.
 func New(spec Spec) (*Schema, error) {
 	if len(spec.Columns) == 0 {
-		return nil, advice.With(errors.New("the schema lists no columns"),
+		return nil, message.WithRemedy(errors.New("the schema lists no columns"),
 			"List them under `columns:`, or draft a schema with `moraine schema`.")
 	}
 	if len(spec.Columns) > MaxColumns {
-		return nil, advice.With(fmt.Errorf("the schema lists %s, and the limit is %s",
-			advice.Count(len(spec.Columns), "column"), advice.Number(MaxColumns)), "List only those that the release needs.")
+		return nil, message.WithRemedy(fmt.Errorf("the schema lists %s, and the limit is %s",
+			message.Count(len(spec.Columns), "column"), message.Number(MaxColumns)), "List only those that the release needs.")
 	}
 	if err := spec.Marks.check(); err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func New(spec Spec) (*Schema, error) {
 		switch {
 		case err != nil:
 		case named[column.Name]:
-			err = advice.With(errors.New("it is listed twice"), "Remove one of the two.")
+			err = message.WithRemedy(errors.New("it is listed twice"), "Remove one of the two.")
 		case values > MaxTotalValues:
 			err = errTooManyValues
 		}
@@ -115,8 +115,8 @@ func New(spec Spec) (*Schema, error) {
 	return s, nil
 }
 
-var errTooManyValues = advice.With(
-	fmt.Errorf("too many values: the limit is %s in a column and %s in all", advice.Number(MaxValues), advice.Number(MaxTotalValues)),
+var errTooManyValues = message.WithRemedy(
+	fmt.Errorf("too many values: the limit is %s in a column and %s in all", message.Number(MaxValues), message.Number(MaxTotalValues)),
 	"List the common ones, and pool the rest with `other`.")
 
 func (c ColumnSpec) place(index int) string {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 )
 
 var defaultFormats = map[Type]string{Date: "YYYY-MM-DD", Datetime: spelling.PlainISO}
@@ -30,11 +30,11 @@ func newTimes(spec ColumnSpec) (codec, uint64, error) {
 	}
 	layout, err := spelling.ParseLayout(format)
 	if err != nil {
-		return nil, 0, advice.With(fmt.Errorf("format %.60q: %w", spec.Format, err), "Write it like DD/MM/YYYY or YYYY-MM-DD HH:mm:ss. For dates that are numbers, use excel, excel-1904, unix or unix-ms.")
+		return nil, 0, message.WithRemedy(fmt.Errorf("format %.60q: %w", spec.Format, err), "Write it like DD/MM/YYYY or YYYY-MM-DD HH:mm:ss. For dates that are numbers, use excel, excel-1904, unix or unix-ms.")
 	}
 	t := &times{layout: layout, unit: layout.Unit(), readsISO: !layout.ContradictsISO(), serial: serial}
 	if (t.unit == spelling.Day) != (spec.Type == Date) {
-		return nil, 0, advice.With(fmt.Errorf("format %.60q does not suit the type %s", spec.Format, spec.Type),
+		return nil, 0, message.WithRemedy(fmt.Errorf("format %.60q does not suit the type %s", spec.Format, spec.Type),
 			"A datetime has a time of day, and a date has none.")
 	}
 	low, err := t.parseBound("min", spec.Min)
@@ -52,14 +52,14 @@ func newTimes(spec ColumnSpec) (codec, uint64, error) {
 	// years lie on both sides, so that a stray date is clamped to the nearer end.
 	spare := 99 - (high.Year() - low.Year())
 	if layout.HasShortYear() && spare < 0 {
-		return nil, 0, advice.With(errors.New("two-digit years are ambiguous between bounds a century or more apart"), "Narrow the bounds.")
+		return nil, 0, message.WithRemedy(errors.New("two-digit years are ambiguous between bounds a century or more apart"), "Narrow the bounds.")
 	}
 	t.layout = layout.FromYear(max(0, low.Year()-spare/2))
 
 	first, firstFit := low.Units(t.unit)
 	last, lastFit := high.Units(t.unit)
 	if firstFit == spelling.Overflow || lastFit == spelling.Overflow {
-		return nil, 0, advice.With(errors.New("its times need more digits than 64 bits hold"), "Narrow the bounds, or keep fewer decimals of a second.")
+		return nil, 0, message.WithRemedy(errors.New("its times need more digits than 64 bits hold"), "Narrow the bounds, or keep fewer decimals of a second.")
 	}
 	if spec.Type == Datetime && spelling.MomentAt(first, t.unit) != low {
 		first++
@@ -78,7 +78,7 @@ func (t *times) parseBound(key, text string) (spelling.Moment, error) {
 		bound, ok = t.layout.Parse([]byte(text))
 	}
 	if !ok || bound.Year() < 0 || bound.Year() > 9999 {
-		return bound, advice.With(fmt.Errorf("%s %.40q is not a date", key, text), "Write it like 2026-12-31 or 2026-12-31 23:59:59.")
+		return bound, message.WithRemedy(fmt.Errorf("%s %.40q is not a date", key, text), "Write it like 2026-12-31 or 2026-12-31 23:59:59.")
 	}
 	return bound, nil
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
 // Styles returns, for each field of the header, how to spell a typed value so that its

@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
 // Value returns an ordered column's code as a float: a number as itself, and a date

@@ -1,8 +1,8 @@
 package table
 
 import (
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 )
 
 // A Coder turns records into rows. A record gives one row or none, by a rule

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -20,7 +20,7 @@ const (
 )
 
 // ErrOverpacked is the refusal of a file that is absurdly compressed.
-var ErrOverpacked = advice.With(
+var ErrOverpacked = message.WithRemedy(
 	fmt.Errorf("the file unpacks to more than %d MiB plus %d times its size", freeBytes>>20, maxRatio),
 	"If it is a real table, save it as CSV without compression.")
 
@@ -37,5 +37,5 @@ var ErrDamaged = errors.New("damaged or cut short")
 // Damaged returns the refusal of a broken file of the given kind. It takes no cause,
 // because a library's error may quote a cell or say how far the rows go.
 func Damaged(kind string) error {
-	return advice.With(fmt.Errorf("the %s is %w", kind, ErrDamaged), "Copy or export it again.")
+	return message.WithRemedy(fmt.Errorf("the %s is %w", kind, ErrDamaged), "Copy or export it again.")
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -32,7 +32,7 @@ func (t *Tally) Notes() (notes []Note) {
 			verb = "is"
 		}
 		note.Count, note.FirstLine = f.count, f.firstLine
-		note.Problem = fmt.Sprintf("%s of %s %s %s%s", advice.Number(f.count), advice.Count(total, noun), verb, what, advice.FirstOn(f.firstLine))
+		note.Problem = fmt.Sprintf("%s of %s %s %s%s", message.Number(f.count), message.Count(total, noun), verb, what, message.FirstOn(f.firstLine))
 		if note.Column != "" {
 			note.Problem = fmt.Sprintf("column %q: %s", note.Column, note.Problem)
 		}
@@ -47,7 +47,7 @@ func (t *Tally) Notes() (notes []Note) {
 	}
 	add(t.noUser, t.records, "row", "without a user", Note{Kind: "no_user", Outcome: "left out", dropsRows: true,
 		Remedy: "Give every row its person's id. A blank, or a word such as NULL, is no id."})
-	add(t.multiline, t.records, "row", fmt.Sprintf("spread over as many as %s", advice.Count(t.mostLines, "line")), Note{Kind: "multiline", Outcome: "kept",
+	add(t.multiline, t.records, "row", fmt.Sprintf("spread over as many as %s", message.Count(t.mostLines, "line")), Note{Kind: "multiline", Outcome: "kept",
 		Remedy: "If no cell should hold a line break, look there for a stray quote."})
 
 	for j, column := range t.schema.Columns {
@@ -101,7 +101,7 @@ const (
 func (t *Tally) Screen() error {
 	notes := t.Notes()
 	refuse := func(note Note, extra string) error {
-		return advice.Mark(advice.With(errors.New(note.Problem+extra), "%s To go on without them, add --allow-dropped.", note.Remedy), ErrDropped)
+		return message.Mark(message.WithRemedy(errors.New(note.Problem+extra), "%s To go on without them, add --allow-dropped.", note.Remedy), ErrDropped)
 	}
 	for j, column := range t.schema.Columns {
 		bad, filled := t.cells[j][schema.Unreadable].count, t.wellFormed()-t.cells[j][schema.Empty].count
@@ -123,5 +123,5 @@ func (t *Tally) Screen() error {
 			worst = note
 		}
 	}
-	return refuse(worst, fmt.Sprintf("; %s would be left out, which is over %d%%", advice.Count(t.leftOut, "row"), maxLeftOutPercent))
+	return refuse(worst, fmt.Sprintf("; %s would be left out, which is over %d%%", message.Count(t.leftOut, "row"), maxLeftOutPercent))
 }

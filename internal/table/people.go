@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/spelling"
 )
 
 // People says whose each row of a table is. Ids are compared whole, not by a hash:

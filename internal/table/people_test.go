@@ -9,8 +9,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/stattest"
 	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/testkit/stattest"
 )
 
 // kept caps rows of an id and a value, and counts how often each value stays.

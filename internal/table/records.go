@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 )
 
 // Text is a table before any schema is applied.

@@ -3,8 +3,8 @@ package table
 import (
 	"context"
 
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/message"
 )
 
 // A Purpose is what a table is read for. It lets reading stop as soon as it is plain that the
@@ -45,7 +45,7 @@ func (d *doorkeeper) flush(c *Coder, t *Table, tally *Tally) error {
 		return err
 	}
 	if err := d.guard.Admit("the table", int64(taken), t.nextPages()+max(t.regrowth(), d.Needs(t))); err != nil {
-		return advice.With(err, "%s", d.Remedy)
+		return message.WithRemedy(err, "%s", d.Remedy)
 	}
 	return nil
 }

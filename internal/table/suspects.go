@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 )
 
 const (
@@ -80,7 +80,7 @@ func (t *Tally) RepeatedIDs() (notes []Note) {
 		if distinct < len(s.hashes) && (shaped || idName.MatchString(s.name)) {
 			notes = append(notes, Note{Kind: "repeated_id", Column: s.name, Count: int64(len(s.hashes) - distinct),
 				Problem: fmt.Sprintf("column %.60q looks like an id, and its first %s hold only %s", s.name,
-					advice.Count(len(s.hashes), "cell"), advice.Count(distinct, "value")),
+					message.Count(len(s.hashes), "cell"), message.Count(distinct, "value")),
 				Outcome: idOutcome, Remedy: idRemedy})
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -78,7 +78,7 @@ func (t *Table) Rows() int { return t.rows }
 func (t *Table) Append(codes []uint64) error {
 	stride := len(t.Columns)
 	if len(codes)/stride > MaxRows-t.rows {
-		return advice.With(errors.New("the table has more than "+advice.Count(MaxRows, "row")), "Release a part of it.")
+		return message.WithRemedy(errors.New("the table has more than "+message.Count(MaxRows, "row")), "Release a part of it.")
 	}
 	for len(codes) > 0 {
 		start := t.rows % PageRows

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/moraine/moraine/internal/kind"
+	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/schema"
 )
 

@@ -10,11 +10,11 @@ import (
 	"strconv"
 
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/feature"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/anchors"
+	"github.com/moraine/moraine/internal/query/feature"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/space"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // A Counter is a count.Counter of a table in an engine.
@@ -96,7 +96,7 @@ func (c *Counter) totals(ctx context.Context, statement sql.Statement, size int)
 var ErrUnserved = errors.New("an engine cannot count this")
 
 // Cells is not served.
-func (*Counter) Cells(context.Context, *space.Cells) ([]int64, int64, error) {
+func (*Counter) Cells(context.Context, *anchors.Cells) ([]int64, int64, error) {
 	return nil, 0, ErrUnserved
 }
 

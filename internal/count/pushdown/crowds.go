@@ -8,8 +8,8 @@ import (
 	"sort"
 
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/partition"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // PrivTree asks level by level, and may go a hundred deep. But it needs exact counts only

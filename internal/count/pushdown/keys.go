@@ -4,8 +4,8 @@ import (
 	"math/big"
 	"math/bits"
 
-	"github.com/moraine/moraine/internal/partition"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // A row's key has one bit for each step of a partition, saying which side of that cut the row

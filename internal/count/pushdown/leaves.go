@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/partition"
 )
 
 // A countedTree is a tree that has been asked about. It has grown if its nodes outnumber its counts.

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/enginetest"
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/table/formats"
+	"github.com/moraine/moraine/internal/testkit/enginetest"
 )
 
 // Each has a number of codes at which the arithmetic of positions changes.

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/partition"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
-	"github.com/moraine/moraine/internal/sql"
-	"github.com/moraine/moraine/internal/sql/cells"
+	"github.com/moraine/moraine/internal/sensitive/engine/cells"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -24,7 +24,7 @@ func Bind(session sql.Session, s *schema.Schema) (*schema.Binding, error) {
 	}
 	header := table.CleanNames(names)
 	if lacking := s.Unmatched(header); lacking != nil {
-		return nil, advice.With(s.ErrUnmatched(lacking), "The table has %s.", advice.Names(header))
+		return nil, message.WithRemedy(s.ErrUnmatched(lacking), "The table has %s.", message.Names(header))
 	}
 	binding, err := s.At(1).Bind(header, false)
 	if err != nil {
@@ -32,7 +32,7 @@ func Bind(session sql.Session, s *schema.Schema) (*schema.Binding, error) {
 	}
 	for field, used := range table.UsedFields(binding) {
 		if used && columns[field].Type == sql.Unsupported {
-			return nil, advice.With(fmt.Errorf("the column %.60q is of the type %.60s, which Moraine cannot read", header[field], columns[field].TypeName),
+			return nil, message.WithRemedy(fmt.Errorf("the column %.60q is of the type %.60s, which Moraine cannot read", header[field], columns[field].TypeName),
 				"Leave it out of the schema, or cast it in a view.")
 		}
 	}
@@ -184,7 +184,7 @@ func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding
 		}
 	}
 	if c.Rows, c.OverCap = byFate[counted], byFate[overCap]; c.Rows > count.MaxRows {
-		return nil, advice.With(fmt.Errorf("the table has more than %s", advice.Count(int64(count.MaxRows), "row")), "Release a part of it.")
+		return nil, message.WithRemedy(fmt.Errorf("the table has more than %s", message.Count(int64(count.MaxRows), "row")), "Release a part of it.")
 	}
 	return table.TallyOf(binding, c.Rows+c.OverCap, byFate[unusable], byFate[withoutUser], byReading), nil
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/grid"
-	"github.com/moraine/moraine/internal/sql"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // Tables implements count.Counter, in one pass.

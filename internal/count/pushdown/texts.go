@@ -8,10 +8,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/kind"
-	"github.com/moraine/moraine/internal/sql"
-	"github.com/moraine/moraine/internal/sql/cells"
+	"github.com/moraine/moraine/internal/sensitive/engine/cells"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // texts returns the relation of an open column's distinct cells, as word and size. One pass

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/transport"
+	"github.com/moraine/moraine/internal/numeric/transport"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // A Crowd is a made-up population, on which to predict a mechanism's error.

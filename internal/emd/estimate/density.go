@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/moraine/moraine/internal/emd/metric"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // The prior takes the logarithm of the density for a smooth random field.

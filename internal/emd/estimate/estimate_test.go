@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/emd/query"
+	"github.com/moraine/moraine/internal/query/lipschitz"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 func must[T any](value T, err error) T {
@@ -33,7 +33,7 @@ func TestProject(t *testing.T) {
 
 func TestClusterMarksAgainstLeastSquares(t *testing.T) {
 	c := must(metric.NewClusters([][]string{{"a", "b", "c"}, {"d"}}, 0.3))
-	q, means := query.ClusterIndicator(c, query.L1), []float64{0.1, -0.02, 0.03, 0.05, 0.2, 0.17}
+	q, means := lipschitz.ClusterIndicator(c, lipschitz.L1), []float64{0.1, -0.02, 0.03, 0.05, 0.2, 0.17}
 	marks := mat.NewDense(q.Size, 4, nil)
 	for item := range 4 {
 		for _, term := range q.Append(nil, metric.Item(item)) {
@@ -44,7 +44,7 @@ func TestClusterMarksAgainstLeastSquares(t *testing.T) {
 	if err := want.SolveVec(marks, mat.NewVecDense(q.Size, means)); err != nil {
 		t.Fatal(err)
 	}
-	value, cluster := query.ClusterWeights(c, query.L1)
+	value, cluster := lipschitz.ClusterWeights(c, lipschitz.L1)
 	if got := FromClusterMarks(c, means, value, cluster); !floats.EqualApprox(got, want.RawVector().Data, 1e-12) {
 		t.Errorf("got %v, want %v", got, want.RawVector().Data)
 	}
@@ -66,8 +66,8 @@ func TestGradientsAgainstDifferences(t *testing.T) {
 		}
 		return values
 	}
-	waves, waveLayers := query.Waves(strip, 3)
-	hats, hatLayers := query.Hats(strip, strip.Grid(3), strip.Grid(2))
+	waves, waveLayers := lipschitz.Waves(strip, 3)
+	hats, hatLayers := lipschitz.Hats(strip, strip.Grid(3), strip.Grid(2))
 	for name, misfit := range map[string]Misfit{
 		"waves":  Answers(strip, g, waveLayers, numbers(waves.Size), 0.5),
 		"hats":   Answers(strip, g, hatLayers, numbers(hats.Size), 0.5),

@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/emd/query"
+	"github.com/moraine/moraine/internal/query/lipschitz"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // A separable map takes a grid of masses through one matrix for each axis.
@@ -31,7 +31,7 @@ func (s *separable) addTransposed(slope *mat.Dense) {
 }
 
 // averaged returns each of a layer's functions, averaged over each cell.
-func averaged(p *metric.Plane, g metric.Grid, layer query.Layer) *separable {
+func averaged(p *metric.Plane, g metric.Grid, layer lipschitz.Layer) *separable {
 	const probes = 4
 	s := new(separable)
 	for axis, cells := range g {
@@ -46,7 +46,7 @@ func averaged(p *metric.Plane, g metric.Grid, layer query.Layer) *separable {
 }
 
 // Answers is the misfit to the means of a map query, each with noise of the given deviation.
-func Answers(p *metric.Plane, g metric.Grid, layers []query.Layer, answers []float64, deviation float64) Misfit {
+func Answers(p *metric.Plane, g metric.Grid, layers []lipschitz.Layer, answers []float64, deviation float64) Misfit {
 	// Cells are not exact. Trusting answers beyond this only makes the fit stiff.
 	const leastDeviation = 1e-5
 	precision := math.Pow(max(deviation, leastDeviation), -2)

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/moraine/moraine/internal/emd/metric"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // Points yields n places, in units, that follow the masses more closely than independent

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/metric"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // Project returns the nearest shares that are not negative and add up to 1.
@@ -74,7 +74,7 @@ func (c Channel) Blur(shares []float64) []float64 {
 func (c Channel) Invert(answers []float64) ([]float64, error) {
 	var shares mat.VecDense
 	if shares.SolveVec(c.T(), mat.NewVecDense(len(answers), answers)) != nil {
-		return nil, advice.With(errors.New("the noise leaves some values too alike to be told apart by inversion"), "Decode with em instead.")
+		return nil, message.WithRemedy(errors.New("the noise leaves some values too alike to be told apart by inversion"), "Decode with em instead.")
 	}
 	return shares.RawVector().Data, nil
 }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 )
 
@@ -32,7 +32,7 @@ func open[T any](ctx context.Context, path string, read func(io.Reader) (T, erro
 	}
 	var input io.Reader = file
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return result, advice.With(fmt.Errorf("cannot read %s: it is a folder", name), "Name a file.")
+		return result, message.WithRemedy(fmt.Errorf("cannot read %s: it is a folder", name), "Name a file.")
 	} else if err != nil || !info.Mode().IsRegular() {
 		reading, done := context.WithCancel(ctx)
 		defer done()
@@ -88,5 +88,5 @@ func Aggregate(ctx context.Context, aggregator *emd.Aggregator, paths []string) 
 }
 
 func errOption(cause error, remedy string, args ...any) error {
-	return advice.Mark(advice.With(cause, remedy, args...), emd.ErrOption)
+	return message.Mark(message.WithRemedy(cause, remedy, args...), emd.ErrOption)
 }

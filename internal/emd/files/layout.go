@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -77,7 +77,7 @@ func NewLayout(space *emd.Space, columns []string) (*Layout, error) {
 	if len(columns) == 0 {
 		columns = usual
 	} else if len(columns) != len(usual) {
-		return nil, errOption(fmt.Errorf("the items take %s", advice.Count(len(usual), "column")), "Name them with --column, in the order %s.", advice.Names(usual))
+		return nil, errOption(fmt.Errorf("the items take %s", message.Count(len(usual), "column")), "Name them with --column, in the order %s.", message.Names(usual))
 	}
 	// The space judges values, so the schema takes any that is not blank.
 	specs := []schema.ColumnSpec{{Name: columns[0], Type: schema.Category, Values: []string{"other"}, Other: "other"}}
@@ -114,7 +114,7 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 		return nil, err
 	}
 	if whole.IsDraft() {
-		return nil, advice.With(errors.New("the schema is a draft, with bounds from the data"), "Replace them by public ones, and set `reviewed: true`.")
+		return nil, message.WithRemedy(errors.New("the schema is a draft, with bounds from the data"), "Replace them by public ones, and set `reviewed: true`.")
 	}
 	axes, err := f.axes(whole.Spec.Columns)
 	if err != nil {
@@ -122,7 +122,7 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 	}
 	for _, axis := range axes {
 		if axis.Min == "" || axis.Max == "" {
-			return nil, advice.With(fmt.Errorf("column %.60q has no bounds", axis.Name), "Add a public `min:` and `max:`. Earth mover's privacy cannot discover them.")
+			return nil, message.WithRemedy(fmt.Errorf("column %.60q has no bounds", axis.Name), "Add a public `min:` and `max:`. Earth mover's privacy cannot discover them.")
 		}
 	}
 	l := new(Layout)
@@ -139,7 +139,7 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 		build = emd.Plane
 		slices.Reverse(axes)
 	} else if !isGeographic() {
-		return nil, errOption(fmt.Errorf("the radius has a unit, but %s are not named as latitude and longitude", advice.Names(l.schema.Names())),
+		return nil, errOption(fmt.Errorf("the radius has a unit, but %s are not named as latitude and longitude", message.Names(l.schema.Names())),
 			"Name them lat and lon, or give the radius bare, in the columns' own units.")
 	}
 	bound := func(text string) float64 {
@@ -183,7 +183,7 @@ func (l *Layout) ParseItem(text string) (emd.Item, error) {
 	var point [2]float64
 	places := l.places()
 	if _, err := fmt.Sscanf(text+"\n", "%g,%g\n", &point[places[0]], &point[places[1]]); err != nil {
-		return emd.Item{}, errOption(fmt.Errorf("%.60q is not a point", text), "Write two numbers with a comma between them, in the order %s.", advice.Names(l.schema.Names()))
+		return emd.Item{}, errOption(fmt.Errorf("%.60q is not a point", text), "Write two numbers with a comma between them, in the order %s.", message.Names(l.schema.Names()))
 	}
 	return emd.At(point[0], point[1]), nil
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/ledger"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/privacy/ledger"
 )
 
 // An Account is the ledger that a command charges. Without a Path it charges nothing.
@@ -27,9 +27,9 @@ func (a Account) request(g emd.Guarantee) (ledger.Request, error) {
 	r := ledger.Request{What: a.What, Terms: ledger.Terms{Unit: ledger.ReplaceUser}}
 	switch {
 	case g.Form == emd.Discrete:
-		return r, advice.With(errors.New("a ledger takes no release of the discrete form"), "Use the unbounded form.")
+		return r, message.WithRemedy(errors.New("a ledger takes no release of the discrete form"), "Use the unbounded form.")
 	case g.Form == emd.Bounded && a.PublicItems != g.Items:
-		return r, advice.With(errors.New("a ledger takes the bounded form only if everyone's number of items is public"),
+		return r, message.WithRemedy(errors.New("a ledger takes the bounded form only if everyone's number of items is public"),
 			"If it is, add --public-items %d. Otherwise use the unbounded form.", g.Items)
 	case g.UnshuffledEpsilon != "" && !a.TrustShuffler:
 		g.WorstEpsilon, g.Delta = g.UnshuffledEpsilon, "0"
@@ -61,7 +61,7 @@ func (a Account) Charge(ctx context.Context, g emd.Guarantee) (left string, err 
 		amount, err = ledger.Charge(ctx, a.Path, r)
 	}
 	if err != nil {
-		return "", advice.With(err, "No budget was spent.")
+		return "", message.WithRemedy(err, "No budget was spent.")
 	}
 	return fmt.Sprintf("The ledger was charged the worst case, and has %v left.\n", amount), nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/moraine/moraine/emd"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table/formats"
 )
@@ -70,7 +70,7 @@ func ReserveTable(path string, rows int64, inputs []string) (*Output, error) {
 		err = output.Format.CheckRows(rows)
 	}
 	if err != nil {
-		return nil, advice.Mark(err, emd.ErrOption)
+		return nil, message.Mark(err, emd.ErrOption)
 	}
 	return output, nil
 }

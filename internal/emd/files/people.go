@@ -11,9 +11,9 @@ import (
 	"unicode"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/table/formats"
 )
@@ -54,7 +54,7 @@ func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]
 		by, err = by.Grouped(how.User)
 	}
 	if err != nil {
-		return nil, advice.Mark(err, emd.ErrOption)
+		return nil, message.Mark(err, emd.ErrOption)
 	}
 	by = by.At(how.HeaderLine)
 	g := &gatherer{Layout: l, how: how, by: by, numbers: map[string]int{}, listed: map[string]emd.Item{}}
@@ -73,7 +73,7 @@ func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]
 		err = input.Blame(g.screen(tally))
 	}
 	if err != nil {
-		return nil, advice.With(err, "No budget was spent.")
+		return nil, message.WithRemedy(err, "No budget was spent.")
 	}
 	return g.people, l.follow(by, binding)
 }
@@ -179,7 +179,7 @@ func (g *gatherer) value(name string) emd.Item {
 func (g *gatherer) screen(tally *table.Tally) error {
 	notes := slices.DeleteFunc(tally.Notes(), func(note table.Note) bool { return note.Kind == "pooled" })
 	unlisted := table.Note{Kind: "unlisted", Column: g.Columns[0], Count: g.unlisted, Outcome: "left out", Remedy: "Check the column, and that the space spells them as the table does.",
-		Problem: fmt.Sprintf("column %q: the space does not list %s of %s", g.Columns[0], advice.Number(g.unlisted), advice.Count(g.values, "value"))}
+		Problem: fmt.Sprintf("column %q: the space does not list %s of %s", g.Columns[0], message.Number(g.unlisted), message.Count(g.values, "value"))}
 	// Any text has rare words, so embeddings tolerate more.
 	tolerated := g.values / 20
 	if g.Space.Has(emd.Value(emd.UnknownWord)) {
@@ -190,7 +190,7 @@ func (g *gatherer) screen(tally *table.Tally) error {
 			return err
 		}
 		if g.unlisted > tolerated {
-			return advice.With(errors.New(unlisted.Problem), "%s To go on, add --allow-dropped.", unlisted.Remedy)
+			return message.WithRemedy(errors.New(unlisted.Problem), "%s To go on, add --allow-dropped.", unlisted.Remedy)
 		}
 	}
 	if g.unlisted > 0 {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/emd/metric"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/metric"
 	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/table/csv"
 )
@@ -29,7 +29,7 @@ func eachRow(text *table.Text, visit func(cells []string) error) error {
 			continue
 		}
 		if len(fields) != len(text.Header) {
-			err = advice.With(fmt.Errorf("it has %s, and the header %d", advice.Count(len(fields), "field"), len(text.Header)), "Look there for a missing field, or a separator that needs quotes.")
+			err = message.WithRemedy(fmt.Errorf("it has %s, and the header %d", message.Count(len(fields), "field"), len(text.Header)), "Look there for a missing field, or a separator that needs quotes.")
 		} else {
 			err = visit(table.CleanNames(fields))
 		}
@@ -54,13 +54,13 @@ func readClusters(r io.Reader, within float64) (*emd.Space, error) {
 		value = 1 - cluster
 	}
 	if value < 0 || cluster < 0 {
-		return nil, advice.With(fmt.Errorf("the header has %s", advice.Names(text.Header)), "Start the file with the line value,cluster.")
+		return nil, message.WithRemedy(fmt.Errorf("the header has %s", message.Names(text.Header)), "Start the file with the line value,cluster.")
 	}
 	var groups [][]string
 	places := map[string]int{}
 	err = eachRow(text, func(cells []string) error {
 		if cells[value] == "" || cells[cluster] == "" {
-			return advice.With(errors.New("the value or its cluster is blank"), "Fill it in. A value may have a cluster to itself.")
+			return message.WithRemedy(errors.New("the value or its cluster is blank"), "Fill it in. A value may have a cluster to itself.")
 		}
 		place, known := places[cells[cluster]]
 		if !known {
@@ -81,7 +81,7 @@ func readDistances(r io.Reader) (*emd.Space, error) {
 	const shape = "List the values along the top, after one corner cell, and start each value's row with its name."
 	text, err := csv.Guess(r)
 	if err != nil {
-		return nil, advice.With(err, shape)
+		return nil, message.WithRemedy(err, shape)
 	}
 	names := text.Header[1:]
 	for len(names) > 0 && names[len(names)-1] == "" { // a spreadsheet's spare columns
@@ -94,7 +94,7 @@ func readDistances(r io.Reader) (*emd.Space, error) {
 	err = eachRow(text, func(cells []string) error {
 		from := slices.Index(names, cells[0])
 		if from < 0 || distances[from] != nil {
-			return advice.With(fmt.Errorf("%.60q is not in the header, or has two rows", cells[0]), shape)
+			return message.WithRemedy(fmt.Errorf("%.60q is not in the header, or has two rows", cells[0]), shape)
 		}
 		for to, cell := range cells[1:][:len(names)] {
 			if text.DecimalComma {
@@ -102,7 +102,7 @@ func readDistances(r io.Reader) (*emd.Space, error) {
 			}
 			distance, err := strconv.ParseFloat(cell, 64)
 			if err != nil {
-				return advice.With(fmt.Errorf("the distance to %.60q, %.20q, is not a number", names[to], cells[1+to]), "Fill in every cell with a plain number.")
+				return message.WithRemedy(fmt.Errorf("the distance to %.60q, %.20q, is not a number", names[to], cells[1+to]), "Fill in every cell with a plain number.")
 			}
 			distances[from] = append(distances[from], distance)
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -70,7 +70,7 @@ func (h *head) guessHeader() (header, error) {
 		}
 		break
 	}
-	return header{}, advice.With(errors.New("the file seems to have no header"), "Add a first line that names the columns.")
+	return header{}, message.WithRemedy(errors.New("the file seems to have no header"), "Add a first line that names the columns.")
 }
 
 func (h *head) headsRows(candidate header) bool {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -44,7 +44,7 @@ func readHead(input io.Reader) (*head, error) {
 	}
 	for _, signature := range signatures {
 		if bytes.HasPrefix(h.text, []byte(signature.prefix)) {
-			return nil, advice.With(fmt.Errorf("the file is %s, not CSV that Moraine can read", signature.kind), "Unpack it, or save it as CSV in UTF-8.")
+			return nil, message.WithRemedy(fmt.Errorf("the file is %s, not CSV that Moraine can read", signature.kind), "Unpack it, or save it as CSV in UTF-8.")
 		}
 	}
 	if bytes.HasPrefix(h.text, []byte("\xff\xfe")) || bytes.HasPrefix(h.text, []byte("\xfe\xff")) {
@@ -171,18 +171,18 @@ func (h *head) findHeader(s *schema.Schema, sealed bool) (header, error) {
 	// Any of these lines may be a row, so a sealed run says nothing about them.
 	switch {
 	case sealed:
-		return header{}, advice.With(fmt.Errorf("no header names the columns %s", advice.Names(s.Wanted())),
+		return header{}, message.WithRemedy(fmt.Errorf("no header names the columns %s", message.Names(s.Wanted())),
 			"Check the schema's names. With --sealed, a title above the header must have fewer fields than the schema has columns, and JSON Lines must be named .jsonl.")
 	case len(h.text) == 0:
 		return header{}, errEmpty
 	case nearest.names != nil:
-		return header{}, advice.With(fmt.Errorf("line %d: %w", nearest.line, s.ErrUnmatched(fewest)),
-			"The header has %s.", advice.Names(nearest.names))
+		return header{}, message.WithRemedy(fmt.Errorf("line %d: %w", nearest.line, s.ErrUnmatched(fewest)),
+			"The header has %s.", message.Names(nearest.names))
 	case bytes.IndexByte(h.text, 0) >= 0:
 		return header{}, errNotText
 	}
-	return header{}, advice.With(
-		fmt.Errorf("no header: none of the first %d lines (%d MiB) names the columns %s", MaxHeaderLines, MaxHeaderBytes>>20, advice.Names(s.Wanted())),
+	return header{}, message.WithRemedy(
+		fmt.Errorf("no header: none of the first %d lines (%d MiB) names the columns %s", MaxHeaderLines, MaxHeaderBytes>>20, message.Names(s.Wanted())),
 		"Check the schema's names, and that commas, semicolons, tabs or bars separate the fields.")
 }
 
@@ -212,14 +212,14 @@ func (h *head) headerAt(s *schema.Schema, sealed bool) (header, error) {
 	}
 	cause := fmt.Errorf("line %d cannot be read as a header", want)
 	if len(s.Wanted()) > 0 {
-		cause = fmt.Errorf("line %d is not a header that names the columns %s", want, advice.Names(s.Wanted()))
+		cause = fmt.Errorf("line %d is not a header that names the columns %s", want, message.Names(s.Wanted()))
 	}
-	return header{}, advice.With(cause, "Give the header's line as --header-line, and check the names.")
+	return header{}, message.WithRemedy(cause, "Give the header's line as --header-line, and check the names.")
 }
 
 var (
-	errEmpty   = advice.With(errors.New("the file is empty"), "A table needs at least a header line.")
-	errNotText = advice.With(errors.New("the file is not text, or is UTF-16 without a byte-order mark"), "Save it as CSV in UTF-8.")
+	errEmpty   = message.WithRemedy(errors.New("the file is empty"), "A table needs at least a header line.")
+	errNotText = message.WithRemedy(errors.New("the file is not text, or is UTF-16 without a byte-order mark"), "Save it as CSV in UTF-8.")
 )
 
 // chunks returns the records after a header.

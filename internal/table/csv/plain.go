@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"math/bits"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/table"
-	"github.com/moraine/moraine/internal/vector"
 )
 
 // A run's text and codes stay in a core's cache, and it has enough records to be worth

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -43,11 +43,11 @@ func (f flaw) at(line int64) error {
 	const quoting = `Close it, and write a quote inside quotes as two (""). With --sealed, such a line is left out instead.`
 	switch f {
 	case unclosedQuote:
-		return advice.With(fmt.Errorf("line %d: a quoted field is never closed", line), quoting)
+		return message.WithRemedy(fmt.Errorf("line %d: a quoted field is never closed", line), quoting)
 	case textAfterQuote:
-		return advice.With(fmt.Errorf("line %d: a quoted field is not closed properly: text follows the next quote", line), quoting)
+		return message.WithRemedy(fmt.Errorf("line %d: a quoted field is not closed properly: text follows the next quote", line), quoting)
 	}
-	return advice.With(fmt.Errorf("line %d: the row is longer than %d MiB, or has more than %s", line, MaxRecordBytes>>20, advice.Count(MaxFields, "field")),
+	return message.WithRemedy(fmt.Errorf("line %d: the row is longer than %d MiB, or has more than %s", line, MaxRecordBytes>>20, message.Count(MaxFields, "field")),
 		"Check that this is a CSV file, with the same line ends throughout.")
 }
 

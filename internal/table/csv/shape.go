@@ -3,7 +3,7 @@ package csv
 import (
 	"slices"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table/parquet"
 )
 
@@ -26,7 +26,7 @@ func partsIn(folder string, read *meter) (parts []parquet.Part, err error) {
 			return nil
 		case base == "_delta_log" || base == ".hoodie" || !entry.IsDir() && strings.HasSuffix(base, ".metadata.json"): // a folder's name can be a cell
 			// Reading them all would count a person once for each version of their row.
-			return advice.With(errors.New("the folder is a Delta Lake, Hudi or Iceberg table, whose files hold old and deleted rows too"),
+			return message.WithRemedy(errors.New("the folder is a Delta Lake, Hudi or Iceberg table, whose files hold old and deleted rows too"),
 				"Export its current rows to Parquet.")
 		case base[0] == '.' || base[0] == '_' && !strings.Contains(base, "="): // marks, checksums and unfinished work
 			if entry.IsDir() {
@@ -45,14 +45,14 @@ func partsIn(folder string, read *meter) (parts []parquet.Part, err error) {
 			return errUnreadable(err)
 		}
 		if !info.Mode().IsRegular() {
-			return advice.With(errors.New("the folder holds a link to a folder, or something else that is not a file"), "Copy the parts into one folder.")
+			return message.WithRemedy(errors.New("the folder holds a link to a folder, or something else that is not a file"), "Copy the parts into one folder.")
 		}
 		read.total += info.Size()
 		parts = append(parts, newPart(name, file, info.Size(), read))
 		return nil
 	})
 	if err == nil && len(parts) == 0 {
-		err = advice.With(errors.New("it is a folder without Parquet files"), "Name a file, or a folder of Parquet parts.")
+		err = message.WithRemedy(errors.New("it is a folder without Parquet files"), "Name a file, or a folder of Parquet parts.")
 	}
 	return parts, err
 }
@@ -69,7 +69,7 @@ func errUnreadable(err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
-	return advice.With(fmt.Errorf("cannot read all that is in the folder: %w", err), "Check that you may.")
+	return message.WithRemedy(fmt.Errorf("cannot read all that is in the folder: %w", err), "Check that you may.")
 }
 
 // newPart takes further columns from folders named key=value, as Hive and Spark write them.

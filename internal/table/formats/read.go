@@ -8,7 +8,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -144,10 +144,10 @@ func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, e
 		err = o.identify(in, sealed, ignoreJSON)
 	}
 	if err == nil && in.TextOnly && (o.kind == workbook || o.kind == parquetFile) {
-		err = advice.With(errors.New("a plan may not choose the columns of Parquet or of a workbook"), "Name them with --column.")
+		err = message.WithRemedy(errors.New("a plan may not choose the columns of Parquet or of a workbook"), "Name them with --column.")
 	}
 	if err == nil && in.Sheet != "" && o.kind != workbook {
-		err = advice.With(errors.New("it is not a workbook, and has no sheets"), "Leave out --sheet.")
+		err = message.WithRemedy(errors.New("it is not a workbook, and has no sheets"), "Leave out --sheet.")
 	}
 	if err != nil {
 		o.close()
@@ -189,9 +189,9 @@ func (o *opened) identify(in Input, sealed, ignoreJSON bool) (err error) {
 		}
 		o.parts = []parquet.Part{{Open: func() (*io.SectionReader, func(), error) { return o.content, func() {}, nil }}}
 	case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
-		err = advice.With(errors.New("the file is an old .xls workbook, or one with a password"), "Save it as .xlsx without a password, or as CSV.")
+		err = message.WithRemedy(errors.New("the file is an old .xls workbook, or one with a password"), "Save it as .xlsx without a password, or as CSV.")
 	case named.kind == parquetFile || named.kind == workbook:
-		err = advice.With(fmt.Errorf("the file is named %s, but does not start as one", extension), "If it is text, rename it. Otherwise copy or export it again.")
+		err = message.WithRemedy(fmt.Errorf("the file is named %s, but does not start as one", extension), "If it is text, rename it. Otherwise copy or export it again.")
 	case ignoreJSON:
 	case objectStart.Match(start) || arrayStart.Match(start):
 		o.kind, err = jsonLines, checkJSONStart(start)
@@ -202,12 +202,12 @@ func (o *opened) identify(in Input, sealed, ignoreJSON bool) (err error) {
 func checkJSONStart(start []byte) error {
 	switch {
 	case arrayStart.Match(start):
-		return advice.With(errors.New("the file is one JSON document, not JSON Lines"),
+		return message.WithRemedy(errors.New("the file is one JSON document, not JSON Lines"),
 			"Put one object on each line, as `jq -c '.[]'` does, or pandas with `orient=\"records\", lines=True`.")
 	case packingOf(start) != unpacked:
-		return advice.With(errors.New("the file is compressed, but not named so"), "Give it a name that ends in .jsonl.gz or .jsonl.zst.")
+		return message.WithRemedy(errors.New("the file is compressed, but not named so"), "Give it a name that ends in .jsonl.gz or .jsonl.zst.")
 	case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
-		return advice.With(errors.New("the file is UTF-16, which JSON Lines may not be"), "Save it as UTF-8.")
+		return message.WithRemedy(errors.New("the file is UTF-16, which JSON Lines may not be"), "Save it as UTF-8.")
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -92,9 +92,9 @@ func peek(stream io.Reader) (start []byte, again io.Reader, err error) {
 func hold(stream io.Reader) (*io.SectionReader, error) {
 	content, err := io.ReadAll(memory.Guarded(io.LimitReader(stream, maxHeldBytes+1), "the stream"))
 	if errors.Is(err, memory.ErrShort) {
-		err = advice.With(err, "Name the file itself, uncompressed. A table that is too large even so can be counted with --engine.")
+		err = message.WithRemedy(err, "Name the file itself, uncompressed. A table that is too large even so can be counted with --engine.")
 	} else if int64(len(content)) > maxHeldBytes {
-		err = advice.With(fmt.Errorf("a Parquet file or a workbook of over %d GiB cannot be read from a stream", maxHeldBytes>>30), "Name the file itself, uncompressed.")
+		err = message.WithRemedy(fmt.Errorf("a Parquet file or a workbook of over %d GiB cannot be read from a stream", maxHeldBytes>>30), "Name the file itself, uncompressed.")
 	}
 	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
 }
@@ -139,7 +139,7 @@ func (u *unpacker) Read(buffer []byte) (int, error) {
 
 func (u *unpacker) explain(err error) error {
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return advice.With(fmt.Errorf("the zstd file needs a window of over %d MiB, or is damaged", maxWindowBytes>>20), "Unpack it first.")
+		return message.WithRemedy(fmt.Errorf("the zstd file needs a window of over %d MiB, or is damaged", maxWindowBytes>>20), "Unpack it first.")
 	}
 	return table.Damaged(u.name)
 }

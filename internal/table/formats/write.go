@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/table/csv"
@@ -30,11 +30,11 @@ var otherExtensions = []string{
 func ForOutput(path string) (Format, error) {
 	_, extension, format := splitName(path)
 	if slices.Contains(otherExtensions, extension) {
-		return Format{}, advice.With(fmt.Errorf("cannot write %s: Moraine does not write %s", path, extension),
+		return Format{}, message.WithRemedy(fmt.Errorf("cannot write %s: Moraine does not write %s", path, extension),
 			"End the name in .csv, .tsv, .jsonl, .parquet or .xlsx. The first three may be followed by .gz or .zst.")
 	}
 	if format.typesTimes() && format.packing != unpacked {
-		return Format{}, advice.With(fmt.Errorf("cannot write %s: such a file is compressed already", path), "End the name in %s.", extension)
+		return Format{}, message.WithRemedy(fmt.Errorf("cannot write %s: such a file is compressed already", path), "End the name in %s.", extension)
 	}
 	return format, nil
 }

@@ -11,9 +11,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -21,7 +21,7 @@ import (
 // object is left out.
 func Read(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, visit table.Visitor) (*table.Table, *table.Tally, error) {
 	if len(s.Names()) == 0 {
-		return nil, nil, advice.With(errors.New("JSON Lines has no header, and keys taken from the rows would not be private"),
+		return nil, nil, message.WithRemedy(errors.New("JSON Lines has no header, and keys taken from the rows would not be private"),
 			"Give a --schema that names the columns. `moraine schema` drafts one.")
 	}
 	binding, err := s.Bind(table.CleanNames(s.Wanted()), false)
@@ -88,7 +88,7 @@ func Text(input io.Reader) (*table.Text, error) {
 	}
 	header := addKeys(nil, &batch{text: start}, schema.MaxColumns+1)
 	if len(header) == 0 {
-		return nil, advice.With(errors.New("no line at the top is a JSON object with keys"), "Put one whole object on each line.")
+		return nil, message.WithRemedy(errors.New("no line at the top is a JSON object with keys"), "Put one whole object on each line.")
 	}
 	lines := newLineReader(io.MultiReader(bytes.NewReader(start), input), len(header))
 	return &table.Text{Header: header, Records: func(yield func([][]byte, error) bool) {

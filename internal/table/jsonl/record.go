@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
 // A match is the field that a key stands for. As in a header, a key that is the name

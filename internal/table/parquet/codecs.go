@@ -13,7 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/message"
 )
 
 var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
@@ -54,7 +54,7 @@ func decompress(codec format.CompressionCodec, packed []byte, size int) ([]byte,
 			n, err = readWhole(stream, page)
 		}
 	default:
-		return nil, advice.With(fmt.Errorf("the Parquet file is compressed with %v, which Moraine cannot read", codec),
+		return nil, message.WithRemedy(fmt.Errorf("the Parquet file is compressed with %v, which Moraine cannot read", codec),
 			"Export it with snappy, zstd, gzip, brotli or LZ4_RAW.")
 	}
 	if err != nil || n != size {

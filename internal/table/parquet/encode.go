@@ -12,8 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 )
 
 // writtenCodec is the default of most writers. Zstd would cost more than all of writing CSV.

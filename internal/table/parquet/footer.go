@@ -15,8 +15,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/moraine/moraine/internal/advice"
 	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -31,7 +31,7 @@ const (
 
 var (
 	errDamaged   = table.Damaged("Parquet file")
-	errEncrypted = advice.With(errors.New("the Parquet file is encrypted"), "Export it without encryption.")
+	errEncrypted = message.WithRemedy(errors.New("the Parquet file is encrypted"), "Export it without encryption.")
 )
 
 // A file is one Parquet file, with its footer read.
@@ -178,7 +178,7 @@ func (f *file) reserve(bytes, swelling int64) error {
 		return err
 	}
 	if err := f.guard.Admit("a row group", bytes*swelling, 0); err != nil {
-		return advice.With(err, "Count the table in Spark with --engine (see docs/engines.md), export it in smaller row groups, or allow Moraine more memory.")
+		return message.WithRemedy(err, "Count the table in Spark with --engine (see docs/engines.md), export it in smaller row groups, or allow Moraine more memory.")
 	}
 	return nil
 }

@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -33,13 +33,13 @@ func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool, visi
 	}
 	// Writers make a struct's fields from the keys that its rows happen to have.
 	if len(s.Columns) == 0 && slices.ContainsFunc(r.file.leaves, func(column leaf) bool { return column.nested }) {
-		return nil, nil, advice.With(errors.New("it has nested columns, whose names may come from the rows and would be published"),
+		return nil, nil, message.WithRemedy(errors.New("it has nested columns, whose names may come from the rows and would be published"),
 			"Give a --schema that names the columns. `moraine schema` drafts one.")
 	}
 	if lacking := s.Unmatched(r.header); lacking != nil && sealed {
 		return nil, nil, s.ErrUnmatched(lacking)
 	} else if lacking != nil {
-		return nil, nil, advice.With(s.ErrUnmatched(lacking), "The file has %s.", advice.Names(r.header))
+		return nil, nil, message.WithRemedy(s.ErrUnmatched(lacking), "The file has %s.", message.Names(r.header))
 	}
 	binding, err := s.At(1).Bind(r.header, false) // these names are no row, whatever they look like
 	if err != nil {
@@ -53,7 +53,7 @@ func Read(ctx context.Context, parts []Part, s *schema.Schema, sealed bool, visi
 	if err := r.checkTypes(); err != nil {
 		return nil, nil, err
 	}
-	return table.Fill(ctx, binding, table.Origin{Layout: "Parquet, in " + advice.Count(len(parts), "file")}, visit, r.load, (*batch).code)
+	return table.Fill(ctx, binding, table.Origin{Layout: "Parquet, in " + message.Count(len(parts), "file")}, visit, r.load, (*batch).code)
 }
 
 // Text opens a table that has no schema yet. Its records can be read once.
@@ -140,7 +140,7 @@ func (r *reader) nextPart() (err error) {
 	if r.header == nil {
 		r.header = header
 	} else if !slices.Equal(header, r.header) {
-		return r.blame(advice.With(errors.New("the parts do not all have the same columns in the same order"),
+		return r.blame(message.WithRemedy(errors.New("the parts do not all have the same columns in the same order"),
 			"Move out those that belong to another table, or merge them into one file."))
 	}
 	return nil
@@ -149,7 +149,7 @@ func (r *reader) nextPart() (err error) {
 func (r *reader) checkTypes() error {
 	for field, column := range r.file.leaves {
 		if r.used[field] && column.spell == nil {
-			return r.blame(advice.With(fmt.Errorf("column %.60q holds lists, maps or another type that is not a single value", column.name),
+			return r.blame(message.WithRemedy(fmt.Errorf("column %.60q holds lists, maps or another type that is not a single value", column.name),
 				"Use a schema that does not list it, or export it as text."))
 		}
 	}

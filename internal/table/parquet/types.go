@@ -12,7 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
 // A speller appends the text of one plain value. It accepts any bytes of the right length.

@@ -9,9 +9,9 @@ import (
 
 	library "github.com/parquet-go/parquet-go"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -101,7 +101,7 @@ func timestampUnit(storage schema.Storage) (library.TimeUnit, time.Duration) {
 }
 
 func errBeyondRange(column string) error {
-	return advice.With(fmt.Errorf("column %.60q has a value beyond the range of its type in Parquet", column), "Write the table as CSV.")
+	return message.WithRemedy(fmt.Errorf("column %.60q has a value beyond the range of its type in Parquet", column), "Write the table as CSV.")
 }
 
 func parseTime(cell []byte, unit time.Duration) (int64, bool) {

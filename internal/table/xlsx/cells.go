@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -27,7 +27,7 @@ type notFound struct{ error }
 
 func (n notFound) Unwrap() error { return n.error }
 
-var errEmpty = notFound{advice.With(errors.New("the sheet is empty"), "A table needs at least a header row.")}
+var errEmpty = notFound{message.WithRemedy(errors.New("the sheet is empty"), "A table needs at least a header row.")}
 
 // candidates returns the sheet of the given name, or else all that are visible.
 func (b *workbook) candidates(name string, sealed bool) ([]sheetEntry, error) {
@@ -36,13 +36,13 @@ func (b *workbook) candidates(name string, sealed bool) ([]sheetEntry, error) {
 	})
 	switch {
 	case sealed && name != "" && len(sheets) == 0: // sheets may be named after people
-		return nil, advice.With(fmt.Errorf("the workbook has no sheet %.60q", name), "Correct the name after --sheet.")
+		return nil, message.WithRemedy(fmt.Errorf("the workbook has no sheet %.60q", name), "Correct the name after --sheet.")
 	case sealed && len(sheets) != 1:
-		return nil, advice.With(errors.New("with --sealed, a workbook of several sheets needs one to be named"), "Add --sheet NAME.")
+		return nil, message.WithRemedy(errors.New("with --sealed, a workbook of several sheets needs one to be named"), "Add --sheet NAME.")
 	case len(sheets) == 0 && name != "":
-		return nil, advice.With(fmt.Errorf("the workbook has no sheet %.60q", name), "It has %s.", listNames(b.sheets))
+		return nil, message.WithRemedy(fmt.Errorf("the workbook has no sheet %.60q", name), "It has %s.", listNames(b.sheets))
 	case len(sheets) == 0:
-		return nil, advice.With(errors.New("the workbook has no visible sheet"), "Name a hidden one with --sheet.")
+		return nil, message.WithRemedy(errors.New("the workbook has no visible sheet"), "Name a hidden one with --sheet.")
 	}
 	return sheets, nil
 }
@@ -52,7 +52,7 @@ func listNames(sheets []sheetEntry) string {
 	for _, s := range sheets {
 		names = append(names, s.name)
 	}
-	return advice.Names(names)
+	return message.Names(names)
 }
 
 // findTable returns the header of the one sheet that has one.
@@ -87,7 +87,7 @@ func (b *workbook) findTable(name string, sealed bool, find finder) (found heade
 	case 1:
 		return found, nil
 	}
-	return header{}, advice.With(fmt.Errorf("any of the sheets %s could be the table", listNames(fitting)), "Name one with --sheet.")
+	return header{}, message.WithRemedy(fmt.Errorf("any of the sheets %s could be the table", listNames(fitting)), "Name one with --sheet.")
 }
 
 // names reads a row as a header, up to its last name.
@@ -112,9 +112,9 @@ func headerAt(line int64, by *schema.Schema) finder {
 			case err != nil:
 				return header{}, err
 			case !more || r.line > line || r.line == line && len(s.names(r)) == 0:
-				return header{}, notFound{advice.With(fmt.Errorf("row %d, where the header should be, is empty or unreadable", line), "Say where it is with --header-line.")}
+				return header{}, notFound{message.WithRemedy(fmt.Errorf("row %d, where the header should be, is empty or unreadable", line), "Say where it is with --header-line.")}
 			case r.line == line && by.Unmatched(s.names(r)) != nil:
-				return header{}, notFound{advice.With(fmt.Errorf("row %d is not a header that names the columns %s", line, advice.Names(by.Wanted())),
+				return header{}, notFound{message.WithRemedy(fmt.Errorf("row %d is not a header that names the columns %s", line, message.Names(by.Wanted())),
 					"Give the header's row as --header-line, and check the names.")}
 			case r.line == line && by.HeaderLine == 0:
 				return s.unlessTitle(header{s, s.names(r), line})
@@ -177,14 +177,14 @@ func headerNaming(by *schema.Schema, sealed bool) finder {
 		}
 		switch {
 		case sealed:
-			return header{}, notFound{advice.With(fmt.Errorf("no header names the columns %s", advice.Names(by.Wanted())),
+			return header{}, notFound{message.WithRemedy(fmt.Errorf("no header names the columns %s", message.Names(by.Wanted())),
 				"Check the schema's names. With --sealed, a title above the header must have fewer cells than the schema has columns.")}
 		case seen == 0:
 			return header{}, errEmpty
 		case nearest.names != nil:
-			return header{}, notFound{advice.With(fmt.Errorf("row %d: %w", nearest.line, by.ErrUnmatched(fewest)), "The header has %s.", advice.Names(nearest.names))}
+			return header{}, notFound{message.WithRemedy(fmt.Errorf("row %d: %w", nearest.line, by.ErrUnmatched(fewest)), "The header has %s.", message.Names(nearest.names))}
 		}
-		return header{}, notFound{advice.With(fmt.Errorf("no header: none of the first %d rows names the columns %s", table.MaxHeaderLines, advice.Names(by.Wanted())),
+		return header{}, notFound{message.WithRemedy(fmt.Errorf("no header: none of the first %d rows names the columns %s", table.MaxHeaderLines, message.Names(by.Wanted())),
 			"Check the schema's names.")}
 	}
 }
@@ -211,7 +211,7 @@ func guessHeader(s *sheet) (header, error) {
 	at := slices.IndexFunc(top, func(r row) bool { return 2*table.Filled(s.names(&r)) > fullest })
 	names := s.names(&top[at])
 	if !slices.ContainsFunc(names, spelling.IsWord) {
-		return header{}, notFound{advice.With(errors.New("the sheet seems to have no header"), "Add a first row that names the columns.")}
+		return header{}, notFound{message.WithRemedy(errors.New("the sheet seems to have no header"), "Add a first row that names the columns.")}
 	}
 	s.peeked = top[at+1:]
 	return header{s, names, top[at].line}, nil

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 

@@ -16,9 +16,9 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/memory"
-	"github.com/moraine/moraine/internal/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -31,7 +31,7 @@ const (
 
 var (
 	errDamaged     = table.Damaged("workbook")
-	errNotWorkbook = advice.With(errors.New("the file is a zip archive, but not an .xlsx workbook"),
+	errNotWorkbook = message.WithRemedy(errors.New("the file is a zip archive, but not an .xlsx workbook"),
 		"Unpack an archive. Save another kind of spreadsheet, such as .ods or .xlsb, as .xlsx or CSV.")
 )
 
@@ -106,7 +106,7 @@ func (b *workbook) readIndex(main string) error {
 		}
 	}
 	if len(index.Sheets) > maxSheets {
-		return advice.With(fmt.Errorf("the workbook has more than %s", advice.Count(maxSheets, "sheet")), "Save the table's sheet in a workbook of its own.")
+		return message.WithRemedy(fmt.Errorf("the workbook has more than %s", message.Count(maxSheets, "sheet")), "Save the table's sheet in a workbook of its own.")
 	}
 	for _, sheet := range index.Sheets {
 		if part, ok := worksheets[sheet.ID]; ok {
@@ -167,7 +167,7 @@ func (b *workbook) open(part string, limit int64) (io.Reader, error) {
 		return nil, table.ErrOverpacked
 	}
 	if file.UncompressedSize64 > uint64(limit) {
-		return nil, advice.With(errors.New("the workbook has too many styles or too much text to hold in memory"), "Save the sheet as CSV.")
+		return nil, message.WithRemedy(errors.New("the workbook has too many styles or too much text to hold in memory"), "Save the sheet as CSV.")
 	}
 	b.allowance -= int64(file.UncompressedSize64)
 	content, err := file.Open() // holds nothing that needs closing
@@ -216,7 +216,7 @@ func (b *workbook) readStrings(part string) error {
 		item := tags.appendContent(s.text, "si")
 		held := int64(len(item.text) + 4*len(s.ends)) // growing takes a longer copy
 		if err := guard.Admit("the workbook's text", int64(len(item.text)-len(s.text)+4), held+held/4); err != nil {
-			return advice.With(err, "Save the table as CSV, or allow Moraine more memory.")
+			return message.WithRemedy(err, "Save the table as CSV, or allow Moraine more memory.")
 		}
 		if s.text = item.text; !item.sound {
 			s.bad[len(s.ends)] = true

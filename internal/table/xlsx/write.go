@@ -13,14 +13,14 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/moraine/moraine/internal/advice"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 
 // ErrTooManyRows is the refusal of a table that no sheet can hold.
-var ErrTooManyRows = advice.With(fmt.Errorf("a workbook holds at most %s under its header", advice.Count(MaxRows-1, "row")),
+var ErrTooManyRows = message.WithRemedy(fmt.Errorf("a workbook holds at most %s under its header", message.Count(MaxRows-1, "row")),
 	"Write CSV or Parquet, or ask for fewer with --rows.")
 
 // noDate is the earliest that a zip file can state.

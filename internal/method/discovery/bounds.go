@@ -1,0 +1,114 @@
+package discovery
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+const (
+	// strayChance is about how often an empty class passes, and widens the bounds for nothing.
+	strayChance = 1e-7
+	// Bounds reach this many classes past the last that passes. Mechanisms find the dense part
+	// by themselves, but what is clamped is lost for good.
+	margin = 2
+)
+
+// findBounds sets the bounds that are not stated.
+func (s *search) findBounds(budget privacy.Budget) error {
+	rule, widths := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}, []int{1, 4, 8}
+	if s.spec.Type == schema.Date || s.spec.Type == schema.Datetime {
+		rule, widths = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}, []int{1, 4, 16}
+	}
+	e, err := s.classes(rule, budget)
+	if err != nil {
+		return err
+	}
+	s.decideNullable(e.Counts[kind.Missing], e.deviation()) // anew, as this count has less noise
+	first, last := e.extent(widths)
+	if first > last {
+		return errTooFewRows
+	}
+	low, high := sizeBounds(first-kind.Zero, last-kind.Zero, s.spec)
+	if rule.By == kind.Year {
+		low, high = yearBounds(kind.FirstYear+first-1, kind.FirstYear+last-1, s.spec)
+	}
+	// If all the rows lie beyond the one stated bound, that is both.
+	stated := cmp.Or(s.spec.Min, s.spec.Max)
+	s.spec.Min, s.spec.Max = cmp.Or(s.spec.Min, low), cmp.Or(s.spec.Max, high)
+	if errors.Is(s.check(), schema.ErrBoundsReversed) {
+		s.spec.Min, s.spec.Max = stated, stated
+	}
+	return nil
+}
+
+// extent returns the first and last class that hold rows. Amounts and dates of birth can be
+// spread over too many classes for any one to show, so it then tries ever wider runs outside those.
+func (e evidence) extent(widths []int) (first, last int) {
+	first = len(e.Counts)
+	for _, width := range widths {
+		low, high := first, last
+		for start := 1; start+width <= len(e.Counts); start++ {
+			if (start > last || start+width <= first) && e.holds(start, start+width, strayChance/float64(len(e.Counts)*len(widths))) {
+				low, high = min(low, start), max(high, start+width-1)
+			}
+		}
+		first, last = low, high
+	}
+	return first, last
+}
+
+// century returns the first of the hundred years that two digits stand for: those beside a stated bound, if there is one.
+func century(spec schema.ColumnSpec) int {
+	if bound, ok := spelling.ParseISO([]byte(spec.Min)); ok {
+		return bound.Year()
+	} else if bound, ok := spelling.ParseISO([]byte(spec.Max)); ok {
+		return bound.Year() - 99
+	}
+	return 1950
+}
+
+// sizeBounds spells the outer edges of two classes, counted from that of zero. Zero is always inside.
+func sizeBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
+	edge := func(step int, sign string) string {
+		if step <= 0 {
+			return "0"
+		}
+		size := math.Exp2(float64(step - kind.Powers/2 + margin))
+		if spec.Type == schema.Integer || spec.Decimals != nil {
+			places := 0
+			if spec.Decimals != nil {
+				places = *spec.Decimals
+			}
+			if limit := 9.2e18 / math.Pow10(places); size > limit {
+				return sign + strconv.FormatFloat(limit, 'g', 2, 64)
+			}
+		}
+		if size < 1 { // two digits, rounded up
+			return sign + strconv.FormatFloat(size*1.05, 'g', 2, 64)
+		}
+		return sign + strconv.FormatFloat(size, 'f', 0, 64)
+	}
+	if first == 0 && last == 0 { // nothing but zero is common, which says nothing of the rest
+		return "0", "1"
+	}
+	return edge(-first, "-"), edge(last, "")
+}
+
+func yearBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
+	first, last = first-margin, last+margin
+	if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.HasShortYear() {
+		first, last = max(first, century(spec)), min(last, century(spec)+99)
+	}
+	if low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last); spec.Type == schema.Datetime {
+		return low + " 00:00:00", high + " 23:59:59"
+	}
+	return low, high
+}

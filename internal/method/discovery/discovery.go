@@ -1,0 +1,196 @@
+// Package discovery finds, from noisy counts, what a schema leaves out. See docs/discovery.md.
+package discovery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+// A Report says what was discovered. All of it is public or noisy.
+type Report struct {
+	// Columns are those that the schema left open.
+	Columns []string `json:"columns"`
+	// Delta is the part of the release's δ that was set aside for finding values.
+	Delta privacy.Delta `json:"delta"`
+	// Lost lists the columns whose values could not be found.
+	Lost []Loss `json:"lost,omitempty"`
+}
+
+// A Loss is a column that was left out, or kept as little more than missing or not.
+type Loss struct {
+	Column string `json:"column"`
+	Reason Reason `json:"reason"`
+}
+
+// A Reason is why a column's values could not be found.
+type Reason string
+
+// Only with MostlyMissing is the column kept.
+const (
+	RareValues     Reason = "rare_values"
+	NeedsDelta     Reason = "needs_delta"
+	AmbiguousDates Reason = "ambiguous_dates"
+	MostlyMissing  Reason = "mostly_missing"
+)
+
+const (
+	// If every column is open, discovery takes one part in this many of the budget.
+	budgetParts = 4
+	// kindPercent of a column's share finds its type, and the rest its bounds or values.
+	kindPercent = 15
+)
+
+// Step names discovery's charges.
+const Step = "discovery"
+
+// MayNeedValues returns the number of columns that may turn out to be categories.
+func MayNeedValues(s *schema.Schema) (count int) {
+	for j, column := range s.Columns {
+		if spec := s.Spec.Columns[j]; column.Open && !column.Ordered && spec.Min+spec.Max == "" {
+			count++
+		}
+	}
+	return count
+}
+
+// A search is the discovery of one column.
+type search struct {
+	ctx     context.Context
+	curator *curator.Curator
+	schema  *schema.Schema
+	column  int
+	spec    schema.ColumnSpec // as far as it is known
+	rows    float64           // noisy, if the type was to be found
+	// mostlyMissing is set if the column may be kept without its values.
+	mostlyMissing bool
+}
+
+var errTooFewRows = errors.New("too few rows")
+
+// Complete returns the schema with nothing left open. It spends up to a quarter of the budget,
+// in equal shares for the columns, and nothing on what is stated. Delta is what the curator
+// has set aside.
+func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, delta privacy.Delta) (*schema.Schema, *Report, error) {
+	shares := budget.Split(1, budgetParts*len(s.Columns)-1)[0].Split(kindPercent, 100-kindPercent)
+	spec, report := schema.Spec{Marks: s.Spec.Marks}, &Report{Delta: delta}
+	var unfound []string
+	for j, column := range s.Columns {
+		if !column.Open {
+			spec.Columns = append(spec.Columns, s.Spec.Columns[j])
+			continue
+		}
+		report.Columns = append(report.Columns, column.Name)
+		found := &search{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j]}
+		reason, err := found.run(shares[0], shares[1], !delta.IsZero())
+		if found.mostlyMissing && (reason == RareValues || err == errTooFewRows) {
+			found.spec = schema.ColumnSpec{Name: column.Name, Type: schema.Category, Values: []string{"other"}, Other: "other", Nullable: true}
+			reason, err = MostlyMissing, nil
+		}
+		if reason != "" {
+			report.Lost = append(report.Lost, Loss{column.Name, reason})
+		}
+		switch {
+		case err == errTooFewRows:
+			unfound = append(unfound, column.Name)
+		case err != nil:
+			return nil, nil, err
+		case reason == "" || reason == MostlyMissing:
+			spec.Columns = append(spec.Columns, found.spec)
+		}
+	}
+	if unfound != nil {
+		return nil, nil, message.WithRemedy(fmt.Errorf("at this ε there are too few rows to find the type or bounds of %s", message.Names(unfound)),
+			"State `type`, `min` and `max` in a schema, or for a category `values`. Generous bounds cost little.")
+	}
+	if spec.Columns == nil {
+		return nil, nil, message.WithRemedy(fmt.Errorf("no column is left to release: no values were found for %s", message.Names(report.Columns)),
+			"State `values` in a schema, or for numbers and dates `type`, `min` and `max`.")
+	}
+	complete, err := schema.New(spec)
+	return complete, report, err
+}
+
+func (s *search) charge(budget privacy.Budget) privacy.Charge {
+	return privacy.Charge{Step: Step, Columns: []string{s.spec.Name}, Budget: budget}
+}
+
+func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (Reason, error) {
+	if s.spec.Type == "" {
+		if reason, err := s.findKind(forKind); reason != "" || err != nil {
+			return reason, err
+		}
+	}
+	switch {
+	case s.spec.Type == schema.Category && !hasDelta:
+		return NeedsDelta, nil
+	case s.spec.Type == schema.Category:
+		return s.findValues(forRest)
+	case s.spec.Min == "" || s.spec.Max == "":
+		if err := s.findBounds(forRest); err != nil {
+			return "", err
+		}
+	}
+	s.fitPrecision()
+	return "", nil
+}
+
+// findValues lists the commonest values, as many as a schema can hold, and pools the rest.
+func (s *search) findValues(budget privacy.Budget) (Reason, error) {
+	values, counts, err := s.curator.Values(s.ctx, s.column, s.charge(budget))
+	if err != nil {
+		return "", err
+	}
+	var order []int
+	for i, value := range values {
+		if isValue(value, s.spec.Nullable) {
+			order = append(order, i)
+		}
+	}
+	if order == nil {
+		return RareValues, nil
+	}
+	room := schema.MaxTotalValues
+	for _, column := range s.schema.Spec.Columns {
+		room -= len(column.Values)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
+	order = order[:min(len(order), schema.MaxValues, max(1, room/len(s.schema.Columns)))]
+	slices.Sort(order)
+	for _, i := range order {
+		s.spec.Values = append(s.spec.Values, values[i])
+	}
+	if s.spec.Other == "" {
+		for s.spec.Other = "other"; slices.Contains(s.spec.Values, s.spec.Other); {
+			s.spec.Other += "_"
+		}
+	}
+	return "", nil
+}
+
+// isValue leaves out addresses: without a cap, one busy person's could pass.
+func isValue(text string, nullable bool) bool {
+	return !spelling.IsAddress(text) && text != "" && len(text) <= schema.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
+}
+
+// check returns what is wrong with the column as far as it is known.
+func (s *search) check() error {
+	_, err := schema.New(schema.Spec{Marks: s.schema.Spec.Marks, Columns: []schema.ColumnSpec{s.spec}})
+	return err
+}
+
+// fitPrecision gives up a precision that was discovered, if the bounds leave no room for it.
+func (s *search) fitPrecision() {
+	if s.schema.Columns[s.column].Type == "" && (s.spec.Type == schema.Integer || s.spec.Type == schema.Number) && s.check() != nil {
+		s.spec.Type, s.spec.Decimals = schema.Number, nil
+	}
+}

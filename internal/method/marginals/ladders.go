@@ -1,0 +1,80 @@
+package marginals
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/moraine/moraine/internal/query/grid"
+)
+
+// A bin lighter than this many deviations of a marginal's noise is not split.
+const splitDeviations = 8
+
+// maxCategoryBins bounds a category's top rung. Rarer values share its last bin.
+const maxCategoryBins = 256
+
+// orderedRungs halves every heavy bin at its median, rung after rung. A missing
+// value is a bin of its own from the first.
+func orderedRungs(h *histogram, rungs int, deviation float64) grid.Rungs {
+	ladder := grid.Rungs{Starts: [][]uint64{{0}}}
+	values := len(h.starts)
+	if h.domain.Nullable {
+		values--
+	}
+	edges := []int{0, values} // of the bins, in atoms
+	for rung := 1; rung <= rungs; rung++ {
+		finer := []int{0}
+		for bin := range len(edges) - 1 {
+			atoms := h.masses[edges[bin]:edges[bin+1]]
+			if len(atoms) > 1 && (rung == 1 || sum(atoms) > splitDeviations*deviation) {
+				finer = append(finer, edges[bin]+medianCut(atoms))
+			}
+			finer = append(finer, edges[bin+1])
+		}
+		var starts []uint64
+		for _, atom := range finer {
+			if atom < len(h.starts) {
+				starts = append(starts, h.starts[atom])
+			}
+		}
+		if len(starts) == len(ladder.Starts[rung-1]) {
+			break
+		}
+		edges, ladder.Starts = finer, append(ladder.Starts, starts)
+	}
+	return ladder
+}
+
+// medianCut returns the number of atoms, at least one and not all, that hold
+// nearest to half of the mass.
+func medianCut(masses []float64) (cut int) {
+	half, below, nearest := sum(masses)/2, 0.0, math.Inf(1)
+	for i, mass := range masses[:len(masses)-1] {
+		if below += mass; math.Abs(below-half) < nearest {
+			cut, nearest = i+1, math.Abs(below-half)
+		}
+	}
+	return cut
+}
+
+// categoryRungs gives ever more of the commonest values a bin of their own, and
+// pools the rest. It sorts the histogram by mass, to match.
+func categoryRungs(h *histogram) grid.Rungs {
+	ladder := grid.Rungs{Starts: [][]uint64{{0}}}
+	for code := range h.masses {
+		ladder.Order = append(ladder.Order, uint32(code))
+	}
+	byCode := slices.Clone(h.masses)
+	slices.SortStableFunc(ladder.Order, func(a, b uint32) int { return cmp.Compare(byCode[b], byCode[a]) })
+	for position, code := range ladder.Order {
+		h.masses[position] = byCode[code]
+	}
+	for bins, most := 1, min(len(h.masses), maxCategoryBins); bins < most; {
+		if bins *= 2; bins+bins/4 >= most { // a rung for the last few is not worth having
+			bins = most
+		}
+		ladder.Starts = append(ladder.Starts, h.starts[:bins])
+	}
+	return ladder
+}

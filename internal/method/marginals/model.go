@@ -1,0 +1,150 @@
+package marginals
+
+import (
+	"math"
+	"slices"
+
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+// A model is the distribution of most entropy that nearly matches the measured
+// tables. It is a product of one factor for each.
+type model struct {
+	ladders      grid.Ladders
+	profiles     []*measure.Profile
+	rows         float64
+	deviation    float64 // of the noise in a marginal's cell
+	measurements []*measurement
+	overlaps     []overlap
+	tree         *tree
+}
+
+// A measurement is a noisy table, with the model's factor for it.
+type measurement struct {
+	scope  grid.Scope
+	factor []float64
+	// target starts as the noisy counts. It gives way by slack rows each time that
+	// the factor grows e-fold, so that the model does not chase the noise.
+	target []float64
+	slack  float64
+}
+
+// More slack smooths more noise away, and more of the weak relations with it.
+const slackDeviations = 0.5
+
+func (m *model) slackFor(deviation float64) float64 {
+	return slackDeviations * deviation * deviation / m.deviation
+}
+
+// newModel builds the ladders, and starts with independent columns.
+func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan, maxCells int) (*model, error) {
+	m := &model{rows: rows, deviation: p.deviation}
+	// With few columns, a model can afford finer bins.
+	orderedTop := 6
+	if p.varying <= 3 {
+		orderedTop = 8
+	}
+	for j, h := range columns {
+		var rungs grid.Rungs
+		if h.domain.Ordered {
+			rungs = orderedRungs(h, orderedTop, p.deviation)
+		} else {
+			rungs = categoryRungs(h)
+		}
+		// Single columns may take half of the cap, or no relation would ever fit.
+		for len(rungs.Starts) > 2 && len(rungs.Starts[len(rungs.Starts)-1]) > maxCells/2/len(columns) {
+			rungs.Starts = rungs.Starts[:len(rungs.Starts)-1]
+		}
+		ladder, err := grid.NewLadder(j, s.Columns[j].Domain, rungs)
+		if err != nil {
+			return nil, err
+		}
+		profile, err := measure.NewProfile(measure.Pieces{Starts: h.starts, Weights: h.masses}, h.domain)
+		if err != nil {
+			return nil, err
+		}
+		m.ladders, m.profiles = append(m.ladders, ladder), append(m.profiles, profile)
+		if top := ladder.Top(); top > 0 {
+			masses := make([]float64, ladder.Size(top))
+			for atom, start := range h.starts {
+				masses[grid.Piece(rungs.Starts[top], start)] += h.masses[atom]
+			}
+			m.add(&measurement{grid.Scope{{Column: j, Rung: top}}, slices.Clone(masses), masses, m.slackFor(h.deviation)})
+		}
+	}
+	return m, nil
+}
+
+func (m *model) scopes() (scopes []grid.Scope) {
+	for _, measured := range m.measurements {
+		scopes = append(scopes, measured.scope)
+	}
+	return scopes
+}
+
+// observe takes in a noisy table. The tree must be rebuilt afterwards.
+func (m *model) observe(scope grid.Scope, table curator.Table) {
+	target, slack := table.Counts, m.slackFor(deviationOf(table.Variance))
+	shift := (m.rows - sum(target)) / float64(len(target))
+	for cell := range target {
+		target[cell] += shift
+	}
+	// A repeat is averaged with the earlier table, which saves fitting both.
+	for _, earlier := range m.measurements {
+		if slices.Equal(earlier.scope, scope) {
+			trust := earlier.slack / (earlier.slack + slack)
+			for cell, count := range target {
+				earlier.target[cell] += trust * (count - earlier.target[cell])
+			}
+			earlier.slack = trust * slack
+			return
+		}
+	}
+	m.add(&measurement{scope, slices.Repeat([]float64{1}, len(target)), target, slack})
+}
+
+func (m *model) add(later *measurement) {
+	for _, earlier := range m.measurements {
+		if shared := earlier.scope.Shared(later.scope); len(shared) > 0 {
+			m.overlaps = append(m.overlaps, newOverlap(m.ladders, shared, earlier, later))
+		}
+	}
+	m.measurements = append(m.measurements, later)
+}
+
+// nudge takes one step towards the target, from the model's own counts, and
+// overwrites those with the factor by which each cell is to be scaled.
+func (me *measurement) nudge(counts []float64) {
+	for cell, count := range counts {
+		// This approaches the step at which count·e^step = target - slack·step,
+		// from the side that does not overshoot.
+		gap := (me.target[cell] - count) / (count + me.slack)
+		growth, step := 1+gap, gap*(1-gap*(0.5-gap/3))
+		if gap > 1.0/32 {
+			step = math.Log(growth)
+		} else if gap < -1.0/32 {
+			step = max(gap, -3)
+			growth = math.Exp(step)
+		}
+		me.target[cell] -= me.slack * step
+		me.factor[cell] *= growth
+		counts[cell] = growth
+	}
+}
+
+// network returns the model in the form that draws rows: the cliques in reverse.
+func (m *model) network() (*measure.Network, error) {
+	var steps []measure.Conditional
+	for _, c := range slices.Backward(m.tree.cliques) {
+		counts := c.settled()
+		weights := make([]float32, len(counts))
+		for cell, count := range counts {
+			weights[cell] = float32(count)
+		}
+		steps = append(steps, measure.Conditional{Scope: c.Scope, Weights: weights})
+	}
+	return measure.NewNetwork(m.ladders, m.profiles, steps)
+}

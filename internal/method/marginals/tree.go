@@ -1,0 +1,153 @@
+package marginals
+
+import (
+	"context"
+	"slices"
+
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/junction"
+)
+
+// A tree holds the model's expected counts on a junction tree. The distribution
+// is always the product of the cliques' tables over that of the separators'.
+type tree struct {
+	cliques []*clique // children before parents
+	storage []float64
+}
+
+type clique struct {
+	junction.Clique
+	table
+	parent   *clique
+	children []*clique
+	// separator holds the counts last passed between this clique and its parent,
+	// and the two projections lead to it from each.
+	separator, ratios     []float64
+	fromChild, fromParent *grid.Projection
+	hosted                []hosted
+}
+
+// hosted is a measurement that a clique covers.
+type hosted struct {
+	*measurement
+	onto   *grid.Projection
+	counts []float64
+}
+
+func resize(values []float64, size int) []float64 { return slices.Grow(values[:0], size)[:size] }
+
+// rebuild lays the model out on the tree of scopes that cover its measurements.
+func (m *model) rebuild(scopes []grid.Scope) {
+	t, cells := new(tree), 0
+	shapes := junction.Build(m.ladders, scopes)
+	for _, shape := range shapes {
+		cells += m.ladders.Cells(shape.Scope)
+	}
+	if m.tree != nil {
+		t.storage = m.tree.storage
+	}
+	t.storage = resize(t.storage, cells)
+	for i := range t.storage {
+		t.storage[i] = 1
+	}
+	free := t.storage
+	for _, shape := range shapes {
+		size := m.ladders.Cells(shape.Scope)
+		t.cliques, free = append(t.cliques, &clique{Clique: shape, table: table{counts: free[:size]}}), free[size:]
+	}
+	for _, c := range t.cliques {
+		c.fromChild = m.ladders.Project(c.Scope, c.Separator)
+		c.separator, c.ratios = slices.Repeat([]float64{1}, c.fromChild.Size), make([]float64, c.fromChild.Size)
+		if c.Parent != junction.NoParent {
+			c.parent = t.cliques[c.Parent]
+			c.parent.children, c.fromParent = append(c.parent.children, c), m.ladders.Project(c.parent.Scope, c.Separator)
+		}
+	}
+	for _, measured := range m.measurements {
+		var host *clique
+		for _, c := range t.cliques {
+			if (host == nil || len(c.counts) < len(host.counts)) && c.Scope.Covers(measured.scope) {
+				host = c
+			}
+		}
+		host.hosted = append(host.hosted, hosted{measured, m.ladders.Project(host.Scope, measured.scope), make([]float64, len(measured.target))})
+	}
+	m.tree = t
+	t.collect(m.rows)
+}
+
+// collect multiplies the factors in, and passes their sums up to the roots. Going
+// down is left to the next sweep.
+func (t *tree) collect(rows float64) {
+	for _, c := range t.cliques {
+		// A long product could overflow, so each factor undoes the table's last total.
+		total := 1.0
+		multiply := func(by *grid.Projection, factor, space []float64) {
+			for cell, value := range factor {
+				space[cell] = max(value, 1e-100) / total
+			}
+			c.multiply(by, space)
+			c.sum(c.fromChild, c.separator)
+			total = sum(c.separator)
+		}
+		for _, child := range c.children {
+			multiply(child.fromParent, child.separator, child.ratios)
+		}
+		for _, h := range c.hosted {
+			multiply(h.onto, h.factor, h.counts)
+		}
+		multiply(c.fromChild, slices.Repeat([]float64{rows}, len(c.ratios)), c.ratios)
+	}
+}
+
+// pass brings one end of the edge above a clique up to date with the other.
+func (c *clique) pass(from *clique, fromOnto *grid.Projection, to *clique, toOnto *grid.Projection) {
+	from.sum(fromOnto, c.ratios)
+	ratios, separator := c.ratios, c.separator[:len(c.ratios)]
+	for cell, now := range ratios {
+		ratio := 0.0
+		if was := separator[cell]; was > tiny {
+			ratio = now / was
+		}
+		ratios[cell], separator[cell] = ratio, now
+	}
+	to.multiply(toOnto, c.ratios)
+}
+
+// A count below tiny is taken for zero, so that no ratio overflows.
+const tiny = 1e-200
+
+// scale walks the tree depth first, and nudges the model towards each measurement
+// while that one's clique is up to date.
+func (c *clique) scale() {
+	for _, h := range c.hosted {
+		c.sum(h.onto, h.counts)
+		h.nudge(h.counts)
+		c.multiply(h.onto, h.counts)
+	}
+	for _, child := range c.children {
+		child.pass(c, child.fromParent, child, child.fromChild)
+		child.scale()
+		child.pass(child, child.fromChild, c, child.fromParent)
+	}
+}
+
+// Reconciling costs about as much as scaling, and the targets drift apart slowly.
+const sweepsPerReconcile = 3
+
+// sweep improves the fit some number of times.
+func (m *model) sweep(ctx context.Context, times int) {
+	var scratch []float64
+	for n := 0; n < times && ctx.Err() == nil; n++ {
+		if n%sweepsPerReconcile == 0 {
+			for i := range m.overlaps {
+				m.overlaps[i].reconcile(&scratch)
+			}
+		}
+		for _, c := range m.tree.cliques {
+			if c.parent == nil {
+				c.scale()
+			}
+		}
+	}
+}

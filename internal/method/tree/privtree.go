@@ -1,0 +1,64 @@
+// Package tree holds the mechanisms that fit a measure on a partition tree. They
+// see the table only through a curator. See docs/methods.md.
+package tree
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+// A Fit is what a tree mechanism found.
+type Fit struct {
+	Measure *measure.Tree
+	Rows    float64 // an estimate
+	// Leaves, if set, are raw counts of the measure's leaves that had no part in
+	// choosing them, from which a certificate can be had for free.
+	Leaves *curator.LeafCounts
+}
+
+// PrivTree grows a tree with half of the budget, counts its leaves with the other
+// half, and spreads each count evenly over its leaf.
+func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, budget privacy.Budget) (Fit, error) {
+	halves := budget.Split(1, 1)
+	shape, err := c.Grow(ctx, p, privacy.Charge{Step: "tree shape", Budget: halves[0]})
+	if err != nil {
+		return Fit{}, err
+	}
+	noisy, err := c.Counts(ctx, shape, privacy.Charge{Step: "leaf counts", Budget: halves[1]})
+	if err != nil {
+		return Fit{}, err
+	}
+	masses := make([]float64, shape.Len())
+	var kept float64
+	for i, count := range noisy.Counts {
+		masses[noisy.Leaves[i]] = float64(max(count, 0))
+		kept += masses[noisy.Leaves[i]]
+	}
+	if kept == 0 {
+		shape, masses = partition.NewTree(p), []float64{1}
+	}
+	return Fit{measure.NewTree(shape, masses, uniformProfiles(s)), total(noisy.Counts), &noisy}, nil
+}
+
+// Shifted returns a partition at offsets drawn from a seed. The seed may be public,
+// but must not depend on the data.
+func Shifted(s *schema.Schema, seed uint64) *partition.Partition {
+	random, offsets := rand.NewPCG(seed, 3), make([]uint64, len(s.Columns))
+	for j := range offsets {
+		offsets[j] = random.Uint64()
+	}
+	return partition.Shifted(s.Domains(), offsets)
+}
+
+func uniformProfiles(s *schema.Schema) (profiles []*measure.Profile) {
+	for _, column := range s.Columns {
+		profiles = append(profiles, measure.Uniform(column.Domain))
+	}
+	return profiles
+}

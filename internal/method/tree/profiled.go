@@ -1,0 +1,184 @@
+package tree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+// Refining stops at cells of about this many noise scales' worth of rows. Less
+// gives finer cells with noisier counts. Profiles get more, because one column
+// needs few cells and its noise would be copied into every leaf.
+const (
+	jointGrain   = 3
+	profileGrain = 16
+)
+
+// On a large table a profile is fine enough, and stays in cache, at this many cells.
+const jointCells, profileCells = partition.MaxLeaves / 2, 1 << 13
+
+// evenShare of each profile is uniform, so that no code is ruled out by noise.
+const evenShare = 0.002
+
+// profilePercent is the share of the budget for the columns' own distributions.
+// The more columns, the coarser the joint tree is in each, and the more they help.
+func profilePercent(columns int) int {
+	switch {
+	case columns <= 2:
+		return 0
+	case columns == 3:
+		return 15
+	}
+	return 30
+}
+
+// Profiled learns each column's distribution, then a tree over all columns whose
+// leaves follow those distributions inside.
+func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (Fit, error) {
+	f, profiles := &fitter{curator: c}, uniformProfiles(s)
+	if percent := profilePercent(len(s.Columns)); percent > 0 {
+		parts := budget.Split(percent, 100-percent)
+		var err error
+		if profiles, err = f.profiles(ctx, s, parts[0]); err != nil {
+			return Fit{}, err
+		}
+		budget = parts[1]
+	}
+	joint := &study{partition: partition.New(s.Domains()), profiles: profiles, grain: jointGrain, mostCells: jointCells, budget: budget}
+	if err := f.trees(ctx, joint); err != nil {
+		return Fit{}, err
+	}
+	return Fit{measure.NewTree(joint.shape, joint.masses, profiles), f.total.Rows(), &f.last}, nil
+}
+
+// A fitter asks the curator, and averages the totals of all the counts that it
+// gets, each weighted by its precision. The root's mass would overstate the rows:
+// a leaf whose first count was high by chance is refined further, and then that
+// count is trusted more.
+type fitter struct {
+	curator *curator.Curator
+	total   curator.Total
+	last    curator.LeafCounts
+}
+
+func (f *fitter) count(ctx context.Context, shape *partition.Tree, charge privacy.Charge) (curator.LeafCounts, error) {
+	noisy, err := f.curator.Counts(ctx, shape, charge)
+	if err != nil {
+		return noisy, err
+	}
+	f.last = noisy
+	f.total.Add(total(noisy.Counts), len(noisy.Counts), noisy.Variance)
+	return noisy, nil
+}
+
+func total(counts []int64) (sum float64) {
+	for _, count := range counts {
+		sum += float64(count)
+	}
+	return sum
+}
+
+// A study is the making of one tree, which is counted twice.
+type study struct {
+	partition *partition.Partition
+	profiles  []*measure.Profile
+	grain     float64
+	mostCells int
+	columns   []string // the one column, if the tree is its profile
+	budget    privacy.Budget
+
+	shape  *partition.Tree
+	coarse curator.LeafCounts
+	masses []float64
+}
+
+// The rounds of a study. Little goes to the shape, because refining adds the last levels for free.
+const (
+	shapeRound = iota
+	coarseRound
+	fineRound
+)
+
+func (s *study) charge(round int) privacy.Charge {
+	step := [...]string{"tree shape", "coarse counts", "fine counts"}[round]
+	return privacy.Charge{Step: step, Columns: s.columns, Budget: s.budget.Split(15, 20, 65)[round]}
+}
+
+// trees grows each tree, counts it, refines it where the mass is, and counts again. They
+// keep in step, so that an engine can count a round of them all in one pass.
+func (f *fitter) trees(ctx context.Context, studies ...*study) (err error) {
+	for _, s := range studies {
+		if s.shape, err = f.curator.Grow(ctx, s.partition, s.charge(shapeRound)); err != nil {
+			return err
+		}
+	}
+	for _, s := range studies {
+		if s.coarse, err = f.count(ctx, s.shape, s.charge(coarseRound)); err != nil {
+			return err
+		}
+		refine(s.shape, estimate(s.shape, faintDeviations, s.coarse), s.profiles, s.grain/s.charge(fineRound).Epsilon.Float64(), s.mostCells)
+	}
+	for _, s := range studies {
+		fine, err := f.count(ctx, s.shape, s.charge(fineRound))
+		if err != nil {
+			return err
+		}
+		s.masses = estimate(s.shape, faintDeviations, s.coarse, fine)
+	}
+	return nil
+}
+
+// profiles learns each column's own distribution, with an equal share of the budget.
+func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.Budget) (_ []*measure.Profile, err error) {
+	var all, ordered []*study
+	for j, share := range budget.Split(slices.Repeat([]int{1}, len(s.Columns))...) {
+		column := s.Columns[j]
+		alone := &study{partition: partition.OfColumn(j, column.Domain), profiles: []*measure.Profile{measure.Uniform(column.Domain)},
+			grain: profileGrain, mostCells: profileCells, columns: []string{column.Name}, budget: share}
+		if all = append(all, alone); column.Ordered {
+			ordered = append(ordered, alone)
+		} else if err := f.categories(ctx, alone); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.trees(ctx, ordered...); err != nil {
+		return nil, err
+	}
+	profiles := make([]*measure.Profile, len(all))
+	for j, alone := range all {
+		if profiles[j], err = profileOf(alone.shape, alone.masses); err != nil {
+			return nil, err
+		}
+	}
+	return profiles, nil
+}
+
+// categories counts each on its own, because neighbouring ones are not alike.
+func (f *fitter) categories(ctx context.Context, s *study) error {
+	s.shape = partition.NewTree(s.partition)
+	for axis := s.shape.Axis(0); uint64(s.shape.NumLeaves()) <= axis.Last(); {
+		s.shape.SplitEach(s.shape.Leaves())
+	}
+	counts, err := f.count(ctx, s.shape, privacy.Charge{Step: "category counts", Columns: s.columns, Budget: s.budget})
+	if err == nil {
+		s.masses = estimate(s.shape, 0, counts)
+	}
+	return err
+}
+
+func profileOf(shape *partition.Tree, masses []float64) (*measure.Profile, error) {
+	var pieces measure.Pieces
+	domain := shape.Axis(0).Domain
+	shape.VisitLeaves(func(at *partition.Cursor) {
+		codes := at.Range(0)
+		fitted, even := masses[at.Node()]/masses[partition.Root], (float64(codes.High-codes.Low)+1)/(float64(domain.Last())+1)
+		pieces.Starts = append(pieces.Starts, codes.Low)
+		pieces.Weights = append(pieces.Weights, (1-evenShare)*fitted+evenShare*even)
+	})
+	return measure.NewProfile(pieces, domain)
+}

@@ -1,0 +1,87 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/moraine/moraine/internal/message"
+)
+
+// Format is the version of the file. Every version must stay readable, and keeps a sample in testdata.
+const Format = 1
+
+// Magic starts every ledger.
+const Magic = "moraine-ledger "
+
+// byteOrderMark is what an editor may put before it.
+const byteOrderMark = "\ufeff"
+
+// maxBytes is room for over a hundred thousand charges.
+const maxBytes = 16 << 20
+
+func line(value any) []byte {
+	text, _ := json.Marshal(value) // of plain structs
+	return append(text, '\n')
+}
+
+func damaged(number int, cause error) error {
+	first, _, _ := strings.Cut(cause.Error(), "\n")
+	return message.WithRemedy(fmt.Errorf("line %d is damaged: %s", number, first), "Mend it, or restore the ledger from a copy. A new one would forget what was spent.")
+}
+
+// decode reads a line strictly, because a key that was passed over could be a charge forgotten.
+func decode(text []byte, into any, keys ...string) error {
+	var present map[string]json.RawMessage
+	if err := json.Unmarshal(text, &present); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		if len(present) != len(keys) || present[key] == nil || string(present[key]) == "null" {
+			return fmt.Errorf("its keys must be %s", strings.Join(keys, ", "))
+		}
+	}
+	return json.Unmarshal(text, into)
+}
+
+// parse also returns the length of the text that it took in. It leaves a last charge that was
+// cut off as it was written: its run drew no noise, as that waits for the whole line to be on disk.
+func parse(text []byte) (_ *Book, length int, _ error) {
+	first, _, _ := bytes.Cut(bytes.TrimPrefix(text, []byte(byteOrderMark)), []byte("\n"))
+	version, isLedger := strings.CutPrefix(string(first), Magic)
+	if !isLedger || len(text) > maxBytes {
+		return nil, 0, message.WithRemedy(errors.New("this is not a Moraine ledger"), "`moraine ledger init` makes one.")
+	}
+	format, err := strconv.Atoi(strings.TrimSpace(version))
+	if err != nil || format < 1 {
+		return nil, 0, damaged(1, errors.New("it has no format version"))
+	} else if format > Format {
+		return nil, 0, message.WithRemedy(fmt.Errorf("it has the newer format %d, and this version of Moraine reads up to %d", format, Format), "Upgrade Moraine.")
+	}
+	book, number := &Book{Format: format}, 0
+	for line := range bytes.Lines(text) {
+		var entry Entry
+		switch number++; {
+		case number == 1 || len(bytes.TrimSpace(line)) == 0:
+		case book.Unit == "":
+			if err = decode(line, &book.Terms, "epsilon", "delta", "unit"); err == nil {
+				err = book.Terms.Check()
+			}
+		case line[len(line)-1] != '\n' && !bytes.Contains(line, []byte("}")):
+			return book, length, nil
+		default:
+			err = decode(line, &entry, "date", "what", "epsilon", "delta")
+			book.Entries = append(book.Entries, entry)
+		}
+		if length += len(line); err != nil {
+			return nil, 0, damaged(number, err)
+		}
+	}
+	if book.Unit == "" {
+		return nil, 0, damaged(2, errors.New("it has no budget"))
+	}
+	return book, length, nil
+}

@@ -1,0 +1,97 @@
+package curator_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/count"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
+	"github.com/moraine/moraine/internal/testkit/stattest"
+)
+
+func (patterned) Classes(context.Context, int, kind.Rule) ([]int64, error) {
+	counts := make([]int64, 1<<12)
+	for i := range counts {
+		counts[i] = int64(rowsIn(i))
+	}
+	return counts, nil
+}
+
+func TestEveryClassGetsTheNoiseThatWasPaidFor(t *testing.T) {
+	budget := concentrated(t, "0.08")
+	table, err := curator.New(patterned{}, curator.ExactNoise(), budget).Classes(t.Context(), 0, kind.Rule{}, privacy.Charge{Budget: budget})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkNoise(t, "classes", table.Counts, func(x float64) float64 { return math.Erfc(-x/2.5/math.Sqrt2) / 2 })
+}
+
+// loners is a Counter of many texts, each of which one person holds in all of their rows.
+type loners struct {
+	count.Counter
+	rows int64
+}
+
+const lonerCount = 40_000
+
+func (l loners) Values(_ context.Context, _ int, pick func([]int64) []int) (values []string, _ error) {
+	const batch = lonerCount / 4
+	for first := 0; first < lonerCount; first += batch {
+		for _, place := range pick(slices.Repeat([]int64{l.rows}, batch)) {
+			values = append(values, fmt.Sprint(first+place))
+		}
+	}
+	return values, nil
+}
+
+// The δ is far above what a release allows, so that passes can be counted. Each of two
+// columns may let each of a person's three texts pass with a sixth of it.
+func TestALonePersonsValuePassesNoMoreOftenThanDelta(t *testing.T) {
+	var delta privacy.Delta
+	delta.UnmarshalJSON([]byte("0.06"))
+	for _, budget := range []privacy.Budget{epsilon(t, "0.2"), concentrated(t, "0.1")} {
+		passes := func(rows int64, noise curator.Noise) (low, high float64) {
+			keeper := curator.New(loners{rows: rows}, noise, budget)
+			keeper.AllowValues(delta, 2, 3)
+			values, _, err := keeper.Values(t.Context(), 0, privacy.Charge{Budget: budget})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return stattest.Interval(len(values), lonerCount, falseFailure)
+		}
+		if low, high := passes(3, curator.ExactNoise()); low > 0.01 || high < 0.007 {
+			t.Errorf("%v: a value passes with a probability from %v to %v, and 0.01 is allowed", budget, low, high)
+		}
+		if low, _ := passes(9, curator.ExactNoise()); low <= 0.01 {
+			t.Errorf("%v: a person over the cap was not noticed", budget)
+		}
+		if _, high := passes(3, privacytest.HalfNoise{Noise: curator.ExactNoise()}); high >= 0.007 {
+			t.Errorf("%v: half the noise was not noticed", budget)
+		}
+	}
+}
+
+func TestValuesNeedTheirShareOfDelta(t *testing.T) {
+	budget := epsilon(t, "1")
+	delta, _ := privacy.ParseDelta("1e-9")
+	parts, keeper := budget.Split(1, 1, 1), curator.New(loners{rows: 1}, curator.ExactNoise(), budget)
+	ask := func() error {
+		_, _, err := keeper.Values(t.Context(), 0, privacy.Charge{Budget: parts[0]})
+		return err
+	}
+	if ask() == nil {
+		t.Error("values were found without a δ")
+	}
+	if keeper.AllowValues(delta, 1, 1); ask() != nil {
+		t.Error("the first call was refused")
+	}
+	if keeper.AllowValues(delta, 1, 1); ask() == nil {
+		t.Error("one δ served twice")
+	}
+}

@@ -1,0 +1,140 @@
+// Package cells reads cells in SQL, as package schema reads them in Go. A typed value reads
+// as it would from a Parquet file.
+//
+// Privacy: each expression looks at one cell, and none can fail. A failure would depend on the
+// rows, and the engines quote the cell in their messages and logs. So text is cast only once a
+// pattern has matched it, and numbers are clamped before any arithmetic.
+package cells
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
+)
+
+// A Cell is one column's value in the row at hand.
+type Cell struct {
+	*sql.Builder
+	value sql.Expr
+	kind  sql.Type
+	// stored is the value as a file would spell it, text that as UTF-8, and cleaned that as
+	// spelling.Clean gives it. All are NULL if the value is.
+	stored, text, cleaned func() sql.Expr
+}
+
+// maxBytes bounds the text that is looked into, and so what the engines' functions allocate.
+const maxBytes = 4 * schema.MaxTextBytes
+
+// Of returns the cell in a column of the table.
+func Of(b *sql.Builder, column sql.Column, style spelling.Style) *Cell {
+	c := &Cell{Builder: b, value: b.Column(column.Name), kind: column.Type}
+	c.stored = sync.OnceValue(func() sql.Expr {
+		text := b.Name(c.spelled(style))
+		if c.kind != sql.Text && c.kind != sql.Binary && c.kind != sql.Decimal {
+			return text
+		}
+		return b.Name(b.Bounded(text, maxBytes, b.Digest(text), text))
+	})
+	if c.text, c.cleaned = c.stored, c.stored; c.kind == sql.Text || c.kind == sql.Binary {
+		c.text = sync.OnceValue(func() sql.Expr { return b.Name(b.Decoded(c.stored())) })
+		c.cleaned = sync.OnceValue(func() sql.Expr { return c.clean(c.text()) })
+	}
+	return c
+}
+
+// OfOpen returns the cell whose text was kept by Open.
+func OfOpen(b *sql.Builder, text sql.Expr) *Cell {
+	same := func() sql.Expr { return text }
+	return &Cell{Builder: b, value: text, kind: sql.Text, stored: same, text: same, cleaned: same}
+}
+
+func (c *Cell) clean(text sql.Expr) sql.Expr {
+	return c.Name(c.Composed(c.Name(c.Trimmed(text, spelling.Invisibles()))))
+}
+
+// narrowed returns cleaned text as the patterns of package spelling take it.
+func (c *Cell) narrowed(cleaned sql.Expr) sql.Expr {
+	return c.Let("lower(CASE WHEN $1 THEN $2 ELSE $3 END)", c.IsASCII(cleaned), cleaned, c.Respelled(cleaned, spelling.Narrowings()))
+}
+
+// isOneOf reports whether cleaned text is NULL, or one of some words in any case.
+func (c *Cell) isOneOf(cleaned sql.Expr, words ...string) sql.Expr {
+	return c.F("COALESCE(lower($1) IN ($2), TRUE)", cleaned, sql.Values(c.Builder, words...))
+}
+
+// Open returns the text that is kept of an open column's cell.
+func (c *Cell) Open() sql.Expr {
+	return c.Let("CASE WHEN octet_length($1) > $2 THEN $3 ELSE COALESCE($1, '') END", c.cleaned(), schema.MaxTextBytes, schema.Overlong)
+}
+
+// Person returns the id in a cell of the user column, or NULL, as table.PersonIn does.
+func (c *Cell) Person() sql.Expr {
+	id, spaces := c.cleaned(), strings.Join(strings.FieldsFunc(spelling.Invisibles(), func(r rune) bool { return !unicode.IsSpace(r) }), "")
+	return c.Name(c.Case().When(c.F("$1 OR $2 = 'None'", c.isOneOf(id, spelling.MissingWords...), id), c.F("NULL")).
+		When(c.F("position($1 IN $2) > 0", "\ufffd", id), c.TrimmedBytes(c.stored(), spaces)). // decoding may have made two ids alike
+		When(c.Matches(id, "-?[0-9]+[.,](?:0{1,2}|0{4,})"), c.Replaced(id, "[.,]0+", "")).Else(id))
+}
+
+// Encode returns the cell's code, as Domain.Signed gives it, and its schema.Reading. A cell without
+// a value has the last code. An open column has no codes, and its cells are Kept if they could be values.
+func (c *Cell) Encode(column *schema.Column) (code, reading sql.Expr) {
+	rule := column.Rule()
+	open, isOpen := rule.(schema.OpenRule)
+	switch {
+	case !isOpen:
+		code, reading = c.encode(rule, column.Domain)
+		return c.Let("COALESCE($1, $2)", code, column.Signed(column.Last())), reading
+	case open.StandIn != nil:
+		_, reading = c.encode(open.StandIn, column.Domain)
+		return code, c.Let("CASE WHEN $1 >= $2 THEN $1 ELSE $3 END", reading, int(schema.Empty), int(schema.Kept))
+	case open.NeverMissing:
+		return code, c.Name(c.Case().When(c.isOneOf(c.cleaned(), spelling.MissingWords...), int(schema.Empty)).Else(int(schema.Kept)))
+	}
+	return code, c.F("$1", int(schema.Kept))
+}
+
+// encode gives NULL for the code of a cell without a value.
+func (c *Cell) encode(rule schema.Rule, domain schema.Domain) (code, reading sql.Expr) {
+	switch rule := rule.(type) {
+	case schema.NumberRule:
+		units, rounded := c.number(rule)
+		if !rule.Integer {
+			rounded = c.F("FALSE")
+		}
+		return c.ordered(units, rounded, rule.Span, domain)
+	case schema.TimeRule:
+		return c.ordered(c.time(rule), c.F("FALSE"), rule.Span, domain)
+	}
+	return c.category(rule.(schema.CategoryRule), domain.Nullable)
+}
+
+// ordered codes a whole number of units, of any numeric type, that is NULL if there is no value.
+func (c *Cell) ordered(units, rounded sql.Expr, span schema.Span, domain schema.Domain) (code, reading sql.Expr) {
+	within := c.F("CASE WHEN $1 < $2 THEN $2 WHEN $1 > $3 THEN $3 ELSE CAST($1 AS BIGINT) END", units, span.Low, span.High)
+	// The constant wraps as the codes do. Only if it is 2^63 does it not fit, and then its negative does.
+	if origin := span.Low - domain.Signed(0); origin == math.MinInt64 && span.Low == 0 {
+		code = c.F("$1 + $2", within, origin)
+	} else {
+		code = c.F("$1 - $2", within, origin)
+	}
+	if span.Crowded {
+		code = c.F("$1 - CASE WHEN $2 > $3 THEN 1 ELSE 0 END", code, within, schema.SharedValue)
+	}
+	empty := c.F("$1 IS NULL", c.value)
+	switch c.kind {
+	case sql.Text, sql.Binary:
+		empty = c.isOneOf(c.cleaned(), slices.Concat(spelling.MissingWords, spelling.NoQuantityWords)...)
+	case sql.Decimal, sql.Float32, sql.Float64:
+		empty = c.F("COALESCE($1 = 'NaN', TRUE)", c.Text(c.value))
+	}
+	withoutValue := c.Case().When(empty, int(schema.Empty)).Else(int(schema.Unreadable))
+	return code, c.Name(c.Case().When(c.F("$1 IS NULL", units), withoutValue).
+		When(c.F("$1 NOT BETWEEN $2 AND $3", units, span.Low, span.High), int(schema.Clamped)).
+		When(rounded, int(schema.Rounded)).Else(int(schema.Kept)))
+}

@@ -1,0 +1,129 @@
+package spark
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
+)
+
+const (
+	tableView     = "moraine_table"
+	caseSensitive = "spark.sql.caseSensitive"
+)
+
+// isPath tells Parquet files from a name in the catalogue, and refuses other files.
+func isPath(table string) (bool, error) {
+	if table == "" {
+		return false, errors.New("the table's name is empty")
+	}
+	name := strings.TrimRight(strings.ToLower(table), "/")
+	for _, compression := range []string{".gz", ".zst", ".bz2"} {
+		name = strings.TrimSuffix(name, compression)
+	}
+	switch extension := path.Ext(name); extension {
+	case ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx":
+		return false, message.WithRemedy(fmt.Errorf("with Spark, a path must lead to Parquet, not to a %s file", extension),
+			"Register the file as a table in Spark, with its columns' types, and give that table's name.")
+	case ".parquet":
+		return true, nil
+	}
+	return strings.Contains(table, "/"), nil
+}
+
+// openFiles makes the view of a Parquet file or folder.
+func (s *session) openFiles(ctx context.Context, location string) error {
+	if err := s.configure(ctx, map[string]string{caseSensitive: "true"}); err != nil {
+		return s.quoted(ctx, err)
+	}
+	err := s.createView(ctx, tableView, fields{"read": fields{"data_source": fields{"format": "parquet", "paths": []any{location}}}})
+	switch class := errorClass(err); {
+	case err == nil:
+		return s.describe(ctx)
+	case class == "PATH_NOT_FOUND":
+		return message.WithRemedy(s.quoted(ctx, err), "The path is read by Spark, so give it in full, as the cluster sees it.")
+	case strings.Contains(err.Error(), "PARQUET_TYPE_"):
+		return message.WithRemedy(errors.New("the files have a type that Spark cannot read"), "Timestamps in nanoseconds are the usual cause: write them in microseconds.")
+	case strings.Contains(err.Error(), "MERGE_"):
+		return message.WithRemedy(errors.New("the files disagree on the type of a column"), "Rewrite them with one schema.")
+	case strings.Contains(err.Error(), "CANNOT_READ_FILE_FOOTER"), strings.Contains(err.Error(), "Job aborted"):
+		// The server's message may quote the file's last bytes.
+		return message.WithRemedy(errors.New("a file at that path cannot be read, or is not Parquet"),
+			"The server's log names it. Register files of another format as a table in Spark, and give that table's name.")
+	}
+	return s.quoted(ctx, err)
+}
+
+// openNamed makes the view of a table in the catalogue, named as in Spark's SQL or else
+// spelled exactly.
+func (s *session) openNamed(ctx context.Context, name string) error {
+	// A catalogue may spell columns in another case than their files, and a case-sensitive
+	// session would read those as NULL.
+	if err := s.configure(ctx, map[string]string{caseSensitive: "false"}); err != nil {
+		return s.quoted(ctx, err)
+	}
+	err := s.createView(ctx, tableView, namedTable(name))
+	if class := errorClass(err); strings.HasPrefix(class, "PARSE_") || class == "INVALID_IDENTIFIER" {
+		exact := "`" + strings.NewReplacer("`", "``", ".", "`.`").Replace(name) + "`"
+		err = s.createView(ctx, tableView, namedTable(exact))
+	}
+	if errorClass(err) == "TABLE_OR_VIEW_NOT_FOUND" {
+		return message.WithRemedy(fmt.Errorf("there is no table or view %q in Spark's catalogue", name),
+			"Write database.name for a table in another database. A path needs a slash, or must end in .parquet.")
+	}
+	if err != nil {
+		return s.quoted(ctx, err)
+	}
+	return s.describe(ctx)
+}
+
+func namedTable(name string) fields {
+	return fields{"read": fields{"named_table": fields{"unparsed_identifier": name}}}
+}
+
+// describe reads the view's columns.
+func (s *session) describe(ctx context.Context) error {
+	response, err := s.call(ctx, "AnalyzePlan", fields{"schema": fields{"plan": fields{"root": namedTable(tableView)}}})
+	if err != nil {
+		return s.quoted(ctx, err)
+	}
+	s.table = sql.Table{Dialect: sql.Dialect{Engine: sql.Spark}, Relation: tableView}
+	columns := response.at("schema", "schema", "struct", "fields").List()
+	for i := range columns.Len() {
+		column := wireMessage{columns.Get(i).Message()}
+		dataType, typeName := column.at("data_type").Message(), "unknown"
+		if kind := dataType.WhichOneof(dataType.Descriptor().Oneofs().ByName("kind")); kind != nil {
+			typeName = string(kind.Name())
+		}
+		s.table.Columns = append(s.table.Columns, sql.Column{Name: column.at("name").String(), Type: typeOf(typeName), TypeName: typeName})
+	}
+	return nil
+}
+
+func typeOf(name string) sql.Type {
+	switch name {
+	case "string", "char", "var_char", "null", "time":
+		return sql.Text
+	case "binary":
+		return sql.Binary
+	case "boolean":
+		return sql.Boolean
+	case "byte", "short", "integer", "long":
+		return sql.Integer
+	case "decimal":
+		return sql.Decimal
+	case "float":
+		return sql.Float32
+	case "double":
+		return sql.Float64
+	case "date":
+		return sql.Date
+	case "timestamp", "timestamp_ntz":
+		return sql.Timestamp
+	}
+	return sql.Unsupported
+}

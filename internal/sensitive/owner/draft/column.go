@@ -1,0 +1,270 @@
+package draft
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+)
+
+const (
+	// minHolders is the fewest rows that hold a value listed in a draft.
+	minHolders = 20
+	// fitPercent of a column's values must read as one type for it to be guessed.
+	fitPercent = 95
+	// maxDecimals is the most that are taken for a fixed precision. More are
+	// likely the digits of a float.
+	maxDecimals = 6
+)
+
+// A proposal is the draft of one column.
+type proposal struct {
+	keys     []string // "key: value", after the name
+	comments []string
+	leftOut  string // the reason, if it is
+}
+
+func (p *proposal) set(key string, value any) {
+	p.keys = append(p.keys, fmt.Sprintf("%s: %v", key, value))
+}
+
+func (p *proposal) comment(format string, args ...any) {
+	p.comments = append(p.comments, fmt.Sprintf(format, args...))
+}
+
+// identifierName matches names that usually head a column which identifies someone.
+var identifierName = regexp.MustCompile(`(?i:(^|[\s_.-])(id|uuid|guid|ssn|iban|e-?mail|phone|telephone|passport|(first|last|full|sur|user)[\s_-]?name)$)|[a-z]I[dD]$`)
+
+func (s *survey) propose(decimalComma bool) (p proposal) {
+	number, numberRival := best(s.numbers, func(g *numberGuess) int { return g.matches })
+	moment, momentRival := best(s.times, func(g *timeGuess) int {
+		if g.matches == 0 {
+			return 0
+		}
+		return s.withISO(g).matches
+	})
+	moment = s.withISO(moment)
+	readable, isCategory := s.filled, false
+	switch {
+	case s.filled == 0:
+		return proposal{leftOut: "it is empty"}
+	case identifierName.MatchString(s.name):
+		return proposal{leftOut: "its name suggests an id"}
+	case number != nil && s.mostly(number.matches) && !number.leadingZeros:
+		readable = number.matches + s.unanswered
+		if serial := s.asTimes(number); serial != nil {
+			serial.propose(&p, nil)
+			p.comment("CHECK: its name suggests that its numbers are dates. If they are not, make it a number.")
+			break
+		}
+		if s.looksNumbered(number) {
+			return proposal{leftOut: "it looks like an id: its numbers hardly ever repeat"}
+		}
+		number.propose(&p, numberRival, decimalComma)
+	case moment != nil && s.mostly(moment.matches):
+		readable = moment.matches + s.unanswered
+		moment.propose(&p, momentRival)
+	default:
+		isCategory = true
+		s.proposeCategory(&p)
+	}
+	if readable < s.filled {
+		p.comment("CHECK: %s of another kind will be read as missing.", message.Count(s.filled-readable, "value"))
+	}
+	if s.missing > 0 || readable < s.filled || s.unanswered > 0 && !isCategory {
+		p.set("nullable", true)
+	}
+	return p
+}
+
+func (s *survey) mostly(matches int) bool {
+	return matches > 0 && 100*matches >= fitPercent*s.answered()
+}
+
+// best returns the first guess with the most matches, and the others that tie.
+func best[Guess any](guesses []*Guess, matches func(*Guess) int) (winner *Guess, rivals []*Guess) {
+	for _, guess := range guesses {
+		if winner == nil || matches(guess) > matches(winner) {
+			winner, rivals = guess, nil
+		} else if matches(guess) == matches(winner) {
+			rivals = append(rivals, guess)
+		}
+	}
+	return winner, rivals
+}
+
+// looksNumbered spots row numbers, and long numbers all of a length, such as
+// those of accounts.
+func (s *survey) looksNumbered(g *numberGuess) bool {
+	tracked := 0
+	for _, count := range s.values {
+		tracked += *count
+	}
+	if g.fractional || s.filled < minHolders || 100*len(s.values) < 99*tracked || g.low < 0 {
+		return false
+	}
+	return g.high-g.low < 2*float64(s.filled) || g.low >= 1e7 && g.high < 10*g.low
+}
+
+func (g *numberGuess) propose(p *proposal, rivals []*numberGuess, decimalComma bool) {
+	low, high := roundOutwards(g.low, g.high, !g.fractional)
+	size := max(-low, high)
+	if !g.fractional && size < 9e18 {
+		p.set("type", "integer")
+	} else {
+		p.set("type", "number")
+	}
+	p.set("min", spellBound(low))
+	p.set("max", spellBound(high))
+	if g.fractional && g.decimals <= maxDecimals && size*math.Pow10(g.decimals) < 1e18 {
+		p.set("decimals", g.decimals)
+	}
+	if (g.marks.Decimal == ',') != decimalComma {
+		p.set("decimal_mark", strconv.Quote(string(g.marks.Decimal)))
+	}
+	if g.marks.Thousands != 0 {
+		p.set("thousands_mark", strconv.Quote(string(g.marks.Thousands)))
+	}
+	// A lone 1.234 reads both ways, but a dot in a file of commas needs no doubt.
+	plain := g.marks.Decimal == '.' && !decimalComma
+	if !plain && slices.ContainsFunc(rivals, func(r *numberGuess) bool { return r.high != g.high || r.low != g.low }) {
+		p.comment("CHECK: every value also reads as having `thousands_mark: \"%c\"` and no decimals.", g.marks.Decimal)
+	}
+}
+
+// roundOutwards widens a range to multiples of the power of ten below its width,
+// so that the bounds are not the extreme rows' values. Only zero stays a bound.
+func roundOutwards(low, high float64, whole bool) (float64, float64) {
+	width := max(high-low, 1e-6*max(-low, high))
+	if low == high {
+		width = math.Abs(low)
+	}
+	if width < 1e-250 {
+		return min(0, math.Floor(low)), 1
+	}
+	step := math.Pow10(int(math.Floor(math.Log10(width))))
+	if whole {
+		step = max(step, 1)
+	}
+	const nudge = 1e-6 // takes a value on a multiple past it
+	first, last := math.Floor(low/step-nudge), math.Ceil(high/step+nudge)
+	if low >= 0 {
+		first = max(first, 0)
+	}
+	return first * step, last * step
+}
+
+func spellBound(bound float64) string {
+	short := strconv.FormatFloat(bound, 'g', 12, 64)
+	if size := math.Abs(bound); size < 1e-9 && size > 0 || size >= 1e19 {
+		return short
+	}
+	rounded, _ := strconv.ParseFloat(short, 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+func (g *timeGuess) propose(p *proposal, rivals []*timeGuess) {
+	kind, first, last := "date", "%04d-01-01", "%04d-12-31"
+	if g.hasClock || g.form != nil && g.form.Layout.Unit() < spelling.Day {
+		kind, first, last = "datetime", `"%04d-01-01 00:00:00"`, `"%04d-12-31 23:59:59"`
+	}
+	p.set("type", kind)
+	p.set("min", fmt.Sprintf(first, max(0, g.first.Year())))
+	p.set("max", fmt.Sprintf(last, min(9999, g.last.Year())))
+	if g.form == nil {
+		if g.hasT || g.hasZ || g.decimals > 0 {
+			p.set("format", quote(g.isoFormat()))
+		}
+		return
+	}
+	p.set("format", quote(g.form.Format))
+	for _, rival := range rivals {
+		if rival.form != nil {
+			p.comment("CHECK: every value also fits `format: %q`. Only you can tell which is right.", rival.form.Format)
+		}
+	}
+	if g.form.Layout.HasShortYear() {
+		p.comment("CHECK: two-digit years were taken as 1950 to 2049. The bounds decide the century.")
+	}
+}
+
+// isoFormat returns the kind of ISO 8601 that the column was written in.
+func (g *timeGuess) isoFormat() string {
+	format := spelling.PlainISO
+	if g.hasT {
+		format = "YYYY-MM-DDTHH:mm:ss"
+	}
+	if g.decimals > 0 {
+		format += "." + strings.Repeat("S", g.decimals)
+	}
+	if g.hasZ {
+		format += "Z"
+	}
+	return format
+}
+
+func (s *survey) proposeCategory(p *proposal) {
+	var common []string
+	covered, respelled := 0, false
+	for _, group := range s.spellings() {
+		if group.count >= minHolders {
+			common, covered, respelled = append(common, group.commonest), covered+group.count, respelled || group.count > *s.values[group.commonest]
+		}
+	}
+	if 2*covered < s.filled {
+		p.leftOut = fmt.Sprintf("it looks like an id or free text: most of its values are held by fewer than %d rows", minHolders)
+		return
+	}
+	slices.Sort(common) // not by frequency, which is private
+	other := "other"
+	for slices.Contains(common, other) {
+		other += "_"
+	}
+	for i, value := range common {
+		common[i] = quote(value)
+	}
+	p.set("type", "category")
+	p.set("values", list(common))
+	if respelled {
+		p.comment("CHECK: some values are spelled in several ways, such as in upper and lower case. List each to tell them apart.")
+	}
+	if covered < s.filled {
+		p.set("other", quote(other))
+		p.comment("Values that fewer than %d rows hold are not listed, and count as %s.", minHolders, quote(other))
+	}
+}
+
+// A group is the spellings that a column reads as one value.
+type group struct {
+	commonest string
+	count     int
+}
+
+func (s *survey) spellings() map[string]group {
+	keys, truths, allTruths := map[string]string{}, map[bool]bool{}, true
+	for value := range s.values {
+		keys[value] = spelling.FoldValue([]byte(value))
+		truth, ok := spelling.Truth(keys[value])
+		truths[truth], allTruths = true, allTruths && ok
+	}
+	groups := map[string]group{}
+	for _, value := range slices.Sorted(maps.Keys(s.values)) {
+		key := keys[value]
+		if truth, _ := spelling.Truth(key); allTruths && len(truths) == 2 {
+			key = strconv.FormatBool(truth)
+		}
+		g := groups[key]
+		if g.count == 0 || *s.values[value] > *s.values[g.commonest] {
+			g.commonest = value
+		}
+		g.count += *s.values[value]
+		groups[key] = g
+	}
+	return groups
+}

@@ -1,0 +1,121 @@
+// Package draft guesses a schema from a table's rows, for its owner to review.
+//
+// Nothing here is private. That is why a draft is marked as unreviewed, and why
+// no release uses this package.
+package draft
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/table"
+)
+
+const preamble = `# A draft schema, taken from the real rows. It is NOT private yet.
+#
+# A release publishes everything that its schema says. Before you use this one:
+#   1. Remove the columns that the release does not need. The rest get more accurate.
+#   2. Replace each min and max with a limit that is public knowledge. These are
+#      rounded, but still hint at the most extreme rows.
+#   3. Make each list of values the public list of what is possible, and set
+#      "nullable" by whether a value may be missing, not by whether one is.
+#   4. Settle every line marked CHECK. Then change false to true below.
+reviewed: false
+`
+
+// Write surveys a table and returns its draft schema, as YAML.
+func Write(ctx context.Context, text *table.Text) ([]byte, error) {
+	if len(text.Header) > schema.MaxColumns {
+		return nil, message.WithRemedy(fmt.Errorf("the table has %s, and a draft can cover %s", message.Count(len(text.Header), "column"), message.Number(schema.MaxColumns)),
+			"Write a schema by hand that lists those you need.")
+	}
+	surveys, ragged, err := surveyAll(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	yaml := bytes.NewBufferString(preamble)
+	if ragged > 0 {
+		fmt.Fprintf(yaml, "\n# CHECK: %s could not be read, or did not have as many fields as the header, and will be left out.\n", message.Count(ragged, "row"))
+	}
+	yaml.WriteString("\ncolumns:")
+	listed := 0
+	for i, s := range surveys {
+		p := s.propose(text.DecimalComma)
+		if text.Opaque[i] {
+			p.leftOut = "it holds lists, maps or another type that is not a single value"
+		} else if s.name == "" || len(s.name) > schema.MaxTextBytes {
+			p.leftOut = "it has no usable name"
+		} else if slices.Index(text.Header, s.name) != i || slices.Contains(text.Header[i+1:], s.name) {
+			p.leftOut = "the header names it twice"
+		}
+		if p.leftOut != "" {
+			fmt.Fprintf(yaml, "\n  # Left out %.80q: %s.\n", s.name, p.leftOut)
+			continue
+		}
+		listed++
+		fmt.Fprintf(yaml, "\n  - name: %s\n", quote(s.name))
+		for _, key := range p.keys {
+			fmt.Fprintf(yaml, "    %s\n", key)
+		}
+		for _, comment := range p.comments {
+			fmt.Fprintf(yaml, "    # %s\n", comment)
+		}
+	}
+	if listed == 0 {
+		yaml.WriteString("\n  # No column could be drafted. List them by hand.\n  []\n")
+	}
+	return yaml.Bytes(), nil
+}
+
+func surveyAll(ctx context.Context, text *table.Text) (surveys []*survey, ragged int, err error) {
+	for _, name := range text.Header {
+		surveys = append(surveys, newSurvey(name, text.DecimalComma))
+	}
+	tracked := min(schema.MaxValues, maxTracked/max(1, len(surveys)))
+	for fields, err := range text.Records {
+		if err == nil {
+			err = ctx.Err()
+		}
+		switch {
+		case err != nil:
+			return nil, 0, err
+		case fields == nil:
+			ragged++
+		case table.IsSpacer(fields, len(surveys)):
+		case len(fields) != len(surveys):
+			ragged++
+		default:
+			for j, s := range surveys {
+				s.add(fields[j], tracked)
+			}
+		}
+	}
+	return surveys, ragged, nil
+}
+
+// quote makes any text a YAML string. Go's escapes are all valid in YAML.
+func quote(text string) string { return strconv.Quote(text) }
+
+// list lays out a YAML list, over several lines if it is long.
+func list(items []string) string {
+	const lineWidth = 90
+	if line := "[" + strings.Join(items, ", ") + "]"; len(line) <= lineWidth {
+		return line
+	}
+	var text strings.Builder
+	used := lineWidth
+	for _, item := range items {
+		if used += len(item) + 2; used > lineWidth {
+			text.WriteString("\n     ")
+			used = len(item) + 2
+		}
+		text.WriteString(" " + item + ",")
+	}
+	return "[" + text.String() + "\n    ]"
+}

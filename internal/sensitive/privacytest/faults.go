@@ -1,0 +1,47 @@
+package privacytest
+
+import (
+	"math/big"
+	"slices"
+
+	"github.com/moraine/moraine/internal/privacy/noise"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+// HalfNoise is a planted fault: noise of half the scale that was paid for.
+type HalfNoise struct{ curator.Noise }
+
+// Add implements curator.Noise.
+func (f HalfNoise) Add(query curator.Query, values []int64) { f.Noise.Add(halve(query), values) }
+
+func halve(query curator.Query) curator.Query {
+	if query.Kind.IsGaussian() {
+		query.Sigma, _ = noise.NewSigma(query.Sigma.Scale() / 2)
+	} else {
+		query.Rate, _ = noise.NewRate(new(big.Rat).Mul(query.Rate.Rat(), big.NewRat(2, 1)))
+	}
+	return query
+}
+
+// KeenSelection is a planted fault: selections, and only they, with half the noise.
+type KeenSelection struct{ curator.Noise }
+
+// Select implements curator.Noise.
+func (f KeenSelection) Select(query curator.Query, candidates []noise.Candidate, feasible func(int32) bool) (noise.Candidate, bool) {
+	return f.Noise.Select(halve(query), candidates, feasible)
+}
+
+// SkipEmpty is a planted fault: cells without rows get no noise, as when a GROUP BY
+// returns only the groups that exist.
+type SkipEmpty struct{ curator.Noise }
+
+// Add implements curator.Noise.
+func (f SkipEmpty) Add(query curator.Query, values []int64) {
+	present := slices.DeleteFunc(slices.Clone(values), func(value int64) bool { return value == 0 })
+	f.Noise.Add(query, present)
+	for i, value := range values {
+		if value != 0 {
+			values[i], present = present[0], present[1:]
+		}
+	}
+}
