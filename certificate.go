@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -64,7 +65,7 @@ func describeCertificate(r *release.Release) *Certificate {
 		c.Statement += fmt.Sprintf("the distance in the target's kernel (MMD)%s to the real table is at most %s.", from, roundedUp(c.Bound))
 	case certificate.W1:
 		c.Statement += fmt.Sprintf("the Wasserstein distance%s to the real table is at most %s. A column's whole range counts as 1", from, roundedUp(c.Bound))
-		if slices.ContainsFunc(r.Schema.Columns, func(column *schema.Column) bool { return !column.Ordered || column.Nullable }) {
+		if slices.ContainsFunc(r.Schema.Columns, func(column *codec.Column) bool { return !column.Ordered || column.Nullable }) {
 			c.Statement += ", and so does a change of category or to a missing value"
 		}
 		c.Statement += "."
@@ -94,7 +95,7 @@ func (c *Certificate) restate(s *schema.Schema, synthetic string) {
 			continue
 		}
 		bound, unit := ColumnBound{Column: column.Name, Bound: min(min(c.Bound, 1)*float64(column.Top)*column.Step(), math.MaxFloat64)}, ""
-		if column.Type == schema.Date || column.Type == schema.Datetime {
+		if column.Type == codec.Date || column.Type == codec.Datetime {
 			bound.Unit, unit = "days", " days"
 		}
 		if c.Columns = append(c.Columns, bound); len(words) < mostInWords {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -90,12 +91,12 @@ func Check(ctx context.Context, source Source, options CheckOptions) (*Checkup, 
 	c := &Checkup{Rows: found.rows, LeftOut: tally.Records() - found.rows}
 	c.Layout, c.Ignored, c.Stop = tally.Origin.Layout, tally.Ignored(), cmp.Or(tally.Screen(), options.Schema.checkReviewed())
 	for j, column := range found.schema.Columns {
-		cells := func(reading schema.Reading) (c Cells) {
+		cells := func(reading codec.Reading) (c Cells) {
 			c.Count, c.FirstLine = tally.Cells(j, reading)
 			return c
 		}
-		c.Columns = append(c.Columns, ColumnCheckup{column.Name, found.schema.Describe(j), cells(schema.Kept).Count,
-			cells(schema.Empty), cells(schema.Rounded), cells(schema.Clamped), cells(schema.Pooled), cells(schema.Unreadable)})
+		c.Columns = append(c.Columns, ColumnCheckup{column.Name, found.schema.Describe(j), cells(codec.Kept).Count,
+			cells(codec.Empty), cells(codec.Rounded), cells(codec.Clamped), cells(codec.Pooled), cells(codec.Unreadable)})
 	}
 	tellOwner(func(note Note) { c.Notes = append(c.Notes, note) }, slices.Concat(tally.Notes(), found.warnings), "")
 	for _, people := range found.people {

@@ -66,7 +66,7 @@ func (d Destination) reserveForRows(rows int64, inputs ...fs.FileInfo) (*output,
 		err = format.CheckRows(rows)
 	}
 	if err != nil && !d.isOneOf(inputs) {
-		return nil, message.Mark(err, ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	}
 	out, err := d.reserveSparingReleases(inputs...)
 	if err == nil {
@@ -78,7 +78,7 @@ func (d Destination) reserveForRows(rows int64, inputs ...fs.FileInfo) (*output,
 // reserveSparingReleases is reserve, for anything but a release.
 func (d Destination) reserveSparingReleases(inputs ...fs.FileInfo) (*output, error) {
 	if d.holdsRelease() {
-		return nil, errOption(fmt.Errorf("%s is a release, and would be lost", d.path), "Choose another name for the output.")
+		return nil, message.BadOption(fmt.Errorf("%s is a release, and would be lost", d.path), "Choose another name for the output.")
 	}
 	return d.reserve(inputs...)
 }
@@ -107,11 +107,11 @@ func (d Destination) isBelowOneOf(folders []fs.FileInfo) bool {
 func (d Destination) reserve(inputs ...fs.FileInfo) (*output, error) {
 	switch {
 	case d.isZero():
-		return nil, errOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
+		return nil, message.BadOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
 	case d.isOneOf(inputs):
-		return nil, errOption(fmt.Errorf("%s is an input, and would be overwritten", d.name()), "Choose another name for the output.")
+		return nil, message.BadOption(fmt.Errorf("%s is an input, and would be overwritten", d.name()), "Choose another name for the output.")
 	case d.isBelowOneOf(inputs):
-		return nil, errOption(fmt.Errorf("%s would lie among the real table's parts", d.path), "Write it outside that folder.")
+		return nil, message.BadOption(fmt.Errorf("%s would lie among the real table's parts", d.path), "Write it outside that folder.")
 	case d.writer != nil:
 		return &output{Destination: d}, nil
 	}

@@ -55,7 +55,7 @@ func (p plan) screenText(ctx context.Context, rows realRows) error {
 
 // discover completes the schema, and codes the rows by it.
 func (p plan) discover(ctx context.Context, c *curator.Curator, rows realRows, budget privacy.Budget) (realRows, *discovery.Report, error) {
-	c.AllowValues(p.forValues, discovery.MayNeedValues(rows.schema), p.rowsPerUnit())
+	c.AllowValues(p.forValues, rows.schema.MayNeedValues(), p.rowsPerUnit())
 	complete, report, err := discovery.Complete(ctx, c, rows.schema, budget, p.forValues)
 	if err != nil {
 		return realRows{}, nil, err
@@ -96,7 +96,7 @@ func (s *Summary) describeDiscovery(r *discovery.Report) {
 	if r == nil {
 		return
 	}
-	s.Discovery = &Discovery{Columns: slices.Clone(r.Columns), Delta: Delta(r.Delta.String())}
+	s.Discovery = &Discovery{Columns: slices.Clone(r.Columns), Delta: r.Delta.Text()}
 	for _, charge := range s.Spending {
 		if charge.Step == discovery.Step {
 			s.Discovery.Share += charge.Share

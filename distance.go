@@ -66,7 +66,7 @@ func publicDistance(t target.Target) Distance {
 func (d Distance) completed() (target.Target, error) {
 	t, err := d.internal().Completed()
 	if err != nil {
-		return t, message.Mark(err, ErrOption)
+		return t, message.Mark(err, message.ErrOption)
 	}
 	return t, nil
 }

@@ -20,6 +20,7 @@ package moraine
 import (
 	"errors"
 
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy/ledger"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/table"
@@ -27,7 +28,7 @@ import (
 
 var (
 	// ErrOption marks options that are wrong whatever the table holds.
-	ErrOption = errors.New("invalid option")
+	ErrOption = message.ErrOption
 	// ErrUnreviewed marks a drafted schema that its owner has not reviewed.
 	ErrUnreviewed = errors.New("the schema is an unreviewed draft")
 	// ErrDropped marks a table of which too much is unreadable. See

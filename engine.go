@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/count/pushdown"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/table"
@@ -19,13 +21,13 @@ func FromEngine(table string, open sql.Opener) Source {
 	return Source{name: sql.WithoutCredentials(table), engine: open}
 }
 
-var errRowsStayInEngine = errOption(errors.New("a table in an engine can be checked and released, but its rows are never fetched"),
+var errRowsStayInEngine = message.BadOption(errors.New("a table in an engine can be checked and released, but its rows are never fetched"),
 	"To draft a schema or to evaluate, export a sample of it to a file.")
 
 // connect finds the table, and binds the schema to it. It reads no row. The caller closes the session.
 func (s Source) connect(ctx context.Context, by *schema.Schema) (sql.Session, *schema.Binding, error) {
 	if s.sheet != "" || by.HeaderLine > 1 {
-		return nil, nil, errOption(errors.New("a table in an engine has no sheets or lines"), "Leave out --sheet and --header-line.")
+		return nil, nil, message.BadOption(errors.New("a table in an engine has no sheets or lines"), "Leave out --sheet and --header-line.")
 	}
 	session, err := s.engine(ctx)
 	if err != nil {
@@ -71,20 +73,20 @@ func (p plan) suitsEngine(s *schema.Schema) error {
 	const instead = "With --engine, use tree, privtree or marginals, or moments with --target w1, smooth, matern, laplace, ntk or sliced on up to 4 columns."
 	switch {
 	case p.Method == PMM || p.Method == PrunedPMM:
-		return errOption(fmt.Errorf("%s would take a pass over the table for every level", p.Method), instead)
+		return message.BadOption(fmt.Errorf("%s would take a pass over the table for every level", p.Method), instead)
 	case p.Method == Moments && !p.moments.IsOnGrid(s):
-		return errOption(errors.New("these moments need arithmetic on every row that SQL cannot do exactly"), instead)
+		return message.BadOption(errors.New("these moments need arithmetic on every row that SQL cannot do exactly"), instead)
 	case !p.Certify || len(s.Columns) == 0:
 		return nil
 	}
-	var stated []schema.Domain // discovery may leave the others out
+	var stated []codec.Domain // discovery may leave the others out
 	for _, column := range s.Columns {
 		if !column.Open || column.Ordered {
 			stated = append(stated, column.Domain)
 		}
 	}
 	if !certificate.IsOnMarginals(stated) {
-		return errOption(errors.New("an engine cannot measure the Wasserstein distance that --certify would bound"),
+		return message.BadOption(errors.New("an engine cannot measure the Wasserstein distance that --certify would bound"),
 			"Leave it out: tree and privtree give a looser bound for free. With --engine it needs a schema that lists a category's values, or the types of over 3 columns.")
 	}
 	return nil

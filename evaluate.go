@@ -137,16 +137,16 @@ func (o EvaluateOptions) checkDistance(c *report.Comparison) (cube []int, err er
 		return nil, nil
 	}
 	if o.Distance.Name == "" {
-		return nil, errOption(errors.New("a parameter was given without its distance"), "Add --distance.")
+		return nil, message.BadOption(errors.New("a parameter was given without its distance"), "Add --distance.")
 	}
 	if c.Target, err = o.Distance.completed(); err != nil {
 		return nil, err
 	}
 	if cube, err = target.Cube(c.Schema); err != nil {
-		return nil, errOption(fmt.Errorf("--distance is for complete numbers and dates, and %w", err), "Compare by a schema without that column, or leave out --distance.")
+		return nil, message.BadOption(fmt.Errorf("--distance is for complete numbers and dates, and %w", err), "Compare by a schema without that column, or leave out --distance.")
 	}
 	if err := distance.CheckTarget(c.Target, len(cube)); err != nil {
-		return nil, message.Mark(err, ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	}
 	return cube, nil
 }
@@ -190,7 +190,7 @@ func publicFigures(f distance.Figures) Figures {
 		known(f.Marginal[0]), known(f.Marginal[1]), known(f.Marginal[2]), known(f.Correlation), known(f.Copied)}
 }
 
-var errNotEvaluated = errOption(errors.New("this evaluation holds no tables"), "Use one that Evaluate returned.")
+var errNotEvaluated = message.BadOption(errors.New("this evaluation holds no tables"), "Use one that Evaluate returned.")
 
 // WriteText writes the verdict and the figures, for a person to read.
 func (e *Evaluation) WriteText(w io.Writer) error {

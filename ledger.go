@@ -32,7 +32,7 @@ func CreateLedger(path string, options LedgerOptions) (*Ledger, error) {
 	delta, badDelta := privacy.ParseDelta(string(options.Delta))
 	terms := ledger.Terms{Amount: ledger.Amount{Epsilon: epsilon, Delta: delta}, Unit: cmp.Or(ledger.Unit(options.Unit), ledger.Row)}
 	if err := cmp.Or(badEpsilon, badDelta, terms.Check()); err != nil {
-		return nil, message.Mark(err, ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	}
 	if err := ledger.Create(path, terms); err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (l *Ledger) Balance() (*Balance, error) {
 	if err != nil {
 		return nil, err
 	}
-	public := func(a ledger.Amount) Amount { return Amount{Epsilon(a.Epsilon.String()), Delta(a.Delta.String())} }
+	public := func(a ledger.Amount) Amount { return Amount{a.Epsilon.Text(), a.Delta.Text()} }
 	b := &Balance{book.Format, string(book.Unit), public(book.Amount), public(book.Spent()), public(book.Left()), []LedgerEntry{}}
 	for _, entry := range book.Entries {
 		b.Entries = append(b.Entries, LedgerEntry{entry.Date, entry.What, public(entry.Amount)})

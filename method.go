@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/method/marginals"
 	"github.com/moraine/moraine/internal/method/moments"
@@ -50,7 +51,7 @@ func (m Method) resolve(s *schema.Schema) Method {
 	if m != Auto {
 		return m
 	}
-	hasCategory := slices.ContainsFunc(s.Columns, func(c *schema.Column) bool { return !c.Ordered })
+	hasCategory := slices.ContainsFunc(s.Columns, func(c *codec.Column) bool { return !c.Ordered })
 	if len(s.Columns) > 0 && len(s.Columns) <= 3 || len(s.Columns) == 4 && !hasCategory {
 		return Tree
 	}

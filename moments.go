@@ -3,6 +3,7 @@ package moraine
 import (
 	"errors"
 
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/method/moments"
 )
 
@@ -35,13 +36,13 @@ func (p plan) parseMoments() (request moments.Request, err error) {
 	case p.Method != Moments && p.Target == Distance{} && !p.Adaptive:
 		return request, nil
 	case p.Method != Moments:
-		return request, errOption(errors.New("only the method moments has a target"), "Add --method moments, or leave out --target and its parameters.")
+		return request, message.BadOption(errors.New("only the method moments has a target"), "Add --method moments, or leave out --target and its parameters.")
 	case p.delta.IsZero():
-		return request, errOption(errors.New("the method moments needs a δ"), "Add --delta, such as 1e-9. For pure ε, use --method tree, or marginals for a wide table.")
+		return request, message.BadOption(errors.New("the method moments needs a δ"), "Add --delta, such as 1e-9. For pure ε, use --method tree, or marginals for a wide table.")
 	case p.Target.Name == "":
-		return request, errOption(errors.New("the method moments needs a target"), "Add --target with one of %q. For general use, take laplace.", DistanceNames())
+		return request, message.BadOption(errors.New("the method moments needs a target"), "Add --target with one of %q. For general use, take laplace.", DistanceNames())
 	case p.Adaptive && p.Target.Name != ReLU:
-		return request, errOption(errors.New("only the target relu has an adaptive estimator"), "Leave out --adaptive.")
+		return request, message.BadOption(errors.New("only the target relu has an adaptive estimator"), "Leave out --adaptive.")
 	}
 	request.Adaptive = p.Adaptive
 	request.Target, err = p.Target.completed()

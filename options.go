@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/method/discovery"
 	"github.com/moraine/moraine/internal/method/marginals"
 	"github.com/moraine/moraine/internal/method/moments"
 	"github.com/moraine/moraine/internal/privacy"
@@ -124,14 +124,10 @@ type plan struct {
 	reading   *schema.Schema // Schema, with the user column
 }
 
-var errNoSchema = errOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
+var errNoSchema = message.BadOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
 
-var errTooLargeToCertify = errOption(fmt.Errorf("a certificate covers at most %s and %d columns", message.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
+var errTooLargeToCertify = message.BadOption(fmt.Errorf("a certificate covers at most %s and %d columns", message.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
 	"Release fewer, or leave out --certify.")
-
-func errOption(cause error, remedy string, args ...any) error {
-	return message.Mark(message.WithRemedy(cause, remedy, args...), ErrOption)
-}
 
 // Check reports the first option that [Fit] would refuse, but for one that
 // does not suit the schema.
@@ -143,19 +139,19 @@ func (o Options) Check() error {
 func (o Options) parse() (p plan, err error) {
 	p.Options = o
 	if o.Epsilon == "" {
-		return p, errOption(errors.New("no privacy budget was given"), "Set --epsilon. Smaller is more private and less accurate; 1 is a common choice.")
+		return p, message.BadOption(errors.New("no privacy budget was given"), "Set --epsilon. Smaller is more private and less accurate; 1 is a common choice.")
 	}
 	if p.epsilon, err = privacy.ParseEpsilon(string(o.Epsilon)); err != nil {
-		return p, message.Mark(err, ErrOption)
+		return p, message.Mark(err, message.ErrOption)
 	}
 	if p.delta, err = privacy.ParseDelta(string(o.Delta)); err != nil {
-		return p, message.Mark(err, ErrOption)
+		return p, message.Mark(err, message.ErrOption)
 	}
 	if p.Method = cmp.Or(o.Method, Auto); !slices.Contains(Methods(), p.Method) {
-		return p, errOption(fmt.Errorf("%.40q is not a method", o.Method), "Use one of %q.", Methods())
+		return p, message.BadOption(fmt.Errorf("%.40q is not a method", o.Method), "Use one of %q.", Methods())
 	}
 	if o.Shift && p.Method != PrivTree {
-		return p, errOption(errors.New("only privtree can be shifted"), "Add --method privtree, or leave out --shift.")
+		return p, message.BadOption(errors.New("only privtree can be shifted"), "Add --method privtree, or leave out --shift.")
 	}
 	if p.moments, err = p.parseMoments(); err != nil {
 		return p, err
@@ -167,7 +163,7 @@ func (o Options) parse() (p plan, err error) {
 		return p, err
 	}
 	if o.MaxCells != 0 && (o.MaxCells < marginals.LeastMaxCells || o.MaxCells > marginals.MostMaxCells) {
-		return p, errOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
+		return p, message.BadOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
 			message.Number(marginals.LeastMaxCells), message.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
 	}
 	return p, cmp.Or(p.checkUser(), checkRows(o.Rows))
@@ -197,11 +193,11 @@ func (o Options) plan() (plan, error) {
 	case stated.schema.IsDraft():
 		return p, stated.checkReviewed()
 	case o.Schema == nil && o.Sealed && o.HeaderLine == 0:
-		return p, errOption(errors.New("without a schema, a sealed run cannot tell a header from a row"), "Say where the header is, such as --header-line 1. That line is published.")
+		return p, message.BadOption(errors.New("without a schema, a sealed run cannot tell a header from a row"), "Say where the header is, such as --header-line 1. That line is published.")
 	}
 	if p.Method == Moments {
 		if err := p.moments.Check(stated.schema, string(Auto.resolve(stated.schema))); err != nil {
-			return p, message.Mark(err, ErrOption)
+			return p, message.Mark(err, message.ErrOption)
 		}
 	}
 	if p.reading, err = stated.groupedBy(o.User); err != nil {
@@ -221,7 +217,7 @@ func (p plan) forColumns(s *schema.Schema) (plan, error) {
 	}
 	var unlisted []string
 	for _, column := range s.Columns {
-		if column.Open && column.Type == schema.Category {
+		if column.Open && column.Type == codec.Category {
 			unlisted = append(unlisted, column.Name)
 		}
 	}
@@ -229,9 +225,9 @@ func (p plan) forColumns(s *schema.Schema) (plan, error) {
 		return p, message.Mark(errNeedValues(unlisted), ErrOption)
 	}
 	switch p.Method = p.Method.resolve(s); {
-	case discovery.MayNeedValues(s) > 0 && p.Method.usesDelta():
+	case s.MayNeedValues() > 0 && p.Method.usesDelta():
 		p.forValues = p.delta.Split(1, 1)[0]
-	case discovery.MayNeedValues(s) > 0:
+	case s.MayNeedValues() > 0:
 		p.forValues = p.delta
 	case !p.Method.usesDelta():
 		p.delta = privacy.Delta{}
@@ -241,7 +237,7 @@ func (p plan) forColumns(s *schema.Schema) (plan, error) {
 
 func checkHeaderLine(line int64) error {
 	if line < 0 || line > table.MaxHeaderLines {
-		return errOption(fmt.Errorf("the header must be on one of the first %d lines", table.MaxHeaderLines), "Remove what is above it.")
+		return message.BadOption(fmt.Errorf("the header must be on one of the first %d lines", table.MaxHeaderLines), "Remove what is above it.")
 	}
 	return nil
 }
@@ -256,7 +252,7 @@ func (s *Schema) checkReviewed() error {
 
 func checkRows(rows int64) error {
 	if rows < 0 || rows > release.MaxRows {
-		return errOption(fmt.Errorf("%d is not a number of rows from 1 to %s", rows, message.Number(int64(release.MaxRows))),
+		return message.BadOption(fmt.Errorf("%d is not a number of rows from 1 to %s", rows, message.Number(int64(release.MaxRows))),
 			"Leave it out for about as many rows as the table has.")
 	}
 	return nil

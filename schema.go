@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/safefile"
@@ -37,11 +36,7 @@ func LoadSchema(path string) (*Schema, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, schema.MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	s, err := schema.Parse(text)
+	s, err := schema.Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

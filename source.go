@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/table"
@@ -84,7 +85,7 @@ func (s Source) needFile() error {
 	if s.engine != nil {
 		return errRowsStayInEngine
 	} else if s.path == "" && s.reader == nil {
-		return errOption(errors.New("no table was given"), "Name a file to read.")
+		return message.BadOption(errors.New("no table was given"), "Name a file to read.")
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ func (r *Release) Summary() Summary {
 	facts := r.release.Facts
 	s := Summary{
 		Format: r.release.Format, Method: Method(facts.Method),
-		Epsilon: Epsilon(facts.Epsilon.String()), Delta: Delta(facts.Delta.String()), Unit: facts.Unit, MaxRowsPerUser: facts.MaxRowsPerUser,
+		Epsilon: facts.Epsilon.Text(), Delta: facts.Delta.Text(), Unit: facts.Unit, MaxRowsPerUser: facts.MaxRowsPerUser,
 		Columns: r.release.Schema.Names(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
 	}
 	epsilon, unit := facts.Epsilon.Float64(), "row"
@@ -91,16 +91,16 @@ func (r *Release) Summary() Summary {
 		s.Guarantee += fmt.Sprintf(", give or take a probability of %v", facts.Delta)
 	}
 	if !facts.Rho.IsZero() {
-		s.Rho = Rho(facts.Rho.String())
+		s.Rho = facts.Rho.Text()
 	}
 	s.Guarantee += "."
 	asRho := 1 - facts.Spent().Epsilon.Float64()/epsilon
 	for _, charge := range facts.Spending {
 		shown := Charge{Step: charge.Step, Columns: slices.Clone(charge.Columns)}
 		if charge.IsPure() {
-			shown.Epsilon, shown.Share = Epsilon(charge.Epsilon.String()), charge.Epsilon.Float64()/epsilon
+			shown.Epsilon, shown.Share = charge.Epsilon.Text(), charge.Epsilon.Float64()/epsilon
 		} else {
-			shown.Rho, shown.Share = Rho(charge.Rho.String()), asRho*charge.Rho.Float64()/facts.Rho.Float64()
+			shown.Rho, shown.Share = charge.Rho.Text(), asRho*charge.Rho.Float64()/facts.Rho.Float64()
 		}
 		if s.Spending = append(s.Spending, shown); len(charge.Bins) > 0 {
 			s.Marginals = append(s.Marginals, Marginal{shown.Columns, slices.Clone(charge.Bins)})

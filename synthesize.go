@@ -48,7 +48,7 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 		outputs.Release = ToFile(releasePathBeside(outputs.Rows.path))
 	}
 	if outputs.overlap() {
-		return nil, errOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
+		return nil, message.BadOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
 	}
 	inputs := []fs.FileInfo{source.file(), p.Ledger.file(), cmp.Or(p.Schema, &Schema{}).file}
 	rowsOut, err := outputs.Rows.reserveForRows(p.Rows, inputs...)

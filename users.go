@@ -18,12 +18,12 @@ func (p plan) checkUser() error {
 	case p.User == "" && p.MaxRowsPerUser == 0:
 		return nil
 	case p.User == "":
-		return errOption(errors.New("a cap on each person's rows needs the column that names them"), "Add --user COLUMN.")
+		return message.BadOption(errors.New("a cap on each person's rows needs the column that names them"), "Add --user COLUMN.")
 	case p.MaxRowsPerUser < 1:
-		return errOption(errors.New("--user needs a cap of at least 1 on each person's rows"),
+		return message.BadOption(errors.New("--user needs a cap of at least 1 on each person's rows"),
 			"Add --max-rows-per-user. `moraine check` with --user shows what each cap would keep, and spends nothing.")
 	case privacy.Budget{Epsilon: p.epsilon}.PerRow(p.MaxRowsPerUser).Epsilon.Cmp(leastEpsilon) < 0:
-		return errOption(fmt.Errorf("ε = %v over %s leaves each less than %s", p.epsilon, message.Count(p.MaxRowsPerUser, "row"), privacy.MinEpsilon),
+		return message.BadOption(fmt.Errorf("ε = %v over %s leaves each less than %s", p.epsilon, message.Count(p.MaxRowsPerUser, "row"), privacy.MinEpsilon),
 			"Lower --max-rows-per-user: the noise grows in proportion to it.")
 	}
 	return nil
@@ -39,7 +39,7 @@ func (s *Schema) groupedBy(user string) (*schema.Schema, error) {
 	}
 	grouped, err := s.schema.Grouped(user)
 	if err != nil {
-		return nil, message.Mark(err, ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	}
 	return grouped, nil
 }

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -23,10 +24,10 @@ import (
 func (r *Release) Weights(ctx context.Context, to Destination, options SampleOptions) error {
 	cells, ok := r.release.Measure.(measure.Weighted)
 	if !ok {
-		return errOption(fmt.Errorf("a release of the method %s has no list of weighted cells", r.release.Method), "Draw rows from it instead.")
+		return message.BadOption(fmt.Errorf("a release of the method %s has no list of weighted cells", r.release.Method), "Draw rows from it instead.")
 	}
 	if options.Rows != 0 {
-		return errOption(errors.New("the weights have one row for each cell, so their number cannot be chosen"), "Leave out --rows.")
+		return message.BadOption(errors.New("the weights have one row for each cell, so their number cannot be chosen"), "Leave out --rows.")
 	}
 	out, err := to.reserveForRows(0, r.file)
 	if err != nil {
@@ -34,7 +35,7 @@ func (r *Release) Weights(ctx context.Context, to Destination, options SampleOpt
 	}
 	columns := r.release.Schema.Columns
 	var record table.Record
-	add := func(column *schema.Column, code uint64) {
+	add := func(column *codec.Column, code uint64) {
 		record.Text = out.format.AppendCell(record.Text, column, code)
 		record.EndCell()
 	}
@@ -62,13 +63,13 @@ func (r *Release) Weights(ctx context.Context, to Destination, options SampleOpt
 
 func weightsFields(columns []table.Field) []table.Field {
 	fields := slices.Clone(columns)
-	add := func(name string, storage schema.Storage) {
+	add := func(name string, storage codec.Storage) {
 		for slices.ContainsFunc(fields, func(field table.Field) bool { return field.Name == name }) {
 			name = "_" + name
 		}
 		fields = append(fields, table.Field{Name: name, Storage: storage})
 	}
-	add("weight", schema.Storage{Type: schema.Number})
+	add("weight", codec.Storage{Type: codec.Number})
 	for _, column := range columns {
 		add(column.Name+"_from", column.Storage)
 		add(column.Name+"_to", column.Storage)

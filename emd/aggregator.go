@@ -2,11 +2,11 @@ package emd
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/randomizer"
 )
@@ -81,14 +81,14 @@ func (a *Aggregator) Add(line []byte) error {
 // AddLines takes every line of a stream that is not blank. Bad reports are counted and
 // skipped, so the only errors are the stream's and the context's.
 func (a *Aggregator) AddLines(ctx context.Context, r io.Reader) error {
-	lines := bufio.NewReaderSize(r, a.maxLine())
+	lines := bufio.NewReaderSize(spelling.Decode(r), a.maxLine())
 	for ctx.Err() == nil {
 		line, err := lines.ReadSlice('\n')
 		if err == bufio.ErrBufferFull {
 			for a.counts.Malformed++; err == bufio.ErrBufferFull && ctx.Err() == nil; {
 				_, err = lines.ReadSlice('\n')
 			}
-		} else if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+		} else if line = spelling.Trim(line); len(line) > 0 {
 			a.Add(line) // which counts what it refuses
 		}
 		if err == io.EOF {

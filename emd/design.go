@@ -38,7 +38,7 @@ type design struct {
 func newDesign(o Options, people int64, resolution int) (*design, error) {
 	d := &design{Options: o, people: people, resolution: resolution}
 	if err := d.build(); err != nil {
-		return nil, message.Mark(err, ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	}
 	return d, nil
 }

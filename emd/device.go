@@ -48,7 +48,7 @@ func (p *Plan) Accept(limit Limit) (*Device, error) {
 	breach, err := limit.breach(g, p.design.Space)
 	switch {
 	case err != nil:
-		return nil, message.Mark(err, ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	case breach != "":
 		return nil, message.Mark(message.WithRemedy(errors.New(breach), "%s", remedy), ErrLimit)
 	}

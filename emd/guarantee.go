@@ -42,18 +42,18 @@ const (
 )
 
 func stated(loss *big.Rat, digits int) Epsilon {
-	return Epsilon(privacy.EpsilonAbove(loss, digits).String())
+	return privacy.EpsilonAbove(loss, digits).Text()
 }
 
 func (d *design) guarantee() Guarantee {
 	loss := d.mechanism.Loss()
-	g := Guarantee{Form: d.Form, Model: d.Model, Epsilon: Epsilon(d.target.Epsilon.String()), Delta: "0",
+	g := Guarantee{Form: d.Form, Model: d.Model, Epsilon: d.target.Epsilon.Text(), Delta: "0",
 		Tau: stated(loss.Tau, slackDigits), Snapping: stated(loss.Snapping, slackDigits), WorstEpsilon: stated(loss.Worst, lossDigits)}
 	if d.Form != UserLevel {
 		g.Radius = Distance(strings.TrimSpace(string(d.Radius)))
 	}
 	if !loss.Pure {
-		g.Delta = Delta(d.target.Delta.String())
+		g.Delta = d.target.Delta.Text()
 	}
 	if d.Form == Bounded {
 		g.Items = d.Items

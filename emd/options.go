@@ -121,12 +121,6 @@ var (
 	noises = map[Noise]randomizer.Noise{Laplace: randomizer.Laplace, KNorm: randomizer.KNorm, Gaussian: randomizer.Gaussian}
 )
 
-// Check reports what [Release] would refuse in the options. It needs no data.
-func (o Options) Check() error {
-	_, err := newDesign(o, 1, 0)
-	return err
-}
-
 // Guarantee returns what [Release] would promise for so many people. It spends nothing,
 // so it can be checked, or charged to an account, beforehand.
 func (o Options) Guarantee(people int64) (Guarantee, error) {
@@ -141,7 +135,7 @@ func oneOf[Word ~string](word Word, what string, known ...Word) error {
 	if slices.Contains(known, word) {
 		return nil
 	}
-	return errOption(fmt.Errorf("%.40q is not %s", word, what), "Use one of %q.", known)
+	return message.BadOption(fmt.Errorf("%.40q is not %s", word, what), "Use one of %q.", known)
 }
 
 // checkWords fills in the defaults, and refuses options that do not go together.
@@ -157,7 +151,7 @@ func (o *Options) checkWords() error {
 		return err
 	}
 	if o.Space == nil || o.Space.metric == nil {
-		return errOption(errors.New("no space was given"), "Say what the items are, and how far apart.")
+		return message.BadOption(errors.New("no space was given"), "Say what the items are, and how far apart.")
 	}
 	itemwise, points := o.Items != 0, o.Space.plane != nil
 	for _, rule := range []struct {
@@ -177,7 +171,7 @@ func (o *Options) checkWords() error {
 		{len(o.Columns) > 0 && (points && len(o.Columns) != 2 || !points && len(o.Columns) != 1), "the columns do not match the space", "Name two for points, and one for values."},
 	} {
 		if rule.broken {
-			return errOption(errors.New(rule.cause), "%s", rule.remedy)
+			return message.BadOption(errors.New(rule.cause), "%s", rule.remedy)
 		}
 	}
 	return nil
@@ -198,23 +192,23 @@ func (o *Options) target() (t randomizer.Target, err error) {
 		return t, err
 	}
 	if o.Noise == Gaussian && t.Delta.IsZero() {
-		return t, errOption(errors.New("there is no δ for Gaussian noise"), "Add --delta, such as 1e-9, or choose other noise.")
+		return t, message.BadOption(errors.New("there is no δ for Gaussian noise"), "Add --delta, such as 1e-9, or choose other noise.")
 	}
 	if t.Radius = new(big.Rat).SetUint64(t.Scale.Diameter); o.Form == UserLevel {
 		return t, nil
 	}
 	const remedy = "Give the distance within which a person's items should be hard to tell apart."
 	if o.Radius == "" {
-		return t, errOption(errors.New("no radius was given"), remedy)
+		return t, message.BadOption(errors.New("no radius was given"), remedy)
 	}
 	if t.Radius, err = o.Radius.in(o.Space, "radius"); err != nil {
 		return t, err
 	}
 	if t.Radius.Sign() == 0 {
-		return t, errOption(errors.New("a radius of zero protects nothing"), remedy)
+		return t, message.BadOption(errors.New("a radius of zero protects nothing"), remedy)
 	}
 	if span := t.Epsilon.Float64() * float64(t.Scale.Diameter) / nearest(t.Radius); span > maxSpan || span < 1.0/maxSpan {
-		return t, errOption(fmt.Errorf("at this ε and radius, a move across the whole space has a loss of %.3g", span),
+		return t, message.BadOption(fmt.Errorf("at this ε and radius, a move across the whole space has a loss of %.3g", span),
 			"It must be from 0.000001 to %s. Check the radius and its unit.", message.Number(maxSpan))
 	}
 	return t, nil

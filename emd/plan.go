@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 )
 
@@ -79,7 +80,7 @@ func NewPlan(options Options, people int64) (*Plan, error) {
 	}
 	p := &Plan{design: d, file: planFile{
 		Kind: planKind, Format: planFormat, Nonce: rand.Text(), Statistic: d.Statistic, Model: d.Model, Form: d.Form,
-		Epsilon: Epsilon(d.target.Epsilon.String()), Radius: d.guarantee().Radius, Delta: Delta(d.target.Delta.String()), People: people,
+		Epsilon: d.target.Epsilon.Text(), Radius: d.guarantee().Radius, Delta: d.target.Delta.Text(), People: people,
 		Items: d.Items, Noise: d.Noise, Resolution: d.resolution, Columns: d.Columns, Query: d.Query.spec, Space: d.Space.spec,
 	}}
 	if p.file.ID, err = p.file.id(); err != nil {
@@ -91,11 +92,11 @@ func NewPlan(options Options, people int64) (*Plan, error) {
 func deployable(o Options, people int64, resolution int) (*design, error) {
 	switch {
 	case o.Model == Central:
-		return nil, errOption(errors.New("a plan is for devices, not for the central model"), "Use the local or the shuffle model.")
+		return nil, message.BadOption(errors.New("a plan is for devices, not for the central model"), "Use the local or the shuffle model.")
 	case o.Statistic == Items:
-		return nil, errOption(errors.New("a plan's reports are summed, so it cannot list items"), "Plan a heat map or frequencies, with --items.")
+		return nil, message.BadOption(errors.New("a plan's reports are summed, so it cannot list items"), "Plan a heat map or frequencies, with --items.")
 	case o.Decoder != "":
-		return nil, errOption(errors.New("a plan has no decoder"), "Choose one when you aggregate.")
+		return nil, message.BadOption(errors.New("a plan has no decoder"), "Choose one when you aggregate.")
 	}
 	return newDesign(o, people, resolution)
 }
@@ -103,14 +104,13 @@ func deployable(o Options, people int64, resolution int) (*design, error) {
 // ReadPlan reads a plan that this or any earlier version of Moraine wrote. It need not be
 // trusted: see [Plan.Guarantee] and [Limit].
 func ReadPlan(r io.Reader) (*Plan, error) {
-	text, err := io.ReadAll(io.LimitReader(r, maxPlanBytes+1))
+	text, err := io.ReadAll(io.LimitReader(spelling.Decode(r), maxPlanBytes+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(text) > maxPlanBytes {
 		return nil, errLongPlan
 	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	var label struct {
 		Kind   string
 		Format int

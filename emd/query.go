@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/lipschitz"
 	"github.com/moraine/moraine/internal/query/metric"
 )
@@ -78,7 +79,7 @@ func (q querySpec) in(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 	case scoresKind:
 		return q.scored(s, norm)
 	}
-	return meanQuery{}, errOption(fmt.Errorf("%.40q is not a kind of query", q.Kind), "A newer version of Moraine may know it.")
+	return meanQuery{}, message.BadOption(fmt.Errorf("%.40q is not a kind of query", q.Kind), "A newer version of Moraine may know it.")
 }
 
 func itself(s *Space, norm lipschitz.Norm) (meanQuery, error) {
@@ -97,7 +98,7 @@ func itself(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 			return vector
 		}}, nil
 	}
-	return meanQuery{}, errOption(errors.New("only points and embeddings have a mean of their own"), "Ask for the mean distance to a value with --to, or for frequencies.")
+	return meanQuery{}, message.BadOption(errors.New("only points and embeddings have a mean of their own"), "Ask for the mean distance to a value with --to, or for frequencies.")
 }
 
 // scalar spells a mean within the range that its query has.
@@ -110,8 +111,8 @@ func (q querySpec) aboutPlace(s *Space, norm lipschitz.Norm) (meanQuery, error) 
 	if q.Point != nil {
 		item = At(q.Point[0], q.Point[1])
 	}
-	if !s.Has(item) {
-		return meanQuery{}, errOption(fmt.Errorf("the place %.60q is not in the space", item), "Give a point within the bounds, or a listed value.")
+	if !s.has(item) {
+		return meanQuery{}, message.BadOption(fmt.Errorf("the place %.60q is not in the space", item), "Give a point within the bounds, or a listed value.")
 	}
 	place, _ := s.code(item)
 	if q.Kind == distanceKind {
@@ -134,13 +135,13 @@ func (q querySpec) aboutPlace(s *Space, norm lipschitz.Norm) (meanQuery, error) 
 
 func (q querySpec) scored(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 	if s.finite == nil {
-		return meanQuery{}, errOption(errors.New("scores need a space of listed values"), "For points, ask for a distance or for nearness.")
+		return meanQuery{}, message.BadOption(errors.New("scores need a space of listed values"), "For points, ask for a distance or for nearness.")
 	}
 	scores := make([]float64, len(s.finite.List().Names))
 	for _, name := range slices.Sorted(maps.Keys(q.Scores)) {
 		item, listed := s.finite.List().Find(name)
 		if size := math.Abs(cmp.Or(q.Scores[name], 1)); !listed || !(metric.MinLength <= size && size <= metric.MaxLength) {
-			return meanQuery{}, errOption(fmt.Errorf("%.60q is not a listed value, or its score is out of range", name), "Give scores of 0, or of a size from 1e-30 to 1e30, to listed values.")
+			return meanQuery{}, message.BadOption(fmt.Errorf("%.60q is not a listed value, or its score is out of range", name), "Give scores of 0, or of a size from 1e-30 to 1e30, to listed values.")
 		}
 		scores[item] = q.Scores[name]
 	}

@@ -112,7 +112,7 @@ func TestHeatMaps(t *testing.T) {
 		r, near := must(Release(t.Context(), crowd(1500, rare, common), o)), [2]int{}
 		for point := range r.Map.Points(1000) {
 			for j, centre := range []Item{rare, common} {
-				if floats.Distance(point.coordinates[:], centre.coordinates[:], 2) < reach && o.Space.Has(point) {
+				if floats.Distance(point.coordinates[:], centre.coordinates[:], 2) < reach && o.Space.has(point) {
 					near[j]++
 				}
 			}
@@ -253,7 +253,7 @@ func TestBadOptions(t *testing.T) {
 	} {
 		o := Options{Space: city, Statistic: Mean, Epsilon: "1", Radius: "500m"}
 		change(&o)
-		if err := o.Check(); !errors.Is(err, ErrOption) || !strings.Contains(err.Error(), want) {
+		if _, err := o.Guarantee(1); !errors.Is(err, ErrOption) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
@@ -268,7 +268,7 @@ func TestExtremeOptions(t *testing.T) {
 			Form: pick(random, Unbounded, Bounded, Discrete, UserLevel), Items: pick(random, 0, 0, 1, 300), Noise: pick(random, "", "", "", KNorm, Gaussian),
 			Epsilon: pick[Epsilon](random, "0.0001", "1", "1000"), Delta: pick[Delta](random, "", "1e-100", "1e-4"), Radius: pick[Distance](random, "1e-5", "0.01", "1", "1e5"),
 		}
-		if o.Check() != nil {
+		if _, err := o.Guarantee(1); err != nil {
 			continue
 		}
 		r, err := Release(t.Context(), [][]Item{make([]Item, o.Items), make([]Item, o.Items)}, o)

@@ -130,8 +130,8 @@ func (s *Space) Values() []string {
 	return slices.Clone(s.finite.List().Names)
 }
 
-// Has reports whether an item is a listed value, or a point within the bounds.
-func (s *Space) Has(item Item) bool {
+// has reports whether an item is a listed value, or a point within the bounds.
+func (s *Space) has(item Item) bool {
 	if s.plane != nil {
 		return item.isPoint && s.plane.Bounds.Contains(s.axes(item.coordinates))
 	}

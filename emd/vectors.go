@@ -31,13 +31,13 @@ func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
 	var (
 		spec                = spaceSpec{Kind: embeddingsKind}
 		seen                = map[string]bool{}
-		lines               = bufio.NewScanner(r)
+		lines               = bufio.NewScanner(spelling.Decode(r))
 		declared, read, dim int
 	)
 	lines.Buffer(nil, maxLineBytes)
 	for line := 1; lines.Scan(); line++ {
 		// Only ASCII space separates: some files have a word that is a no-break space.
-		fields := strings.FieldsFunc(strings.TrimPrefix(lines.Text(), "\ufeff"), func(c rune) bool { return c == ' ' || c == '\t' || c == '\r' })
+		fields := strings.FieldsFunc(lines.Text(), func(c rune) bool { return c == ' ' || c == '\t' || c == '\r' })
 		if len(fields) == 0 {
 			continue
 		}

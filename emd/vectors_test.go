@@ -41,7 +41,7 @@ func FuzzReadEmbeddings(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if d := s.metric.Distance(0, 1); d > s.metric.Scale().Diameter || !s.Has(Value(UnknownWord)) {
+		if d := s.metric.Distance(0, 1); d > s.metric.Scale().Diameter || !s.has(Value(UnknownWord)) {
 			t.Errorf("a distance of %d in %+v", d, s.metric.Scale())
 		}
 	})

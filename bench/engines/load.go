@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -26,7 +27,7 @@ func toParquet(duckdb, from, to string) error {
 
 // toPostgres loads a file whose columns are all in the schema, each in its natural type.
 func toPostgres(ctx context.Context, address, from string, s *schema.Schema) error {
-	types := map[schema.Type]string{schema.Number: "double precision", schema.Integer: "bigint", schema.Category: "text", schema.Date: "date", schema.Datetime: "timestamp"}
+	types := map[codec.Type]string{codec.Number: "double precision", codec.Integer: "bigint", codec.Category: "text", codec.Date: "date", codec.Datetime: "timestamp"}
 	var columns []string
 	for _, column := range s.Columns {
 		columns = append(columns, pgx.Identifier{column.Name}.Sanitize()+" "+types[column.Type])

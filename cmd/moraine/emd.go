@@ -12,6 +12,7 @@ import (
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/emd/files"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/metric"
 )
 
 func emdCommand() *cobra.Command {
@@ -33,10 +34,6 @@ Every run spends its budget anew, and --ledger keeps count.`,
 	}
 	command.AddCommand(heatmapCommand(), meanCommand(), frequencyCommand(), itemsCommand(), planCommand(), randomizeCommand(), aggregateCommand())
 	return command
-}
-
-func errEMDUsage(cause, remedy string) error {
-	return message.Mark(message.WithRemedy(errors.New(cause), "%s", remedy), emd.ErrOption)
 }
 
 // An emdRequest is the flags that say what to release, and under which guarantee.
@@ -91,17 +88,16 @@ func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 // load reads the space, which is public, and completes the options.
 func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *files.Layout, err error) {
 	if r.options.Radius != "" {
-		if err := r.options.Radius.Check(); err != nil {
+		if _, r.space.Globe, err = metric.ParseLength(string(r.options.Radius), "distance"); err != nil {
 			return nil, err
 		}
 	}
 	switch given := command.Flags().Changed; {
 	case given("max-words") && !given("embeddings"), given("cluster-distance") && !given("clusters"):
-		return nil, errEMDUsage("a flag is for another kind of space", "Use --max-words with --embeddings, and --cluster-distance with --clusters.")
+		return nil, message.BadOption(errors.New("a flag is for another kind of space"), "Use --max-words with --embeddings, and --cluster-distance with --clusters.")
 	case r.to == "" && cmp.Or(r.within, r.fade) != "":
-		return nil, errEMDUsage("the region has no centre", "Give it with --to.")
+		return nil, message.BadOption(errors.New("the region has no centre"), "Give it with --to.")
 	}
-	r.space.Globe = r.options.Radius.HasUnit()
 	if layout, err = r.space.Load(ctx); err != nil {
 		return nil, err
 	}
@@ -133,9 +129,9 @@ func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) 
 func checkReading(how files.Reading, options emd.Options) error {
 	switch {
 	case how.Sealed && options.Form == emd.Bounded:
-		return errEMDUsage("the bounded form cannot be sealed: one broken line would change a person's size, and stop the run", "Use the unbounded or the discrete form.")
+		return message.BadOption(errors.New("the bounded form cannot be sealed: one broken line would change a person's size, and stop the run"), "Use the unbounded or the discrete form.")
 	case how.Text && options.Space.Values() == nil:
-		return errEMDUsage("points cannot be split into words", "Leave out --text.")
+		return message.BadOption(errors.New("points cannot be split into words"), "Leave out --text.")
 	}
 	return nil
 }

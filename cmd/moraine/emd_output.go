@@ -50,11 +50,11 @@ func (o *emdOutputs) reserve(statistic emd.Statistic, inputs []string) (err erro
 	}
 	switch extension := strings.ToLower(filepath.Ext(o.picturePath)); {
 	case statistic != emd.HeatMap && (o.picturePath != "" || o.rows != 0):
-		return errEMDUsage("only a heat map has points and a picture", "Leave out --rows and --picture.")
+		return message.BadOption(errors.New("only a heat map has points and a picture"), "Leave out --rows and --picture.")
 	case o.picturePath != "" && extension != ".svg" && extension != ".png":
-		return errEMDUsage("a picture is SVG or PNG", "Give it a name that ends in .svg or .png.")
+		return message.BadOption(errors.New("a picture is SVG or PNG"), "Give it a name that ends in .svg or .png.")
 	case o.asJSON && o.tablePath == standardStream, o.picturePath != "" && o.tablePath != "" && safefile.Same(o.picturePath, o.tablePath):
-		return errEMDUsage("two outputs would go to the same place", "Name another file with -o.")
+		return message.BadOption(errors.New("two outputs would go to the same place"), "Name another file with -o.")
 	}
 	if o.asJSON {
 		_, err = files.Reserve(standardStream, inputs)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -50,7 +51,7 @@ people who are sure to take part.`,
 				output *files.Output
 			)
 			if asJSON && outputPath == standardStream {
-				return errEMDUsage("two outputs would go to the same place", "Name a file with -o.")
+				return message.BadOption(errors.New("two outputs would go to the same place"), "Name a file with -o.")
 			}
 			if showPath != "" {
 				plan, err = files.ReadPlan(command.Context(), showPath)

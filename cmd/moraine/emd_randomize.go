@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -49,7 +50,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			}
 			printEMDGuarantee(plan.Guarantee())
 			if limit.WorstEpsilon == "" {
-				return errEMDUsage("there is no limit on what the report may reveal", "If you accept the guarantee above, give its worst-case ε or more as --max-epsilon, and any δ as --max-delta.")
+				return message.BadOption(errors.New("there is no limit on what the report may reveal"), "If you accept the guarantee above, give its worst-case ε or more as --max-epsilon, and any δ as --max-delta.")
 			}
 			device, err := plan.Accept(limit)
 			if err != nil {
@@ -61,8 +62,8 @@ Every run spends the budget anew: to retry, send the same report.`,
 			}
 			if how.ColumnsUntrusted = len(columns) == 0; how.ColumnsUntrusted {
 				if options.Form == emd.Bounded {
-					return errEMDUsage("a bounded plan may not choose the columns: the run stops if the number of items is wrong, and that would be telling",
-						"Name them with --column. The plan asks for "+message.Names(options.Columns)+".")
+					return message.BadOption(errors.New("a bounded plan may not choose the columns: the run stops if the number of items is wrong, and that would be telling"),
+						"Name them with --column. The plan asks for %s.", message.Names(options.Columns))
 				}
 				columns = options.Columns
 			}

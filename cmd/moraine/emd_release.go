@@ -88,7 +88,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		if err != nil {
 			return err
 		}
-		if err := request.options.Check(); err != nil {
+		if _, err := request.options.Guarantee(1); err != nil { // checks the options
 			return err
 		}
 		if err := cmp.Or(checkReading(how, request.options), account.Ask()); err != nil {

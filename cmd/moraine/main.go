@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/memory"
 )
 
@@ -44,7 +43,7 @@ func run(ctx context.Context) int {
 	if !started {
 		fmt.Fprintf(os.Stderr, "  See `%s --help`.\n", command.CommandPath())
 	}
-	if !started || errors.Is(err, moraine.ErrOption) || errors.Is(err, emd.ErrOption) {
+	if !started || errors.Is(err, moraine.ErrOption) {
 		return exitUsage
 	}
 	return exitFailure

@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/anchors"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -86,7 +86,7 @@ func mostBins(s anchors.Space) int {
 		}
 		return cells <= allCells
 	}
-	most := 2 * schema.MaxValues
+	most := 2 * codec.MaxValues
 	for most > quantiles && !fits(most) {
 		most -= most / 8
 	}
@@ -94,7 +94,7 @@ func mostBins(s anchors.Space) int {
 }
 
 // quantileBins cuts an ordered column just after each of the rows' quantiles.
-func quantileBins(column int, domain schema.Domain, rows [][]uint64) *grid.Binning {
+func quantileBins(column int, domain codec.Domain, rows [][]uint64) *grid.Binning {
 	var present []uint64
 	for _, row := range rows {
 		if row[column] <= domain.Top {
@@ -116,7 +116,7 @@ func quantileBins(column int, domain schema.Domain, rows [][]uint64) *grid.Binni
 
 // categoryBins gives each value a bin, or if they are too many pools the rows'
 // rarest. It returns the pool's bin, or -1.
-func categoryBins(column int, domain schema.Domain, rows [][]uint64, most int) (*grid.Binning, int32) {
+func categoryBins(column int, domain codec.Domain, rows [][]uint64, most int) (*grid.Binning, int32) {
 	codes, counts := make([]uint64, domain.Last()+1), make([]int, domain.Last()+1)
 	for code := range codes {
 		codes[code] = uint64(code)

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/anchors"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -67,7 +67,7 @@ func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sampl
 
 // IsOnMarginals reports whether Paid would bound the marginals' error, and not W1.
 func IsOnMarginals(s anchors.Space) bool {
-	return len(s) > 3 || slices.ContainsFunc(s, func(d schema.Domain) bool { return !d.Ordered })
+	return len(s) > 3 || slices.ContainsFunc(s, func(d codec.Domain) bool { return !d.Ordered })
 }
 
 // preview returns the first rows of the sample, which are a fair part of it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/feature"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
@@ -131,7 +132,7 @@ func TestTablesMatchAPlainCount(t *testing.T) {
 // Were these counted, they would fail on some tables and not on others.
 func TestCellsThatMissSomeCodesAreRefused(t *testing.T) {
 	real, _ := randomTable(t, rand.New(rand.NewPCG(1, 2)), 1, 0)
-	_, nodesErr := NewMemory(real).Nodes(t.Context(), partition.NewTree(partition.OfColumn(0, schema.Domain{Top: 12345})), nil)
+	_, nodesErr := NewMemory(real).Nodes(t.Context(), partition.NewTree(partition.OfColumn(0, codec.Domain{Top: 12345})), nil)
 	_, tablesErr := NewMemory(real).Tables(t.Context(), []grid.Grid{{{Size: 1, Starts: []uint64{0, 1}, Bins: []int32{0, 1}}}})
 	if nodesErr != ErrCells || tablesErr != ErrCells {
 		t.Errorf("got %v and %v", nodesErr, tablesErr)

@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // Boxes is a list of weighted boxes, which may overlap. Inside one, every row is as
@@ -105,7 +105,7 @@ func (b *Boxes) Store() *StoredBoxes {
 }
 
 // Load checks stored boxes against the columns' domains.
-func (stored *StoredBoxes) Load(domains []schema.Domain) (*Boxes, error) {
+func (stored *StoredBoxes) Load(domains []codec.Domain) (*Boxes, error) {
 	b, valid := NewBoxes(make([][]partition.Range, len(domains))), len(stored.Sides) == len(domains)
 	take := func(rest *[]byte, most uint64) uint64 {
 		value, size := binary.Uvarint(*rest)

@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 	"testing"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 func TestStoredBoxesAreChecked(t *testing.T) {
-	domains, sides := []schema.Domain{{Top: 9, Ordered: true}}, [][]byte{{0, 4, 5, 4}}
+	domains, sides := []codec.Domain{{Top: 9, Ordered: true}}, [][]byte{{0, 4, 5, 4}}
 	heavy := append(binary.AppendUvarint(nil, 1<<62), 0)
 	for name, stored := range map[string]StoredBoxes{
 		"no sides": {nil, []byte{1, 0}}, "an empty column": {[][]byte{{}}, []byte{1, 0}}, "a side past the top": {[][]byte{{5, 5}}, []byte{1, 0}},

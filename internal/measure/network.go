@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // A Network draws a row step by step. Each step narrows one column to a bin of a
@@ -126,7 +126,7 @@ func (n *Network) Store() *StoredNetwork {
 }
 
 // Load checks a stored network against the columns' domains.
-func (stored *StoredNetwork) Load(domains []schema.Domain) (*Network, error) {
+func (stored *StoredNetwork) Load(domains []codec.Domain) (*Network, error) {
 	if len(stored.Columns) != len(domains) || slices.ContainsFunc(stored.Steps, func(s StoredStep) bool { return len(s.Weights)%4 != 0 }) {
 		return nil, errNetwork
 	}

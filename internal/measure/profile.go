@@ -4,9 +4,9 @@ import (
 	"errors"
 	"math"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // Pieces describe a distribution over one column's codes. Piece i starts at the
@@ -32,7 +32,7 @@ type piece struct {
 }
 
 // NewProfile checks pieces against the column that they describe.
-func NewProfile(pieces Pieces, domain schema.Domain) (*Profile, error) {
+func NewProfile(pieces Pieces, domain codec.Domain) (*Profile, error) {
 	starts, total := pieces.Starts, 0.0
 	valid := len(starts) > 0 && len(starts) == len(pieces.Weights) && starts[0] == 0
 	for i := 0; valid && i < len(starts); i++ {
@@ -64,7 +64,7 @@ func NewProfile(pieces Pieces, domain schema.Domain) (*Profile, error) {
 }
 
 // Uniform returns the profile that gives every code the same share.
-func Uniform(domain schema.Domain) *Profile {
+func Uniform(domain codec.Domain) *Profile {
 	p, _ := NewProfile(Pieces{[]uint64{0}, []float64{1}}, domain) // fits any domain
 	return p
 }

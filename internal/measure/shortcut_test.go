@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 func TestAShortcutFindsTheSameCodes(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAShortcutFindsTheSameCodes(t *testing.T) {
 	for start := uint64(0); start < 3000; start += 1 + random.Uint64N(5) {
 		pieces.Starts, pieces.Weights = append(pieces.Starts, start), append(pieces.Weights, math.Exp(-20*random.Float64()))
 	}
-	profile, _ := NewProfile(pieces, schema.Domain{Top: 3000, Ordered: true})
+	profile, _ := NewProfile(pieces, codec.Domain{Top: 3000, Ordered: true})
 	quick, whole := profile.shortcutFor(1e6), profile.Whole()
 	fractions, got, want := make([]float64, 1000), make([]uint64, 1000), make([]uint64, 1000)
 	for range 100 {

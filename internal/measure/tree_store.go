@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // A StoredTree is a Tree as a release file holds it. See docs/release-format.md.
@@ -56,7 +56,7 @@ func (t *Tree) appendCells(cells []byte, node partition.Node) []byte {
 }
 
 // Load checks a stored tree against the columns' domains.
-func (stored *StoredTree) Load(domains []schema.Domain) (*Tree, error) {
+func (stored *StoredTree) Load(domains []codec.Domain) (*Tree, error) {
 	if len(stored.Profiles) != len(domains) || len(stored.Offsets) > 0 && len(stored.Offsets) != len(domains) {
 		return nil, errors.New("the number of profiles or offsets is not the number of columns")
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 func collect(t *testing.T, m Measure, rows int64, seed uint64) (codes []uint64) {
@@ -21,8 +21,8 @@ func collect(t *testing.T, m Measure, rows int64, seed uint64) (codes []uint64) 
 }
 
 // steps returns a measure on the codes 0 to 7 with these masses.
-func steps(masses ...float64) (*Tree, []schema.Domain) {
-	domains := []schema.Domain{{Top: 7, Ordered: true}}
+func steps(masses ...float64) (*Tree, []codec.Domain) {
+	domains := []codec.Domain{{Top: 7, Ordered: true}}
 	shape := partition.NewTree(partition.New(domains))
 	for range 3 {
 		shape.SplitEach(shape.Leaves())
@@ -76,7 +76,7 @@ func TestAHugeSampleComesInBoundedBlocksOfTheWholeMeasure(t *testing.T) {
 }
 
 func TestColumnsInALeafFollowTheirProfilesIndependently(t *testing.T) {
-	domains := []schema.Domain{{Top: 9, Ordered: true}, {Top: math.MaxUint64, Ordered: true}}
+	domains := []codec.Domain{{Top: 9, Ordered: true}, {Top: math.MaxUint64, Ordered: true}}
 	profile, err := NewProfile(Pieces{[]uint64{0, 1, 5}, []float64{5, 4, 1}}, domains[0])
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +113,7 @@ func TestSpansMatchAPlainDistribution(t *testing.T) {
 			}
 			return total
 		}
-		profile, _ := NewProfile(pieces, schema.Domain{Top: uint64(len(plain) - 1)})
+		profile, _ := NewProfile(pieces, codec.Domain{Top: uint64(len(plain) - 1)})
 		for span := profile.Whole(); span.Low < span.High; {
 			fraction, code, whole := random.Float64(), []uint64{0}, sum(span.Low, span.High+1)
 			profile.quantiles(&span, []float64{fraction}, code)
@@ -158,7 +158,7 @@ func TestStoredTrees(t *testing.T) {
 }
 
 func TestLimbsAreStoredAndWalkedAsPartsOfTheWhole(t *testing.T) {
-	domain := schema.Domain{Top: 9999, Ordered: true}
+	domain := codec.Domain{Top: 9999, Ordered: true}
 	shape := partition.NewTree(partition.OfColumn(0, domain))
 	for range 12 {
 		shape.SplitEach(shape.Leaves())

@@ -39,6 +39,14 @@ func Mark(err, kind error) error { return marked{err, kind} }
 
 func (m marked) Unwrap() []error { return []error{m.error, m.kind} }
 
+// ErrOption marks options that are wrong whatever the table holds.
+var ErrOption = errors.New("invalid option")
+
+// BadOption is WithRemedy, for an error that is marked as ErrOption.
+func BadOption(cause error, format string, args ...any) error {
+	return Mark(WithRemedy(cause, format, args...), ErrOption)
+}
+
 // Number spells a count with commas between the thousands.
 func Number[N int | int64](n N) string {
 	text := strconv.FormatInt(int64(n), 10)

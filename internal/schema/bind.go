@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 )
@@ -111,7 +112,7 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 	if names := s.Unmatched(header); names != nil {
 		return nil, s.ErrUnmatched(names)
 	}
-	binding, specs := &Binding{UserField: -1, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]ColumnSpec{}
+	binding, specs := &Binding{UserField: -1, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]codec.Spec{}
 	for i, fields := range s.match(header) {
 		if len(fields) > 1 {
 			return nil, message.WithRemedy(fmt.Errorf("the header names the column %q twice, as fields %d and %d", s.Wanted()[i], fields[0]+1, fields[1]+1),
@@ -122,9 +123,9 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 			continue
 		}
 		spec := s.Spec.Columns[i]
-		spec.Name, spec.line = header[fields[0]], 0
+		spec.Name, spec.Line = header[fields[0]], 0
 		stated := cmp.Or(spec.DecimalMark, s.Spec.DecimalMark) != "" || cmp.Or(spec.ThousandsMark, s.Spec.ThousandsMark) == ","
-		if spec.Type = spec.ImpliedType(); decimalComma && !stated && (spec.Type == Number || spec.Type == Integer || spec.Type == "") {
+		if spec.Type = spec.ImpliedType(); decimalComma && !stated && (spec.Type == codec.Number || spec.Type == codec.Integer || spec.Type == "") {
 			spec.DecimalMark = ","
 		}
 		specs[fields[0]], binding.Fields = spec, append(binding.Fields, fields[0])
@@ -136,4 +137,27 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 	}
 	binding.Schema, err = New(bound)
 	return binding, err
+}
+
+// Styles returns, for each field of the header, how to spell a typed value so that its
+// column reads it rightly. They come from the schema alone.
+func (b *Binding) Styles() []spelling.Style {
+	styles, table := make([]spelling.Style, b.Width), b.Schema.Spec.Marks
+	for j, spec := range b.Schema.Spec.Columns {
+		style := &styles[b.Fields[j]]
+		if spec.Type != codec.Category {
+			style.DecimalComma = spec.NumberMarks(table).Decimal == ','
+		}
+		if layout, err := spelling.ParseLayout(spec.Format); err == nil {
+			style.SignedYear = layout.ContradictsISO()
+		}
+	}
+	return styles
+}
+
+// At returns the schema for a table whose header is on a known line, or with zero on any.
+func (s *Schema) At(headerLine int64) *Schema {
+	placed := *s
+	placed.HeaderLine = headerLine
+	return &placed
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 )
 
@@ -14,19 +15,19 @@ func (s *Schema) Describe(j int) string {
 	switch {
 	case column.Type == "":
 		return "a type that synth will discover"
-	case column.Open && column.Type == Category:
+	case column.Open && column.Type == codec.Category:
 		text += " of values that synth will discover"
 	case column.Open:
 		text += " within bounds that synth will discover"
-	case column.Type == Category:
+	case column.Type == codec.Category:
 		text += " of " + message.Count(int64(column.Top)+1, "value")
 	default:
 		text += fmt.Sprintf(" from %s to %s", spec.Min, spec.Max)
 	}
 	switch marks := spec.NumberMarks(s.Spec.Marks); column.Type {
-	case Date, Datetime:
-		text += ", as " + cmp.Or(spec.Format, defaultFormats[column.Type])
-	case Number, Integer:
+	case codec.Date, codec.Datetime:
+		text += ", as " + cmp.Or(spec.Format, codec.DefaultFormats[column.Type])
+	case codec.Number, codec.Integer:
 		if marks.Thousands != 0 {
 			text += fmt.Sprintf(", as 1%c234%c5", marks.Thousands, marks.Decimal)
 		} else if marks.Decimal == ',' {

@@ -2,101 +2,23 @@ package schema
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 )
 
-// ImpliedType returns the type that is stated, or that another key leaves no doubt about.
-func (c ColumnSpec) ImpliedType() Type {
-	switch {
-	case c.Type != "":
-		return c.Type
-	case c.Values != nil || c.Other != "":
-		return Category
-	case c.Decimals != nil:
-		return Number
-	case c.Format == "":
-		return ""
-	}
-	if layout, err := spelling.ParseLayout(c.Format); err == nil && layout.Unit() < spelling.Day || strings.HasPrefix(c.Format, spelling.Unix.Name) {
-		return Datetime
-	}
-	return Date
-}
-
-func (c ColumnSpec) isOpen() bool {
-	if c.Type == Category {
-		return len(c.Values) == 0
-	}
-	return c.Type == "" || c.Min == "" || c.Max == ""
-}
-
-// newOpenColumn checks what an open column does state, by closing it as widely as can be.
-// That stand-in also tells which cells no bounds could make readable.
-func newOpenColumn(spec ColumnSpec, tableMarks Marks) (*Column, error) {
-	wide := spec
-	if wide.Type == "" && wide.Min+wide.Max != "" {
-		if wide.Type = Number; spec.HasDateBound() {
-			wide.Type = Datetime
-		}
-	}
-	switch stated := cmp.Or(spec.Min, spec.Max); {
-	case wide.Type == "" || wide.Type == Category:
-		wide.Type, wide.Values, wide.Other = Category, []string{"other"}, cmp.Or(spec.Other, "other")
-		wide.Marks = Marks{}
-	case spec.Min != "" && spec.Max != "":
-	case wide.Type == Date || wide.Type == Datetime:
-		wide.Min, wide.Max = cmp.Or(stated, "2000-01-01"), cmp.Or(stated, "2000-12-31")
-	case strings.HasPrefix(stated, "-"):
-		wide.Min, wide.Max = stated, "0"
-	default:
-		wide.Min, wide.Max = "0", cmp.Or(stated, "1")
-	}
-	standIn, err := newColumn(wide, tableMarks)
-	if err = cmp.Or(err, spec.Marks.check()); err != nil {
-		return nil, err
-	}
-	domain := Domain{Top: math.MaxInt32, Ordered: spec.Type != "" && spec.Type != Category, Nullable: spec.Nullable}
-	return &Column{Name: spec.Name, Type: spec.Type, Domain: domain, Open: true, codec: unsettled{standIn.codec, spec.Type == "", spec.NullableStated && !spec.Nullable}}, nil
-}
-
-// HasDateBound reports whether a stated bound is a date, and not a number.
-func (c ColumnSpec) HasDateBound() bool {
-	_, isDate := spelling.ParseISO([]byte(cmp.Or(c.Min, c.Max)))
-	return isDate
-}
-
-// unsettled is the codec of an open column. It gives no codes, and says only whether a
-// cell could be a value.
-type unsettled struct {
-	codec
-	untyped, neverMissing bool
-}
-
-func (u unsettled) encode(cell []byte) (uint64, Reading) {
-	if !u.untyped {
-		if _, reading := u.codec.encode(cell); reading >= Empty {
-			return 0, reading
-		}
-	} else if u.neverMissing && spelling.IsMissing(spelling.Clean(cell)) {
-		return 0, Empty
-	}
-	return 0, Kept
-}
-
-// NumberMarks returns the punctuation that the column's numbers are read with, in a table with the given marks.
-func (c ColumnSpec) NumberMarks(table Marks) spelling.Marks {
-	return Marks{cmp.Or(c.DecimalMark, table.DecimalMark), cmp.Or(c.ThousandsMark, table.ThousandsMark)}.resolve()
-}
+// Everything returns the schema that wants no name, and takes every column of a header.
+func Everything() *Schema { return &Schema{} }
 
 // IsComplete reports whether nothing is left to discover.
 func (s *Schema) IsComplete() bool {
-	return len(s.Columns) > 0 && !slices.ContainsFunc(s.Columns, func(c *Column) bool { return c.Open })
+	return len(s.Columns) > 0 && !slices.ContainsFunc(s.Columns, func(c *codec.Column) bool { return c.Open })
 }
 
 // NeedComplete refuses a schema with an open column, for a use that discovers nothing.
@@ -105,22 +27,79 @@ func (s *Schema) NeedComplete() error {
 		if !column.Open {
 			continue
 		}
-		lacks := map[Type]string{"": "has no type", Category: "needs a list of values"}[column.Type]
-		return message.WithRemedy(fmt.Errorf("%s: it %s", s.Spec.Columns[j].place(j), cmp.Or(lacks, "needs bounds")),
+		lacks := map[codec.Type]string{"": "has no type", codec.Category: "needs a list of values"}[column.Type]
+		return message.WithRemedy(fmt.Errorf("%s: it %s", place(s.Spec.Columns[j], j), cmp.Or(lacks, "needs bounds")),
 			"Only `moraine synth` discovers what a schema leaves out. State it, or use the schema that `moraine inspect --schema` prints.")
 	}
 	return nil
 }
 
-// Everything returns the schema that wants no name, and takes every column of a header.
-func Everything() *Schema { return &Schema{} }
-
-// At returns the schema for a table whose header is on a known line, or with zero on any.
-func (s *Schema) At(headerLine int64) *Schema {
-	placed := *s
-	placed.HeaderLine = headerLine
-	return &placed
+// MayNeedValues returns the number of columns that may turn out to be categories.
+func (s *Schema) MayNeedValues() (count int) {
+	for j, column := range s.Columns {
+		if spec := s.Spec.Columns[j]; column.Open && !column.Ordered && spec.Min+spec.Max == "" {
+			count++
+		}
+	}
+	return count
 }
 
-// Overlong stands for any cell of an open column that is too long to be a value.
-var Overlong = strings.Repeat("x", MaxTextBytes+1)
+// ErrNoHeader refuses a line that may be a row, or a title.
+func ErrNoHeader(why string) error {
+	return message.WithRemedy(errors.New("the file seems to have no header: "+why),
+		"Column names are published. Add a line of names, or give the header's line as --header-line. If these are the names, list them in a schema.")
+}
+
+// listing returns the schema with every named column of a header open, but for the user's.
+// It looks at the header alone, and so guards a sealed run too.
+func (s *Schema) listing(header []string) (*Schema, error) {
+	var spec Spec
+	unnamed := 0
+	for field, name := range header {
+		switch {
+		case name == "":
+			unnamed++
+		case strings.ContainsFunc(name, unicode.IsControl): // a stray quote may have taken rows in
+			return nil, ErrNoHeader(fmt.Sprintf("field %d runs over several lines, or is not text", field+1))
+		case looksLikeValue(name):
+			return nil, ErrNoHeader(fmt.Sprintf("field %d looks like a value", field+1))
+		case s.User != "" && spelling.FoldName(name) == spelling.FoldName(s.User):
+		case slices.Contains(header[:field], name):
+			return nil, ErrNoHeader(fmt.Sprintf("fields %d and %d are the same", slices.Index(header, name)+1, field+1))
+		default:
+			spec.Columns = append(spec.Columns, codec.Spec{Name: name})
+		}
+		if len(spec.Columns) > MaxColumns { // enough to be refused
+			break
+		}
+	}
+	if s.HeaderLine == 0 && 2*unnamed >= len(header) && unnamed > 1 || unnamed == len(header) {
+		return nil, ErrNoHeader("half of its fields or more are empty")
+	}
+	if len(spec.Columns) == 0 {
+		return nil, message.WithRemedy(errors.New("the header has no column but the user's"), "Check that this is the right file.")
+	}
+	listed, err := New(spec)
+	if err == nil {
+		listed.User, listed.HeaderLine = s.User, s.HeaderLine
+	}
+	return listed, err
+}
+
+// looksLikeValue spots numbers, dates, addresses, codes that are mostly digits, and JSON.
+func looksLikeValue(name string) bool {
+	const digitsInNames = 4 // as in "q2024"
+	var digits, letters int
+	for _, r := range name {
+		if unicode.IsDigit(r) {
+			digits++
+		} else if unicode.IsLetter(r) {
+			letters++
+		}
+	}
+	cell := []byte(name)
+	_, isNumber := spelling.ParseDecimal(cell, spelling.Marks{Decimal: '.'}, nil)
+	return isNumber || digits > 0 && letters == 0 || digits > max(letters, digitsInNames) || spelling.IsMissing(cell) || spelling.IsAddress(name) ||
+		name[0] == '{' || name[0] == '[' ||
+		slices.ContainsFunc(spelling.CommonForms(), func(form spelling.Form) bool { _, ok := form.Layout.Parse(cell); return ok })
+}

@@ -14,15 +14,24 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 )
 
-// Parse reads a schema in YAML or JSON.
+// Parse is Read, for text in memory.
+func Parse(data []byte) (*Schema, error) { return Read(bytes.NewReader(data)) }
+
+// Read reads a schema in YAML or JSON.
 //
 // It walks the syntax tree itself and takes every scalar as typed, because
 // decoding would turn the category 00501 into a number, round a large bound, and
 // lose the line numbers.
-func Parse(data []byte) (*Schema, error) {
+func Read(stream io.Reader) (*Schema, error) {
+	data, err := io.ReadAll(io.LimitReader(spelling.Decode(stream), MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
 	if len(data) > MaxBytes {
 		return nil, message.WithRemedy(fmt.Errorf("the schema is larger than %d MiB", MaxBytes>>20), "Check that this is the schema, not the table.")
 	}
@@ -55,7 +64,6 @@ func Parse(data []byte) (*Schema, error) {
 }
 
 func parseDocument(data []byte) (*yaml.Node, error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if json.Valid(data) {
 		data = jsonAsYAML(data)
 	}
@@ -86,8 +94,8 @@ func jsonAsYAML(data []byte) []byte {
 	})
 }
 
-func readColumn(node *yaml.Node) (ColumnSpec, error) {
-	column := ColumnSpec{line: node.Line}
+func readColumn(node *yaml.Node) (codec.Spec, error) {
+	column := codec.Spec{Line: node.Line}
 	err := readKeys(node, "a column", map[string]reader{
 		"name":   readText(&column.Name),
 		"type":   readText((*string)(&column.Type)),
@@ -110,7 +118,7 @@ func readColumn(node *yaml.Node) (ColumnSpec, error) {
 		},
 		"values": readList(func(node *yaml.Node) error {
 			if isNull(node) {
-				return at(node, errBlankValue)
+				return at(node, codec.ErrBlankValue)
 			}
 			column.Values = append(column.Values, "")
 			return readText(&column.Values[len(column.Values)-1])(node)

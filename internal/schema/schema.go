@@ -1,15 +1,13 @@
-// Package schema describes a table's columns, and turns values into integer
-// codes and back.
-//
-// A schema is public. A column's values have the codes 0 to Top, in order, and a
-// missing value, where one is allowed, has the code Top+1. Everything past the
-// reader works on codes alone.
+// Package schema reads a table's schema, and matches it to a header. A schema is public.
+// Package codec says how each of its columns codes a cell.
 package schema
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 )
 
@@ -17,64 +15,23 @@ import (
 const (
 	MaxBytes       = 32 << 20
 	MaxColumns     = 1000
-	MaxValues      = 100_000   // of one category
 	MaxTotalValues = 1_000_000 // of all categories together
-	MaxTextBytes   = 4096      // of a name, a value or any other setting
-	MaxDecimals    = 18
-)
-
-// Type is the kind of value that a column holds.
-type Type string
-
-// The column types. All but Category are ordered.
-const (
-	Number   Type = "number"
-	Integer  Type = "integer"
-	Category Type = "category"
-	Date     Type = "date"
-	Datetime Type = "datetime"
 )
 
 // A Spec is a schema as its file states it.
 type Spec struct {
 	// Reviewed is false in a draft, and absent from a schema written by hand.
 	Reviewed *bool `json:"reviewed,omitempty"`
-	Marks
-	Columns []ColumnSpec `json:"columns"`
+	codec.Marks
+	Columns []codec.Spec `json:"columns"`
 
 	keepsEmptyRows bool // see Schema.Refined
-}
-
-// Marks state the punctuation of numbers in the input.
-type Marks struct {
-	DecimalMark   string `json:"decimal_mark,omitempty"`
-	ThousandsMark string `json:"thousands_mark,omitempty"`
-}
-
-// A ColumnSpec is a column as the schema's file states it. Bounds stay text, so
-// that none is rounded on the way in.
-type ColumnSpec struct {
-	Name     string   `json:"name"`
-	Type     Type     `json:"type"`
-	Min      string   `json:"min,omitempty"`
-	Max      string   `json:"max,omitempty"`
-	Decimals *int     `json:"decimals,omitempty"`
-	Format   string   `json:"format,omitempty"`
-	Values   []string `json:"values,omitempty"`
-	Other    string   `json:"other,omitempty"`
-	Nullable bool     `json:"nullable,omitempty"`
-	Marks
-
-	line               int  // in the schema's file, if there is one
-	refined, synthetic bool // see Schema.Refined
-	// NullableStated is set if the file says either true or false.
-	NullableStated bool `json:"-"`
 }
 
 // A Schema is a checked Spec, ready to code values. It is immutable.
 type Schema struct {
 	Spec    Spec
-	Columns []*Column
+	Columns []*codec.Column
 	// User, if not empty, is the column that says whose row each is. See Grouped.
 	User string
 	// HeaderLine, if not zero, is the line that the header is on. See At.
@@ -91,13 +48,13 @@ func New(spec Spec) (*Schema, error) {
 		return nil, message.WithRemedy(fmt.Errorf("the schema lists %s, and the limit is %s",
 			message.Count(len(spec.Columns), "column"), message.Number(MaxColumns)), "List only those that the release needs.")
 	}
-	if err := spec.Marks.check(); err != nil {
+	if err := spec.Marks.Check(); err != nil {
 		return nil, err
 	}
 	s := &Schema{Spec: spec}
 	named, values := map[string]bool{}, 0
 	for i, columnSpec := range spec.Columns {
-		column, err := newColumn(columnSpec, spec.Marks)
+		column, err := codec.NewColumn(columnSpec, spec.Marks)
 		values += len(columnSpec.Values)
 		switch {
 		case err != nil:
@@ -107,27 +64,12 @@ func New(spec Spec) (*Schema, error) {
 			err = errTooManyValues
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", columnSpec.place(i), err)
+			return nil, fmt.Errorf("%s: %w", place(columnSpec, i), err)
 		}
 		named[column.Name] = true
 		s.Columns = append(s.Columns, column)
 	}
 	return s, nil
-}
-
-var errTooManyValues = message.WithRemedy(
-	fmt.Errorf("too many values: the limit is %s in a column and %s in all", message.Number(MaxValues), message.Number(MaxTotalValues)),
-	"List the common ones, and pool the rest with `other`.")
-
-func (c ColumnSpec) place(index int) string {
-	place := fmt.Sprintf("column %.60q", c.Name)
-	if c.Name == "" {
-		place = fmt.Sprintf("column %d", index+1)
-	}
-	if c.line > 0 {
-		return fmt.Sprintf("line %d: %s", c.line, place)
-	}
-	return place
 }
 
 // IsDraft reports whether the schema was drawn from the data and still awaits
@@ -141,4 +83,42 @@ func (s *Schema) Names() []string {
 		names[i] = column.Name
 	}
 	return names
+}
+
+var errTooManyValues = message.WithRemedy(fmt.Errorf("too many values: the limit is %s in all", message.Number(MaxTotalValues)),
+	"List the common ones, and pool the rest with `other`.")
+
+// Domains returns the columns' domains, in order.
+func (s *Schema) Domains() []codec.Domain {
+	domains := make([]codec.Domain, len(s.Columns))
+	for i, column := range s.Columns {
+		domains[i] = column.Domain
+	}
+	return domains
+}
+
+// Refined returns the schema with numbers kept to about fifteen digits, whatever
+// precision it states, so that a distance is measured on the values as written. A
+// synthetic table has no spacer rows, so there a row of empty cells is a row. Its
+// numbers are written with decimal points, whatever marks the real table has.
+func (s *Schema) Refined(synthetic bool) (*Schema, error) {
+	spec := s.Spec
+	spec.keepsEmptyRows = synthetic && !slices.ContainsFunc(s.Columns, func(c *codec.Column) bool { return !c.Nullable })
+	spec.Columns = slices.Clone(spec.Columns)
+	for i := range spec.Columns {
+		spec.Columns[i].Refined, spec.Columns[i].Synthetic = true, synthetic
+	}
+	return New(spec)
+}
+
+// place says where a column is, for a message.
+func place(column codec.Spec, index int) string {
+	name := fmt.Sprintf("column %.60q", column.Name)
+	if column.Name == "" {
+		name = fmt.Sprintf("column %d", index+1)
+	}
+	if column.Line > 0 {
+		return fmt.Sprintf("line %d: %s", column.Line, name)
+	}
+	return name
 }

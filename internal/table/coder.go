@@ -1,6 +1,7 @@
 package table
 
 import (
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -47,7 +48,7 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 	for j, column := range c.binding.Schema.Columns {
 		cell := fields[c.binding.Fields[j]]
 		code, reading := column.Encode(cell)
-		if reading != schema.Kept {
+		if reading != codec.Kept {
 			c.Tally.cells[j][reading].add(line, cell)
 			usable = usable && !leavesRowOut(column, reading)
 		}
@@ -71,16 +72,16 @@ func (c *Coder) Add(fields [][]byte, line int64) {
 	}
 	for _, j := range c.open {
 		cell := spelling.Clean(fields[c.binding.Fields[j]])
-		if len(cell) > schema.MaxTextBytes {
-			cell = []byte(schema.Overlong)
+		if len(cell) > codec.MaxTextBytes {
+			cell = []byte(codec.Overlong)
 		}
 		c.texts.add(cell)
 		c.codes[start+j] = uint64(line)
 	}
 }
 
-func leavesRowOut(column *schema.Column, reading schema.Reading) bool {
-	return reading >= schema.Empty && !column.Nullable
+func leavesRowOut(column *codec.Column, reading codec.Reading) bool {
+	return reading >= codec.Empty && !column.Nullable
 }
 
 // HasUsers reports whether the records have a user column.

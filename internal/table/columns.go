@@ -1,6 +1,6 @@
 package table
 
-import "github.com/moraine/moraine/internal/schema"
+import "github.com/moraine/moraine/internal/codec"
 
 // An Origin is what a reader tells the owner of the file that it read.
 type Origin struct {
@@ -13,8 +13,8 @@ type Origin struct {
 
 // Cells returns how many of a column's cells had a reading, and the line of the first.
 // Those that were kept are counted, but have no line.
-func (t *Tally) Cells(column int, reading schema.Reading) (count, firstLine int64) {
-	if reading != schema.Kept {
+func (t *Tally) Cells(column int, reading codec.Reading) (count, firstLine int64) {
+	if reading != codec.Kept {
 		return t.cells[column][reading].count, t.cells[column][reading].firstLine
 	}
 	count = t.wellFormed()

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // Limits that all formats share, far above real use.
@@ -29,7 +29,7 @@ func MaxUnpacked(packed int64) int64 { return freeBytes + maxRatio*packed }
 
 // RepeatCost is what each use of a stored text counts against that limit. A file that
 // stores a text once could otherwise have a huge one read in each of a million rows.
-func RepeatCost(text []byte) int64 { return int64(max(0, len(text)-schema.MaxTextBytes)) }
+func RepeatCost(text []byte) int64 { return int64(max(0, len(text)-codec.MaxTextBytes)) }
 
 // ErrDamaged marks a file whose structure is broken.
 var ErrDamaged = errors.New("damaged or cut short")

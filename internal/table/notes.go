@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // A Note tells the owner of one thing that reading changed or left out.
@@ -51,36 +51,36 @@ func (t *Tally) Notes() (notes []Note) {
 		Remedy: "If no cell should hold a line break, look there for a stray quote."})
 
 	for j, column := range t.schema.Columns {
-		cell := func(reading schema.Reading, what string, note Note) {
+		cell := func(reading codec.Reading, what string, note Note) {
 			note.Column = column.Name
 			add(t.cells[j][reading], t.wellFormed(), "value", what, note)
 		}
-		explain := func(reading schema.Reading) string {
+		explain := func(reading codec.Reading) string {
 			if f := t.cells[j][reading]; f.count > 0 {
 				return column.Explain(f.example)
 			}
 			return ""
 		}
-		unreadable := Note{Kind: "unreadable", Outcome: "read as missing", Remedy: explain(schema.Unreadable), dropsRows: !column.Nullable}
-		if allEmpty := t.cells[j][schema.Empty].count == t.wellFormed(); allEmpty && t.Origin.Missing != "" {
-			cell(schema.Empty, "missing", Note{Kind: "missing", Outcome: map[bool]string{true: "kept", false: "rows left out"}[column.Nullable],
+		unreadable := Note{Kind: "unreadable", Outcome: "read as missing", Remedy: explain(codec.Unreadable), dropsRows: !column.Nullable}
+		if allEmpty := t.cells[j][codec.Empty].count == t.wellFormed(); allEmpty && t.Origin.Missing != "" {
+			cell(codec.Empty, "missing", Note{Kind: "missing", Outcome: map[bool]string{true: "kept", false: "rows left out"}[column.Nullable],
 				dropsRows: !column.Nullable, Remedy: t.Origin.Missing})
 		} else if !column.Nullable {
 			unreadable.Outcome = "rows left out"
-			cell(schema.Empty, "missing", Note{Kind: "missing", Outcome: "rows left out", dropsRows: true,
+			cell(codec.Empty, "missing", Note{Kind: "missing", Outcome: "rows left out", dropsRows: true,
 				Remedy: "To keep such rows, give the column `nullable: true`."})
 		}
-		cell(schema.Unreadable, unreadableAs[column.Type], unreadable)
-		cell(schema.Clamped, "out of bounds", Note{Kind: "clamped", Outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
-		cell(schema.Rounded, "not whole", Note{Kind: "rounded", Outcome: "rounded", Remedy: "Use `type: number` to keep fractions. If 1.234 or 1,234 means over a thousand, set `thousands_mark`."})
-		cell(schema.Pooled, "not in the schema's list", Note{Kind: "pooled", Outcome: fmt.Sprintf("counted as %q", t.schema.Spec.Columns[j].Other), Remedy: explain(schema.Pooled)})
+		cell(codec.Unreadable, unreadableAs[column.Type], unreadable)
+		cell(codec.Clamped, "out of bounds", Note{Kind: "clamped", Outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
+		cell(codec.Rounded, "not whole", Note{Kind: "rounded", Outcome: "rounded", Remedy: "Use `type: number` to keep fractions. If 1.234 or 1,234 means over a thousand, set `thousands_mark`."})
+		cell(codec.Pooled, "not in the schema's list", Note{Kind: "pooled", Outcome: fmt.Sprintf("counted as %q", t.schema.Spec.Columns[j].Other), Remedy: explain(codec.Pooled)})
 	}
 	return notes
 }
 
-var unreadableAs = map[schema.Type]string{
-	schema.Number: "not numeric", schema.Integer: "not numeric", schema.Category: "not in the schema's list",
-	schema.Date: "not readable as dates", schema.Datetime: "not readable as times",
+var unreadableAs = map[codec.Type]string{
+	codec.Number: "not numeric", codec.Integer: "not numeric", codec.Category: "not in the schema's list",
+	codec.Date: "not readable as dates", codec.Datetime: "not readable as times",
 }
 
 // wellFormed returns the number of records whose cells were read.
@@ -104,7 +104,7 @@ func (t *Tally) Screen() error {
 		return message.Mark(message.WithRemedy(errors.New(note.Problem+extra), "%s To go on without them, add --allow-dropped.", note.Remedy), ErrDropped)
 	}
 	for j, column := range t.schema.Columns {
-		bad, filled := t.cells[j][schema.Unreadable].count, t.wellFormed()-t.cells[j][schema.Empty].count
+		bad, filled := t.cells[j][codec.Unreadable].count, t.wellFormed()-t.cells[j][codec.Empty].count
 		if 2*bad <= filled || bad < fewCells && 2*bad <= t.wellFormed() {
 			continue
 		}

@@ -1,11 +1,14 @@
 package table
 
-import "github.com/moraine/moraine/internal/schema"
+import (
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/schema"
+)
 
 // A Field is a column of an output.
 type Field struct {
 	Name string
-	schema.Storage
+	codec.Storage
 }
 
 // FieldsOf returns a schema's columns as fields.

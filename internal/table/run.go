@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 // Cells are one field of a run of records: either a text for each record, or each record's
@@ -20,7 +20,7 @@ type Dictionary struct {
 	Texts    [][]byte
 	once     sync.Once
 	codes    []uint64
-	readings []schema.Reading
+	readings []codec.Reading
 }
 
 func (c *Cells) text(record int) []byte {
@@ -30,14 +30,14 @@ func (c *Cells) text(record int) []byte {
 	return c.Texts[record]
 }
 
-func (c *Cells) encode(column *schema.Column, codes []uint64, readings []schema.Reading) {
+func (c *Cells) encode(column *codec.Column, codes []uint64, readings []codec.Reading) {
 	d := c.Dictionary
 	if d == nil {
 		column.EncodeAll(c.Texts, codes, readings)
 		return
 	}
 	d.once.Do(func() {
-		d.codes, d.readings = make([]uint64, len(d.Texts)), make([]schema.Reading, len(d.Texts))
+		d.codes, d.readings = make([]uint64, len(d.Texts)), make([]codec.Reading, len(d.Texts))
 		column.EncodeAll(d.Texts, d.codes, d.readings)
 	})
 	for i, place := range c.Places {
@@ -48,7 +48,7 @@ func (c *Cells) encode(column *schema.Column, codes []uint64, readings []schema.
 // A run is the scratch space of AddRun.
 type run struct {
 	codes    []uint64
-	readings []schema.Reading
+	readings []codec.Reading
 	unusable []bool
 }
 
@@ -71,7 +71,7 @@ func (c *Coder) AddRun(records int, firstLine int64, cellsOf func(field int) Cel
 		cells, rows, stride, readings := cellsOf(c.binding.Fields[j]), c.codes[start:], len(columns), r.readings
 		cells.encode(column, r.codes, readings)
 		for i, code := range r.codes {
-			if rows[i*stride+j] = code; readings[i] != schema.Kept {
+			if rows[i*stride+j] = code; readings[i] != codec.Kept {
 				c.Tally.cells[j][readings[i]].add(firstLine+int64(i), cells.text(i))
 				r.unusable[i] = r.unusable[i] || leavesRowOut(column, readings[i])
 			}

@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -19,8 +20,8 @@ type Tally struct {
 	trimmed          finding
 	noUser           finding
 	suspects         []suspect
-	mostLines        int64                      // of one record
-	cells            [][schema.Readings]finding // by column, then reading
+	mostLines        int64                     // of one record
+	cells            [][codec.Readings]finding // by column, then reading
 }
 
 type finding struct {
@@ -30,15 +31,15 @@ type finding struct {
 
 // NewTally returns an empty tally.
 func NewTally(binding *schema.Binding) *Tally {
-	return &Tally{binding: binding, schema: binding.Schema, suspects: suspectsIn(binding), cells: make([][schema.Readings]finding, len(binding.Schema.Columns))}
+	return &Tally{binding: binding, schema: binding.Schema, suspects: suspectsIn(binding), cells: make([][codec.Readings]finding, len(binding.Schema.Columns))}
 }
 
 // TallyOf returns the tally of rows that were counted elsewhere, and so have no lines.
-func TallyOf(binding *schema.Binding, usable, unusable, withoutUser int64, readings [][schema.Readings]int64) *Tally {
+func TallyOf(binding *schema.Binding, usable, unusable, withoutUser int64, readings [][codec.Readings]int64) *Tally {
 	t := NewTally(binding)
 	t.records, t.leftOut, t.noUser.count = usable+unusable+withoutUser, unusable+withoutUser, withoutUser
 	for j := range readings {
-		for reading := schema.Kept + 1; reading < schema.Readings; reading++ {
+		for reading := codec.Kept + 1; reading < codec.Readings; reading++ {
 			t.cells[j][reading].count = readings[j][reading]
 		}
 	}
@@ -47,7 +48,7 @@ func TallyOf(binding *schema.Binding, usable, unusable, withoutUser int64, readi
 
 func (f *finding) add(line int64, cell []byte) {
 	if f.count == 0 {
-		f.firstLine, f.example = line, bytes.Clone(cell[:min(len(cell), schema.MaxTextBytes)])
+		f.firstLine, f.example = line, bytes.Clone(cell[:min(len(cell), codec.MaxTextBytes)])
 	}
 	f.count++
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -50,7 +51,7 @@ func (t *Table) Settle(s *schema.Schema) (*Table, *Tally) {
 		for number, count := range t.TextCounts(sources[j]) {
 			cell := []byte(texts.Values[number])
 			code, reading := column.Encode(cell)
-			if recoded[j] = append(recoded[j], recoding{code, !leavesRowOut(column, reading)}); reading != schema.Kept && count > 0 {
+			if recoded[j] = append(recoded[j], recoding{code, !leavesRowOut(column, reading)}); reading != codec.Kept && count > 0 {
 				tally.cells[j][reading].add(texts.firstLines[number], cell)
 				tally.cells[j][reading].count += count - 1
 			}

@@ -4,14 +4,22 @@ package spelling
 
 import (
 	"bytes"
+	"io"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
+
+// Decode returns a stream of text as UTF-8, by its byte-order mark if it has one.
+func Decode(stream io.Reader) io.Reader {
+	return transform.NewReader(stream, utf.BOMOverride(transform.Nop))
+}
 
 // Clean returns a cell as composed (NFC) UTF-8 without surrounding space. A cell
 // that is not valid UTF-8 is read as Windows-1252.
@@ -19,8 +27,12 @@ func Clean(cell []byte) []byte {
 	if !utf8.Valid(cell) {
 		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // every byte decodes
 	}
-	return norm.NFC.Bytes(bytes.TrimFunc(cell, isInvisible))
+	return norm.NFC.Bytes(Trim(cell))
 }
+
+// Trim takes the space off both ends of a text. That includes the zero-width kinds, one of
+// which is what a byte-order mark becomes in the middle of files that were joined.
+func Trim(text []byte) []byte { return bytes.TrimFunc(text, isInvisible) }
 
 func isInvisible(r rune) bool {
 	return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff'

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
@@ -39,7 +40,7 @@ func clusters(rows int) (columns []enginetest.Column) {
 func bothCounters(t *testing.T, table enginetest.Table, nullable bool, places ...int) (*Counter, *count.Memory) {
 	var spec schema.Spec
 	for _, j := range places {
-		spec.Columns = append(spec.Columns, schema.ColumnSpec{Name: fmt.Sprint("c", j), Type: schema.Integer, Min: fmt.Sprint(bounds[j][0]), Max: fmt.Sprint(bounds[j][1]), Nullable: nullable})
+		spec.Columns = append(spec.Columns, codec.Spec{Name: fmt.Sprint("c", j), Type: codec.Integer, Min: fmt.Sprint(bounds[j][0]), Max: fmt.Sprint(bounds[j][1]), Nullable: nullable})
 	}
 	s, err := schema.New(spec)
 	must(t, err)

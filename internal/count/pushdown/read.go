@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/message"
@@ -83,7 +84,7 @@ func (c *Counter) Settle(ctx context.Context, s *schema.Schema) (*Counter, *tabl
 		if held := b.Column(cellColumn(j)); c.Schema.Columns[j].Open {
 			r.add(cells.OfOpen(b, held), column)
 		} else {
-			r.cells, r.readings = append(r.cells, held), append(r.readings, b.F("$1", int(schema.Kept)))
+			r.cells, r.readings = append(r.cells, held), append(r.readings, b.F("$1", int(codec.Kept)))
 		}
 	}
 	tally, err := settled.freeze(ctx, r.statement(c.rows(b), r.fate(), b.F("''")), true, &schema.Binding{Schema: s})
@@ -101,7 +102,7 @@ type row struct {
 	cells, readings []sql.Expr
 }
 
-func (r *row) add(cell *cells.Cell, column *schema.Column) {
+func (r *row) add(cell *cells.Cell, column *codec.Column) {
 	held, reading := cell.Encode(column)
 	if column.Open {
 		held = cell.Open()
@@ -113,7 +114,7 @@ func (r *row) fate() sql.Expr {
 	var usable []sql.Expr
 	for j, column := range r.schema.Columns {
 		if !column.Nullable {
-			usable = append(usable, r.F("$1 < $2", r.readings[j], int(schema.Empty)))
+			usable = append(usable, r.F("$1 < $2", r.readings[j], int(codec.Empty)))
 		}
 	}
 	return r.Name(r.Case().When(r.All(usable), counted).Else(unusable))
@@ -148,7 +149,7 @@ func (r *row) statement(from sql.Relation, fate, person sql.Expr) string {
 // values are in any model anyway.
 const maxListedCodes = 1 << 12
 
-func isListed(column *schema.Column) bool {
+func isListed(column *codec.Column) bool {
 	return !column.Open && (!column.Ordered || column.Last() < maxListedCodes)
 }
 
@@ -157,7 +158,7 @@ func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding
 	if c.frozen, err = c.session.Freeze(ctx, query, costly); err != nil {
 		return nil, err
 	}
-	const readings = int(schema.Readings)
+	const readings = int(codec.Readings)
 	b := c.builder()
 	fate := b.Column("fate")
 	asked := []tally{{fate, fates}}
@@ -172,7 +173,7 @@ func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding
 	if err != nil {
 		return nil, err
 	}
-	byFate, byReading := counts[0], make([][schema.Readings]int64, len(c.Schema.Columns))
+	byFate, byReading := counts[0], make([][codec.Readings]int64, len(c.Schema.Columns))
 	for j, column := range c.Schema.Columns {
 		byCode := make([]int64, len(counts[j+1])/readings)
 		for i, rows := range counts[j+1] {

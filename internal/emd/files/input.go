@@ -9,9 +9,6 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
@@ -44,16 +41,6 @@ func open[T any](ctx context.Context, path string, read func(io.Reader) (T, erro
 	return result, err
 }
 
-// asUTF8 decodes a stream that starts with a byte-order mark, as PowerShell writes them.
-func asUTF8(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
-// ReadPlan reads a plan's file.
-func ReadPlan(ctx context.Context, path string) (*emd.Plan, error) {
-	return open(ctx, path, func(r io.Reader) (*emd.Plan, error) { return emd.ReadPlan(asUTF8(r)) })
-}
-
 // identify returns the regular file at a path, or nil.
 func identify(path string, standard *os.File) fs.FileInfo {
 	info, err := os.Stat(path)
@@ -74,19 +61,20 @@ func Aggregate(ctx context.Context, aggregator *emd.Aggregator, paths []string) 
 		if info := identify(path, os.Stdin); info != nil {
 			key := outline{info.Size(), info.ModTime().UnixNano()}
 			if isAmong(info, alike[key]) {
-				return errOption(fmt.Errorf("%s is named twice", path), "Name each file once, or its reports would count double.")
+				return message.BadOption(fmt.Errorf("%s is named twice", path), "Name each file once, or its reports would count double.")
 			}
 			alike[key] = append(alike[key], info)
 		}
 	}
 	for _, path := range paths {
-		if _, err := open(ctx, path, func(r io.Reader) (any, error) { return nil, aggregator.AddLines(ctx, asUTF8(r)) }); err != nil {
+		if _, err := open(ctx, path, func(r io.Reader) (any, error) { return nil, aggregator.AddLines(ctx, r) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func errOption(cause error, remedy string, args ...any) error {
-	return message.Mark(message.WithRemedy(cause, remedy, args...), emd.ErrOption)
+// ReadPlan reads a plan's file.
+func ReadPlan(ctx context.Context, path string) (*emd.Plan, error) {
+	return open(ctx, path, emd.ReadPlan)
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -43,16 +44,16 @@ func (f SpaceFile) Paths() []string {
 func (f SpaceFile) Load(ctx context.Context) (*Layout, error) {
 	switch {
 	case len(f.Paths()) != 1:
-		return nil, errOption(errors.New("the items need exactly one space"), "Give --schema for points, or --embeddings, --clusters or --distances for values.")
+		return nil, message.BadOption(errors.New("the items need exactly one space"), "Give --schema for points, or --embeddings, --clusters or --distances for values.")
 	case f.Schema != "":
 		return open(ctx, f.Schema, f.points)
 	case len(f.Columns) != 1:
-		return nil, errOption(errors.New("the values need one column"), "Name it with --column.")
+		return nil, message.BadOption(errors.New("the values need one column"), "Name it with --column.")
 	}
 	space, err := open(ctx, f.Paths()[0], func(r io.Reader) (*emd.Space, error) {
 		switch {
 		case f.Embeddings != "":
-			return emd.ReadEmbeddings(asUTF8(r), emd.EmbeddingOptions{MaxWords: f.MaxWords})
+			return emd.ReadEmbeddings(r, emd.EmbeddingOptions{MaxWords: f.MaxWords})
 		case f.Clusters != "":
 			return readClusters(r, f.ClusterDistance)
 		}
@@ -77,15 +78,15 @@ func NewLayout(space *emd.Space, columns []string) (*Layout, error) {
 	if len(columns) == 0 {
 		columns = usual
 	} else if len(columns) != len(usual) {
-		return nil, errOption(fmt.Errorf("the items take %s", message.Count(len(usual), "column")), "Name them with --column, in the order %s.", message.Names(usual))
+		return nil, message.BadOption(fmt.Errorf("the items take %s", message.Count(len(usual), "column")), "Name them with --column, in the order %s.", message.Names(usual))
 	}
 	// The space judges values, so the schema takes any that is not blank.
-	specs := []schema.ColumnSpec{{Name: columns[0], Type: schema.Category, Values: []string{"other"}, Other: "other"}}
+	specs := []codec.Spec{{Name: columns[0], Type: codec.Category, Values: []string{"other"}, Other: "other"}}
 	if low != high {
 		specs = nil
 		for axis, name := range columns {
 			spell := func(corner emd.Item) string { return strconv.FormatFloat(coordinates(corner)[axis], 'g', -1, 64) }
-			specs = append(specs, schema.ColumnSpec{Name: name, Type: schema.Number, Min: spell(low), Max: spell(high)})
+			specs = append(specs, codec.Spec{Name: name, Type: codec.Number, Min: spell(low), Max: spell(high)})
 		}
 	}
 	s, err := schema.New(schema.Spec{Columns: specs})
@@ -105,11 +106,7 @@ var (
 )
 
 func (f SpaceFile) points(r io.Reader) (*Layout, error) {
-	text, err := io.ReadAll(io.LimitReader(r, schema.MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	whole, err := schema.Parse(text)
+	whole, err := schema.Read(r)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +136,7 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 		build = emd.Plane
 		slices.Reverse(axes)
 	} else if !isGeographic() {
-		return nil, errOption(fmt.Errorf("the radius has a unit, but %s are not named as latitude and longitude", message.Names(l.schema.Names())),
+		return nil, message.BadOption(fmt.Errorf("the radius has a unit, but %s are not named as latitude and longitude", message.Names(l.schema.Names())),
 			"Name them lat and lon, or give the radius bare, in the columns' own units.")
 	}
 	bound := func(text string) float64 {
@@ -153,24 +150,24 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 
 // axes picks the two columns of a point: those asked for, or the only two numbers, or
 // the only latitude and longitude.
-func (f SpaceFile) axes(columns []schema.ColumnSpec) (axes []schema.ColumnSpec, err error) {
-	numbers := slices.DeleteFunc(slices.Clone(columns), func(c schema.ColumnSpec) bool { return c.ImpliedType() != schema.Number && c.Type != schema.Integer })
+func (f SpaceFile) axes(columns []codec.Spec) (axes []codec.Spec, err error) {
+	numbers := slices.DeleteFunc(slices.Clone(columns), func(c codec.Spec) bool { return c.ImpliedType() != codec.Number && c.Type != codec.Integer })
 	for _, name := range f.Columns {
-		at := slices.IndexFunc(numbers, func(c schema.ColumnSpec) bool { return c.Name == name })
+		at := slices.IndexFunc(numbers, func(c codec.Spec) bool { return c.Name == name })
 		if at < 0 {
-			return nil, errOption(fmt.Errorf("the schema has no number column %.60q", name), "Correct the name after --column.")
+			return nil, message.BadOption(fmt.Errorf("the schema has no number column %.60q", name), "Correct the name after --column.")
 		}
 		axes = append(axes, numbers[at])
 	}
 	if axes == nil {
 		if axes = numbers; len(axes) > 2 {
-			axes = slices.DeleteFunc(axes, func(c schema.ColumnSpec) bool {
+			axes = slices.DeleteFunc(axes, func(c codec.Spec) bool {
 				return !latitudeName.MatchString(c.Name) && !longitudeName.MatchString(c.Name)
 			})
 		}
 	}
 	if len(axes) != 2 {
-		return nil, errOption(errors.New("a point needs two number columns"), "List them in the schema, with `type: number`. If it has more, pick two with --column X,Y.")
+		return nil, message.BadOption(errors.New("a point needs two number columns"), "List them in the schema, with `type: number`. If it has more, pick two with --column X,Y.")
 	}
 	return axes, nil
 }
@@ -183,7 +180,7 @@ func (l *Layout) ParseItem(text string) (emd.Item, error) {
 	var point [2]float64
 	places := l.places()
 	if _, err := fmt.Sscanf(text+"\n", "%g,%g\n", &point[places[0]], &point[places[1]]); err != nil {
-		return emd.Item{}, errOption(fmt.Errorf("%.60q is not a point", text), "Write two numbers with a comma between them, in the order %s.", message.Names(l.schema.Names()))
+		return emd.Item{}, message.BadOption(fmt.Errorf("%.60q is not a point", text), "Write two numbers with a comma between them, in the order %s.", message.Names(l.schema.Names()))
 	}
 	return emd.At(point[0], point[1]), nil
 }

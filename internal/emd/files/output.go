@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moraine/moraine/emd"
-
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table/formats"
@@ -32,7 +30,7 @@ func Reserve(path string, inputs []string) (*Output, error) {
 	existing := identify(path, os.Stdout)
 	for _, input := range inputs {
 		if isAmong(existing, []fs.FileInfo{identify(input, os.Stdin)}) {
-			return nil, errOption(fmt.Errorf("%s is an input, and would be overwritten", input), "Choose another name for the output.")
+			return nil, message.BadOption(fmt.Errorf("%s is an input, and would be overwritten", input), "Choose another name for the output.")
 		}
 	}
 	o := &Output{Path: path}
@@ -40,9 +38,9 @@ func Reserve(path string, inputs []string) (*Output, error) {
 	case path == Standard:
 		return o, nil
 	case path == "":
-		return nil, errOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
+		return nil, message.BadOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
 	case strings.EqualFold(filepath.Ext(path), ".moraine"):
-		return nil, errOption(fmt.Errorf("%s has the name of a release", path), "Choose another name for the output.")
+		return nil, message.BadOption(fmt.Errorf("%s has the name of a release", path), "Choose another name for the output.")
 	}
 	file, err := safefile.Create(path)
 	if err != nil {
@@ -60,7 +58,7 @@ func Reserve(path string, inputs []string) (*Output, error) {
 // ReserveTable is Reserve for a table of at least so many rows, in the format that its name asks for.
 func ReserveTable(path string, rows int64, inputs []string) (*Output, error) {
 	if extension := strings.ToLower(filepath.Ext(path)); extension == ".png" || extension == ".svg" {
-		return nil, errOption(fmt.Errorf("cannot write %s: this output is a table", path), "See --picture.")
+		return nil, message.BadOption(fmt.Errorf("cannot write %s: this output is a table", path), "See --picture.")
 	}
 	output, err := Reserve(path, inputs)
 	if err != nil {
@@ -70,7 +68,7 @@ func ReserveTable(path string, rows int64, inputs []string) (*Output, error) {
 		err = output.Format.CheckRows(rows)
 	}
 	if err != nil {
-		return nil, message.Mark(err, emd.ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	}
 	return output, nil
 }

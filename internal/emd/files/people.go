@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
@@ -54,7 +55,7 @@ func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]
 		by, err = by.Grouped(how.User)
 	}
 	if err != nil {
-		return nil, message.Mark(err, emd.ErrOption)
+		return nil, message.Mark(err, message.ErrOption)
 	}
 	by = by.At(how.HeaderLine)
 	g := &gatherer{Layout: l, how: how, by: by, numbers: map[string]int{}, listed: map[string]emd.Item{}}
@@ -81,7 +82,7 @@ func (l *Layout) ReadPeople(ctx context.Context, path string, how Reading) ([][]
 // follow gives the output the header's order and spelling of the columns.
 func (l *Layout) follow(by *schema.Schema, binding *schema.Binding) (err error) {
 	spec, names := l.schema.Spec, slices.Clone(l.Columns)
-	spec.Columns = make([]schema.ColumnSpec, len(names))
+	spec.Columns = make([]codec.Spec, len(names))
 	for i, place := range by.PlacesIn(binding.Schema) {
 		spec.Columns[place] = l.schema.Spec.Columns[i]
 		spec.Columns[place].Name = binding.Schema.Columns[place].Name
@@ -153,7 +154,7 @@ func (g *gatherer) point(binding *schema.Binding, fields [][]byte) emd.Item {
 	for i, place := range g.bound {
 		column := g.wide.Columns[place]
 		code, reading := column.Encode(fields[binding.Fields[place]])
-		if reading >= schema.Empty {
+		if reading >= codec.Empty {
 			return emd.Item{}
 		}
 		point[g.places()[i]] = column.Value(code)
@@ -182,7 +183,7 @@ func (g *gatherer) screen(tally *table.Tally) error {
 		Problem: fmt.Sprintf("column %q: the space does not list %s of %s", g.Columns[0], message.Number(g.unlisted), message.Count(g.values, "value"))}
 	// Any text has rare words, so embeddings tolerate more.
 	tolerated := g.values / 20
-	if g.Space.Has(emd.Value(emd.UnknownWord)) {
+	if _, listed := g.listed[emd.UnknownWord]; listed {
 		tolerated, unlisted.Outcome = g.values/2, "counted as "+emd.UnknownWord
 	}
 	if !g.how.AllowDropped {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/table/formats"
 )
@@ -22,9 +22,9 @@ func (l *Layout) WriteResult(ctx context.Context, w io.Writer, format formats.Fo
 	case result.Items != nil && l.hasPoints():
 		return l.writePoints(ctx, w, format, slices.Values(result.Items), int64(len(result.Items)))
 	}
-	fields, records := []table.Field{{Name: l.Columns[0], Storage: schema.Storage{Type: schema.Category}}}, [][][]byte{}
+	fields, records := []table.Field{{Name: l.Columns[0], Storage: codec.Storage{Type: codec.Category}}}, [][][]byte{}
 	number := func(name string) table.Field {
-		return table.Field{Name: name, Storage: schema.Storage{Type: schema.Number}}
+		return table.Field{Name: name, Storage: codec.Storage{Type: codec.Number}}
 	}
 	switch result.Statistic {
 	case emd.Items:

@@ -7,10 +7,10 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // findBounds sets the bounds that are not stated.
 func (s *search) findBounds(budget privacy.Budget) error {
 	rule, widths := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}, []int{1, 4, 8}
-	if s.spec.Type == schema.Date || s.spec.Type == schema.Datetime {
+	if s.spec.Type == codec.Date || s.spec.Type == codec.Datetime {
 		rule, widths = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}, []int{1, 4, 16}
 	}
 	e, err := s.classes(rule, budget)
@@ -43,7 +43,7 @@ func (s *search) findBounds(budget privacy.Budget) error {
 	// If all the rows lie beyond the one stated bound, that is both.
 	stated := cmp.Or(s.spec.Min, s.spec.Max)
 	s.spec.Min, s.spec.Max = cmp.Or(s.spec.Min, low), cmp.Or(s.spec.Max, high)
-	if errors.Is(s.check(), schema.ErrBoundsReversed) {
+	if errors.Is(s.check(), codec.ErrBoundsReversed) {
 		s.spec.Min, s.spec.Max = stated, stated
 	}
 	return nil
@@ -66,7 +66,7 @@ func (e evidence) extent(widths []int) (first, last int) {
 }
 
 // century returns the first of the hundred years that two digits stand for: those beside a stated bound, if there is one.
-func century(spec schema.ColumnSpec) int {
+func century(spec codec.Spec) int {
 	if bound, ok := spelling.ParseISO([]byte(spec.Min)); ok {
 		return bound.Year()
 	} else if bound, ok := spelling.ParseISO([]byte(spec.Max)); ok {
@@ -76,13 +76,13 @@ func century(spec schema.ColumnSpec) int {
 }
 
 // sizeBounds spells the outer edges of two classes, counted from that of zero. Zero is always inside.
-func sizeBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
+func sizeBounds(first, last int, spec codec.Spec) (low, high string) {
 	edge := func(step int, sign string) string {
 		if step <= 0 {
 			return "0"
 		}
 		size := math.Exp2(float64(step - kind.Powers/2 + margin))
-		if spec.Type == schema.Integer || spec.Decimals != nil {
+		if spec.Type == codec.Integer || spec.Decimals != nil {
 			places := 0
 			if spec.Decimals != nil {
 				places = *spec.Decimals
@@ -102,12 +102,12 @@ func sizeBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
 	return edge(-first, "-"), edge(last, "")
 }
 
-func yearBounds(first, last int, spec schema.ColumnSpec) (low, high string) {
+func yearBounds(first, last int, spec codec.Spec) (low, high string) {
 	first, last = first-margin, last+margin
 	if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.HasShortYear() {
 		first, last = max(first, century(spec)), min(last, century(spec)+99)
 	}
-	if low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last); spec.Type == schema.Datetime {
+	if low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last); spec.Type == codec.Datetime {
 		return low + " 00:00:00", high + " 23:59:59"
 	}
 	return low, high

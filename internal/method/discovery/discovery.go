@@ -9,6 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
@@ -53,24 +54,14 @@ const (
 // Step names discovery's charges.
 const Step = "discovery"
 
-// MayNeedValues returns the number of columns that may turn out to be categories.
-func MayNeedValues(s *schema.Schema) (count int) {
-	for j, column := range s.Columns {
-		if spec := s.Spec.Columns[j]; column.Open && !column.Ordered && spec.Min+spec.Max == "" {
-			count++
-		}
-	}
-	return count
-}
-
 // A search is the discovery of one column.
 type search struct {
 	ctx     context.Context
 	curator *curator.Curator
 	schema  *schema.Schema
 	column  int
-	spec    schema.ColumnSpec // as far as it is known
-	rows    float64           // noisy, if the type was to be found
+	spec    codec.Spec // as far as it is known
+	rows    float64    // noisy, if the type was to be found
 	// mostlyMissing is set if the column may be kept without its values.
 	mostlyMissing bool
 }
@@ -93,7 +84,7 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		found := &search{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j]}
 		reason, err := found.run(shares[0], shares[1], !delta.IsZero())
 		if found.mostlyMissing && (reason == RareValues || err == errTooFewRows) {
-			found.spec = schema.ColumnSpec{Name: column.Name, Type: schema.Category, Values: []string{"other"}, Other: "other", Nullable: true}
+			found.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true}
 			reason, err = MostlyMissing, nil
 		}
 		if reason != "" {
@@ -131,9 +122,9 @@ func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (Reason, er
 		}
 	}
 	switch {
-	case s.spec.Type == schema.Category && !hasDelta:
+	case s.spec.Type == codec.Category && !hasDelta:
 		return NeedsDelta, nil
-	case s.spec.Type == schema.Category:
+	case s.spec.Type == codec.Category:
 		return s.findValues(forRest)
 	case s.spec.Min == "" || s.spec.Max == "":
 		if err := s.findBounds(forRest); err != nil {
@@ -164,7 +155,7 @@ func (s *search) findValues(budget privacy.Budget) (Reason, error) {
 		room -= len(column.Values)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
-	order = order[:min(len(order), schema.MaxValues, max(1, room/len(s.schema.Columns)))]
+	order = order[:min(len(order), codec.MaxValues, max(1, room/len(s.schema.Columns)))]
 	slices.Sort(order)
 	for _, i := range order {
 		s.spec.Values = append(s.spec.Values, values[i])
@@ -179,18 +170,18 @@ func (s *search) findValues(budget privacy.Budget) (Reason, error) {
 
 // isValue leaves out addresses: without a cap, one busy person's could pass.
 func isValue(text string, nullable bool) bool {
-	return !spelling.IsAddress(text) && text != "" && len(text) <= schema.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
+	return !spelling.IsAddress(text) && text != "" && len(text) <= codec.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
 }
 
 // check returns what is wrong with the column as far as it is known.
 func (s *search) check() error {
-	_, err := schema.New(schema.Spec{Marks: s.schema.Spec.Marks, Columns: []schema.ColumnSpec{s.spec}})
+	_, err := schema.New(schema.Spec{Marks: s.schema.Spec.Marks, Columns: []codec.Spec{s.spec}})
 	return err
 }
 
 // fitPrecision gives up a precision that was discovered, if the bounds leave no room for it.
 func (s *search) fitPrecision() {
-	if s.schema.Columns[s.column].Type == "" && (s.spec.Type == schema.Integer || s.spec.Type == schema.Number) && s.check() != nil {
-		s.spec.Type, s.spec.Decimals = schema.Number, nil
+	if s.schema.Columns[s.column].Type == "" && (s.spec.Type == codec.Integer || s.spec.Type == codec.Number) && s.check() != nil {
+		s.spec.Type, s.spec.Decimals = codec.Number, nil
 	}
 }

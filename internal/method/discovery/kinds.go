@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 const (
@@ -56,7 +56,7 @@ func (s *search) findKind(budget privacy.Budget) (Reason, error) {
 	// Cells that do not fit the type will be read as missing.
 	lost, classes := e.Counts[kind.Missing], 1.0
 	if !bounded && (text > textShare*filled || padded > 0 && date.rows == 0) {
-		s.spec.Type, s.spec.Marks = schema.Category, schema.Marks{}
+		s.spec.Type, s.spec.Marks = codec.Category, codec.Marks{}
 	} else if chosen.apply == nil {
 		return AmbiguousDates, nil
 	} else {
@@ -96,8 +96,8 @@ func (s *search) asNumber(e evidence, marks spelling.Marks) reading {
 		r.rows += e.Counts[kind.Whole]
 	}
 	r.apply = func() {
-		if s.spec.Type = schema.Number; decimals == 0 && r.rows > 0 {
-			s.spec.Type = schema.Integer
+		if s.spec.Type = codec.Number; decimals == 0 && r.rows > 0 {
+			s.spec.Type = codec.Integer
 		} else if 0 < decimals && decimals < fractions {
 			s.spec.Decimals = &decimals
 		}
@@ -131,7 +131,7 @@ func (s *search) asDate(e evidence) (r reading) {
 		return reading{rows: ambiguous}
 	}
 	r.apply = func() {
-		s.spec.Marks, s.spec.Format = schema.Marks{}, format
+		s.spec.Marks, s.spec.Format = codec.Marks{}, format
 		s.spec.Type = s.spec.ImpliedType()
 	}
 	return r

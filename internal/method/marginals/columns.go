@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
@@ -15,7 +16,7 @@ import (
 // A histogram is one column's fitted distribution. Atom i spreads masses[i] rows
 // evenly from starts[i] up to the next start.
 type histogram struct {
-	domain    schema.Domain
+	domain    codec.Domain
 	starts    []uint64
 	masses    []float64
 	deviation float64 // of the noise in an atom's mass
@@ -47,7 +48,7 @@ type question struct {
 }
 
 // isFlat reports whether a column is best counted code by code.
-func isFlat(domain schema.Domain) bool { return !domain.Ordered || domain.Top < 128 }
+func isFlat(domain codec.Domain) bool { return !domain.Ordered || domain.Top < 128 }
 
 // measureColumns learns all columns in the same few passes. The number of rows is
 // the mean of all the tables' totals, each weighted by its precision.
@@ -95,7 +96,7 @@ func measureColumns(ctx context.Context, c *curator.Curator, s *schema.Schema, b
 // A flatLearner counts every code once.
 type flatLearner struct {
 	column int
-	domain schema.Domain
+	domain codec.Domain
 	budget privacy.Budget
 	counts curator.Table
 }

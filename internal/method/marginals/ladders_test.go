@@ -6,13 +6,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/numeric/vector"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 func TestOrderedRungs(t *testing.T) {
 	h := &histogram{
-		domain: schema.Domain{Top: 99, Ordered: true, Nullable: true},
+		domain: codec.Domain{Top: 99, Ordered: true, Nullable: true},
 		starts: []uint64{0, 1, 10, 20, 30, 100}, masses: []float64{900, 50, 45, 3, 2, 70},
 	}
 	// The zeros and the missing values come first, and the light tail stays whole.
@@ -63,7 +63,7 @@ func TestTaperPullsInATailButNotABackground(t *testing.T) {
 		"a few rows, and noise": {[]float64{15, 1, 0.01, 2, 0.01, 4, 0.01, 3}, 0, 0.5},
 		"a real background":     {[]float64{20, 20, 20, 20, 20, 20, 20, 20}, 80, 80},
 	} {
-		h := &histogram{domain: schema.Domain{Top: 8999, Ordered: true}, starts: []uint64{0, 500}, masses: slices.Concat([]float64{3000, 2000}, c.tail)}
+		h := &histogram{domain: codec.Domain{Top: 8999, Ordered: true}, starts: []uint64{0, 500}, masses: slices.Concat([]float64{3000, 2000}, c.tail)}
 		for i := range c.tail {
 			h.starts = append(h.starts, uint64(1000*(i+1)))
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -62,7 +63,7 @@ func newPlan(s *schema.Schema, budget privacy.Budget) (*plan, error) {
 }
 
 // columnWeight gives more to columns with more to learn.
-func columnWeight(domain schema.Domain) int {
+func columnWeight(domain codec.Domain) int {
 	if isFlat(domain) {
 		return int(100 * math.Sqrt(float64(min(domain.Last()+1, 100))))
 	}

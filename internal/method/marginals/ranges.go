@@ -5,10 +5,10 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -46,9 +46,9 @@ type survey struct {
 	counts []float64 // NaN where of no use
 }
 
-func newRangeLearner(index int, column *schema.Column, budget privacy.Budget) *rangeLearner {
+func newRangeLearner(index int, column *codec.Column, budget privacy.Budget) *rangeLearner {
 	r := &rangeLearner{column: index, alone: []uint64{0, column.Top, column.Last()}}
-	if zero, reading := column.Encode([]byte("0")); reading == schema.Kept {
+	if zero, reading := column.Encode([]byte("0")); reading == codec.Kept {
 		r.alone = append(r.alone, zero)
 	}
 	r.domain, r.budgets = column.Domain, budget.Split(append(slices.Repeat([]int{100}, rangePasses), scanPercent)...)

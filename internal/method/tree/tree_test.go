@@ -7,13 +7,13 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
-var wide = schema.Domain{Top: 1<<40 - 1, Ordered: true}
+var wide = codec.Domain{Top: 1<<40 - 1, Ordered: true}
 
 // Where nothing is clipped, the two passes must solve the weighted least squares.
 func TestEstimateIsLeastSquares(t *testing.T) {
@@ -67,7 +67,7 @@ func TestEstimateClearsFaintAndNegativeCells(t *testing.T) {
 }
 
 func TestRefineFollowsTheProfile(t *testing.T) {
-	domain := schema.Domain{Top: 1023, Ordered: true}
+	domain := codec.Domain{Top: 1023, Ordered: true}
 	profile, _ := measure.NewProfile(measure.Pieces{Starts: []uint64{0, 512}, Weights: []float64{7, 1}}, domain)
 	shape := partition.NewTree(partition.OfColumn(0, domain))
 	refine(shape, []float64{80}, []*measure.Profile{profile}, 6, jointCells)
@@ -82,7 +82,7 @@ func TestRefineFollowsTheProfile(t *testing.T) {
 // than it may have.
 func TestAFullTreeIsRefinedEvenly(t *testing.T) {
 	peaked, _ := measure.NewProfile(measure.Pieces{Starts: []uint64{0, 1}, Weights: []float64{1, 1e-9}}, wide)
-	shape := partition.NewTree(partition.New([]schema.Domain{wide, wide}))
+	shape := partition.NewTree(partition.New([]codec.Domain{wide, wide}))
 	refine(shape, []float64{1e9}, []*measure.Profile{measure.Uniform(wide), peaked}, 1, jointCells)
 	var leaves [2]float64
 	shape.VisitLeaves(func(at *partition.Cursor) { leaves[at.Range(0).Low>>39]++ })

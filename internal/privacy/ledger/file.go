@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -83,8 +82,8 @@ func IsAt(path string) bool {
 		return false
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, int64(len(byteOrderMark+Magic))))
-	return bytes.HasPrefix(bytes.TrimPrefix(start, []byte(byteOrderMark)), []byte(Magic))
+	_, isLedger := versionIn(file)
+	return isLedger
 }
 
 // read also returns the text that it took in.

@@ -1,13 +1,16 @@
 package ledger
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 )
 
@@ -16,9 +19,6 @@ const Format = 1
 
 // Magic starts every ledger.
 const Magic = "moraine-ledger "
-
-// byteOrderMark is what an editor may put before it.
-const byteOrderMark = "\ufeff"
 
 // maxBytes is room for over a hundred thousand charges.
 const maxBytes = 16 << 20
@@ -47,11 +47,17 @@ func decode(text []byte, into any, keys ...string) error {
 	return json.Unmarshal(text, into)
 }
 
+// versionIn reads a ledger's first line.
+func versionIn(file io.Reader) (version string, isLedger bool) {
+	const longestLine = 200
+	line, _ := bufio.NewReader(io.LimitReader(spelling.Decode(file), longestLine)).ReadString('\n')
+	return strings.CutPrefix(line, Magic)
+}
+
 // parse also returns the length of the text that it took in. It leaves a last charge that was
 // cut off as it was written: its run drew no noise, as that waits for the whole line to be on disk.
 func parse(text []byte) (_ *Book, length int, _ error) {
-	first, _, _ := bytes.Cut(bytes.TrimPrefix(text, []byte(byteOrderMark)), []byte("\n"))
-	version, isLedger := strings.CutPrefix(string(first), Magic)
+	version, isLedger := versionIn(bytes.NewReader(text))
 	if !isLedger || len(text) > maxBytes {
 		return nil, 0, message.WithRemedy(errors.New("this is not a Moraine ledger"), "`moraine ledger init` makes one.")
 	}

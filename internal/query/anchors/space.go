@@ -9,12 +9,12 @@ package anchors
 import (
 	"math"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // A Space is the domains of a table's columns.
-type Space []schema.Domain
+type Space []codec.Domain
 
 // Gap returns the distance between two codes of one column.
 func (s Space) Gap(column int, a, b uint64) float64 {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/testkit/gridtest"
 )
 
@@ -58,9 +58,9 @@ func TestSumsOfTablesMatchCountsOfRows(t *testing.T) {
 }
 
 func TestBadLaddersAndGrids(t *testing.T) {
-	ordered, category := schema.Domain{Top: 3, Ordered: true}, schema.Domain{Top: 1}
+	ordered, category := codec.Domain{Top: 3, Ordered: true}, codec.Domain{Top: 1}
 	for name, c := range map[string]struct {
-		domain schema.Domain
+		domain codec.Domain
 		rungs  grid.Rungs
 	}{
 		"no rungs":        {ordered, grid.Rungs{}},

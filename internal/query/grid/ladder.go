@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 // Limits on a ladder, which let a bin's number fit in 16 bits.
@@ -35,7 +35,7 @@ type Ladder struct {
 var errLadder = errors.New("a column's bins do not fit its codes")
 
 // NewLadder checks rungs against the column that they describe.
-func NewLadder(column int, domain schema.Domain, rungs Rungs) (*Ladder, error) {
+func NewLadder(column int, domain codec.Domain, rungs Rungs) (*Ladder, error) {
 	if len(rungs.Starts) == 0 || len(rungs.Starts) > MaxRungs || len(rungs.Starts[0]) != 1 || !orderFits(rungs.Order, domain) {
 		return nil, errLadder
 	}
@@ -61,7 +61,7 @@ func NewLadder(column int, domain schema.Domain, rungs Rungs) (*Ladder, error) {
 	return l, nil
 }
 
-func orderFits(order []uint32, domain schema.Domain) bool {
+func orderFits(order []uint32, domain codec.Domain) bool {
 	if domain.Ordered {
 		return len(order) == 0
 	}

@@ -4,12 +4,12 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 // limbed returns a lopsided tree, in which some cuts are skipped and some cells are atoms.
 func limbed(t *testing.T) *Tree {
-	tree := NewTree(New([]schema.Domain{{Top: 2}, {Top: 700, Ordered: true, Nullable: true}, {Top: 40, Ordered: true}}))
+	tree := NewTree(New([]codec.Domain{{Top: 2}, {Top: 700, Ordered: true, Nullable: true}, {Top: 40, Ordered: true}}))
 	for tree.Len() < 2*leastLimbedNodes {
 		var some []Node
 		for _, leaf := range tree.Leaves() {

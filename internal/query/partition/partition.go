@@ -12,7 +12,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 // A Partition is the order in which cells are cut.
@@ -25,7 +25,7 @@ type Partition struct {
 // An Axis is one of the columns that a partition cuts.
 type Axis struct {
 	Column int // in the table
-	schema.Domain
+	codec.Domain
 	// A shifted axis has its codes spread over [offset, offset+½) instead of [0, 1).
 	shifted bool
 	offset  uint64
@@ -41,7 +41,7 @@ type Step struct {
 const Presence = -1
 
 // New returns the partition of all the columns.
-func New(domains []schema.Domain) *Partition {
+func New(domains []codec.Domain) *Partition {
 	axes := make([]Axis, len(domains))
 	for column, domain := range domains {
 		axes[column] = Axis{Column: column, Domain: domain}
@@ -52,7 +52,7 @@ func New(domains []schema.Domain) *Partition {
 // Shifted returns the partition of all the columns, with each ordered one moved by
 // its offset, in units of 2^-64 of its range. At random offsets, a small cluster is
 // unlikely to lie on many cuts at once.
-func Shifted(domains []schema.Domain, offsets []uint64) *Partition {
+func Shifted(domains []codec.Domain, offsets []uint64) *Partition {
 	axes := New(domains).axes
 	for i := range axes {
 		if axes[i].Ordered && axes[i].Top > 0 {
@@ -68,7 +68,7 @@ func Shifted(domains []schema.Domain, offsets []uint64) *Partition {
 func (p *Partition) Offsets() []uint64 { return slices.Clone(p.offsets) }
 
 // OfColumn returns the partition of one column alone.
-func OfColumn(column int, domain schema.Domain) *Partition {
+func OfColumn(column int, domain codec.Domain) *Partition {
 	return over([]Axis{{Column: column, Domain: domain}})
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 func splitFully(t *Tree) {
@@ -17,10 +17,10 @@ func splitFully(t *Tree) {
 
 func TestAFullTreeHasOneLeafForEachCode(t *testing.T) {
 	for top := range uint64(70) {
-		for _, domain := range []schema.Domain{{Top: top}, {Top: top, Nullable: true}, {Top: top, Ordered: true, Nullable: true}} {
+		for _, domain := range []codec.Domain{{Top: top}, {Top: top, Nullable: true}, {Top: top, Ordered: true, Nullable: true}} {
 			tree := NewTree(OfColumn(0, domain))
 			if top%3 == 0 {
-				tree = NewTree(Shifted([]schema.Domain{domain}, []uint64{top * 0x9e3779b97f4a7c15}))
+				tree = NewTree(Shifted([]codec.Domain{domain}, []uint64{top * 0x9e3779b97f4a7c15}))
 			}
 			splitFully(tree)
 			var next uint64
@@ -39,7 +39,7 @@ func TestAFullTreeHasOneLeafForEachCode(t *testing.T) {
 
 // Stored releases depend on this order.
 func TestOrderOfCuts(t *testing.T) {
-	tree := NewTree(New([]schema.Domain{{Top: 2}, {Top: 0}, {Top: 9, Ordered: true, Nullable: true}}))
+	tree := NewTree(New([]codec.Domain{{Top: 2}, {Top: 0}, {Top: 9, Ordered: true, Nullable: true}}))
 	var got [][2]uint64
 	for at := tree.Cursor(); at.Split(); at.Enter(at.Cut(), Left) {
 		got = append(got, [2]uint64{uint64(at.Cut().Axis()), at.Cut().First()})
@@ -51,14 +51,14 @@ func TestOrderOfCuts(t *testing.T) {
 
 func TestAShiftMovesTheFirstCut(t *testing.T) {
 	for offset, want := range map[uint64]uint64{0: 500, 1 << 62: 750, 1 << 63: 500, 3 << 62: 250, math.MaxUint64: 1} {
-		if got := NewTree(Shifted([]schema.Domain{{Top: 999, Ordered: true}}, []uint64{offset})).Cursor().Cut().First(); got != want {
+		if got := NewTree(Shifted([]codec.Domain{{Top: 999, Ordered: true}}, []uint64{offset})).Cursor().Cut().First(); got != want {
 			t.Errorf("offset %x: the first cut is at %d, want %d", offset, got, want)
 		}
 	}
 }
 
 func TestNothingWrapsInTheWidestColumns(t *testing.T) {
-	for _, domain := range []schema.Domain{{Top: math.MaxUint64, Ordered: true}, {Top: math.MaxUint64 - 1, Ordered: true, Nullable: true}} {
+	for _, domain := range []codec.Domain{{Top: math.MaxUint64, Ordered: true}, {Top: math.MaxUint64 - 1, Ordered: true, Nullable: true}} {
 		for _, code := range []uint64{0, 1, 1 << 63, math.MaxUint64 - 1, math.MaxUint64} {
 			at := NewTree(OfColumn(0, domain)).Cursor()
 			for at.Split() {

@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 	"github.com/moraine/moraine/internal/testkit/stattest"
@@ -49,7 +49,7 @@ func epsilon(t *testing.T, text string) privacy.Budget {
 	return privacy.Budget{Epsilon: e}
 }
 
-var line = partition.OfColumn(0, schema.Domain{Top: math.MaxUint64, Ordered: true})
+var line = partition.OfColumn(0, codec.Domain{Top: math.MaxUint64, Ordered: true})
 
 func TestOverspendingIsRefusedBeforeCounting(t *testing.T) {
 	counter := &heap{rows: 5}

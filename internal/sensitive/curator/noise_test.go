@@ -6,13 +6,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/noise"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
 	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 	"github.com/moraine/moraine/internal/testkit/stattest"
@@ -58,7 +58,7 @@ func halvings(t *testing.T, columns, rungs int) (ladders grid.Ladders) {
 		shape.Starts = append(shape.Starts, starts)
 	}
 	for column := range columns {
-		ladder, err := grid.NewLadder(column, schema.Domain{Top: 1<<rungs - 1, Ordered: true}, shape)
+		ladder, err := grid.NewLadder(column, codec.Domain{Top: 1<<rungs - 1, Ordered: true}, shape)
 		if err != nil {
 			t.Fatal(err)
 		}

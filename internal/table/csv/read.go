@@ -31,7 +31,7 @@ func Visit(ctx context.Context, input io.Reader, s *schema.Schema, sealed bool, 
 		return nil, nil, err
 	}
 	// A lone name shows no separator. It is not the comma if the numbers use that.
-	if binding.Width == 1 && binding.Schema.MarksUseComma() {
+	if binding.Width == 1 && binding.Schema.Columns[0].UsesComma() {
 		header.separator = ';'
 	}
 	rows, tally, err := code(ctx, head.chunks(header), binding, visit)

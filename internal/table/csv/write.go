@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -22,7 +23,7 @@ type Writer struct {
 
 // A speller writes one column's cells.
 type speller struct {
-	column *schema.Column
+	column *codec.Column
 	// cells holds every code's text, for a column with few enough codes.
 	cells [][]byte
 	// short holds them too, if they all fit.

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -50,7 +51,7 @@ func (f Format) CheckRows(rows int64) error {
 }
 
 // AppendCell spells a code as the format's Writer takes it.
-func (f Format) AppendCell(dst []byte, column *schema.Column, code uint64) []byte {
+func (f Format) AppendCell(dst []byte, column *codec.Column, code uint64) []byte {
 	if f.typesTimes() {
 		return column.AppendTyped(dst, code)
 	}

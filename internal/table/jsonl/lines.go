@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -59,8 +60,7 @@ func (b *batch) objects(yield func(line int64, ok bool) bool) {
 	for text := range bytes.SplitSeq(b.text, []byte("\n")) {
 		line++
 		fits, ok := len(text) <= table.MaxRecordBytes, false
-		// Files that were joined have a byte-order mark on any line.
-		if text = skipSpace(bytes.TrimPrefix(text, []byte("\ufeff"))); fits && len(text) == 0 {
+		if text = spelling.Trim(text); fits && len(text) == 0 {
 			continue
 		}
 		if b.members, ok = parseObject(b.members[:0], text); !yield(line, ok && fits) {

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -21,7 +21,7 @@ func NewWriter(output io.Writer, fields []table.Field) table.Writer {
 	w, before := &writer{output: bufio.NewWriterSize(output, 1<<16)}, "{"
 	for _, field := range fields {
 		w.keys, before = append(w.keys, append(appendString([]byte(before), []byte(field.Name)), ':')), ","
-		w.bare = append(w.bare, field.Boolean || field.Type == schema.Integer || field.Type == schema.Number)
+		w.bare = append(w.bare, field.Boolean || field.Type == codec.Integer || field.Type == codec.Number)
 	}
 	return w
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // writtenCodec is the default of most writers. Zstd would cost more than all of writing CSV.
@@ -21,8 +21,8 @@ const writtenCodec = format.Snappy
 
 // An encoder turns one column's codes into pages.
 type encoder struct {
-	*schema.Column
-	storage schema.Storage
+	*codec.Column
+	storage codec.Storage
 	// dictionary, if there is one, lists all the column's values, so a code is its own place.
 	dictionary *pages
 }
@@ -50,7 +50,7 @@ type workbench struct {
 // rowsPerEntry is how many rows a dictionary must serve for each of its entries to pay.
 const rowsPerEntry = 4
 
-func newEncoder(column *schema.Column, groupRows int64) *encoder {
+func newEncoder(column *codec.Column, groupRows int64) *encoder {
 	e := &encoder{Column: column, storage: column.Storage()}
 	if e.storage.Boolean || column.Top >= uint64(groupRows/rowsPerEntry) {
 		return e
@@ -132,7 +132,7 @@ func (e *encoder) appendPlain(dst []byte, codes []uint64) (_ []byte, ok bool) {
 				dst[len(dst)-1] |= 1 << (i % 8)
 			}
 		}
-	case storage.Type == schema.Integer:
+	case storage.Type == codec.Integer:
 		for _, code := range codes {
 			dst = little.AppendUint64(dst, uint64(e.Units(code)))
 		}
@@ -140,7 +140,7 @@ func (e *encoder) appendPlain(dst []byte, codes []uint64) (_ []byte, ok bool) {
 		for _, code := range codes {
 			dst = appendDecimal(dst, e.Units(code))
 		}
-	case storage.Type == schema.Number:
+	case storage.Type == codec.Number:
 		for _, code := range codes {
 			value, ok := e.Float(code)
 			if !ok {
@@ -148,11 +148,11 @@ func (e *encoder) appendPlain(dst []byte, codes []uint64) (_ []byte, ok bool) {
 			}
 			dst = little.AppendUint64(dst, math.Float64bits(value))
 		}
-	case storage.Type == schema.Date:
+	case storage.Type == codec.Date:
 		for _, code := range codes {
 			dst = little.AppendUint32(dst, uint32(e.Units(code)))
 		}
-	case storage.Type == schema.Datetime:
+	case storage.Type == codec.Datetime:
 		_, unit := timestampUnit(*storage)
 		fits := func(code uint64) bool {
 			_, fit := spelling.MomentAt(e.Units(code), storage.Unit).Units(unit)

@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -166,7 +167,7 @@ func TestWritingHoldsOneRowGroup(t *testing.T) {
 	var content bytes.Buffer
 	fields := make([]table.Field, 64)
 	for j := range fields {
-		fields[j] = table.Field{Name: fmt.Sprint("c", j), Storage: schema.Storage{Boolean: true}}
+		fields[j] = table.Field{Name: fmt.Sprint("c", j), Storage: codec.Storage{Boolean: true}}
 	}
 	w, nulls := NewWriter(&content, fields), make([][]byte, len(fields))
 	for range cellsPerGroup/len(fields) + 1 {

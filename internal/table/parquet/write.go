@@ -9,9 +9,9 @@ import (
 
 	library "github.com/parquet-go/parquet-go"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -52,13 +52,13 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []library.Field { return g.fields }
 
-func columnFor(storage schema.Storage) (library.Node, parser) {
+func columnFor(storage codec.Storage) (library.Node, parser) {
 	switch {
 	case storage.Boolean:
 		return library.Leaf(library.BooleanType), func(cell []byte) (library.Value, bool) {
 			return library.BooleanValue(string(cell) == "true"), true
 		}
-	case storage.Type == schema.Integer:
+	case storage.Type == codec.Integer:
 		return library.Int(64), func(cell []byte) (library.Value, bool) {
 			value, err := strconv.ParseInt(string(cell), 10, 64)
 			return library.Int64Value(value), err == nil
@@ -69,17 +69,17 @@ func columnFor(storage schema.Storage) (library.Node, parser) {
 			units, fit := spelling.Number(cell, spelling.Marks{Decimal: '.'}, -storage.Decimals)
 			return library.FixedLenByteArrayValue(appendDecimal(make([]byte, 0, width), units)), fit == spelling.Exact
 		}
-	case storage.Type == schema.Number:
+	case storage.Type == codec.Number:
 		return library.Leaf(library.DoubleType), func(cell []byte) (library.Value, bool) {
 			value, err := strconv.ParseFloat(string(cell), 64)
 			return library.DoubleValue(value), err == nil
 		}
-	case storage.Type == schema.Date:
+	case storage.Type == codec.Date:
 		return library.Date(), func(cell []byte) (library.Value, bool) {
 			days, ok := parseTime(cell, spelling.Day)
 			return library.Int32Value(int32(days)), ok
 		}
-	case storage.Type == schema.Datetime:
+	case storage.Type == codec.Datetime:
 		name, unit := timestampUnit(storage)
 		return library.TimestampAdjusted(name, storage.Zoned), func(cell []byte) (library.Value, bool) {
 			units, ok := parseTime(cell, unit)
@@ -93,7 +93,7 @@ func appendDecimal(dst []byte, units int64) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(units>>63)), uint64(units))
 }
 
-func timestampUnit(storage schema.Storage) (library.TimeUnit, time.Duration) {
+func timestampUnit(storage codec.Storage) (library.TimeUnit, time.Duration) {
 	if 0 < storage.Unit && storage.Unit < time.Microsecond {
 		return library.Nanosecond, time.Nanosecond
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -53,7 +53,7 @@ func NewWriter(output io.Writer, fields []table.Field) (table.Writer, error) {
 		// Too narrow a column would show a date as ####.
 		const leastWidth, timeWidth, mostWidth = 12, 24, 60
 		width := min(max(leastWidth, utf8.RuneCountInString(field.Name)+2), mostWidth)
-		if field.Type == schema.Datetime {
+		if field.Type == codec.Datetime {
 			width = max(width, timeWidth)
 		}
 		fmt.Fprintf(w.sheet, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, j+1, width)
@@ -94,18 +94,18 @@ func (w *writer) Write(cells [][]byte) error {
 
 // appendValue goes on from a cell's reference. What a spreadsheet would round or misdate
 // is written as text.
-func appendValue(xml, cell []byte, storage schema.Storage) []byte {
+func appendValue(xml, cell []byte, storage codec.Storage) []byte {
 	switch {
 	case len(cell) == 0:
 	case storage.Boolean && string(cell) == "true":
 		return append(xml, `" t="b"><v>1</v>`...)
 	case storage.Boolean:
 		return append(xml, `" t="b"><v>0</v>`...)
-	case storage.Type == schema.Integer || storage.Type == schema.Number:
-		if storage.Type == schema.Number && !storage.Exact || fitsFloat(cell) {
+	case storage.Type == codec.Integer || storage.Type == codec.Number:
+		if storage.Type == codec.Number && !storage.Exact || fitsFloat(cell) {
 			return append(append(append(xml, `"><v>`...), cell...), "</v>"...)
 		}
-	case storage.Type == schema.Date || storage.Type == schema.Datetime:
+	case storage.Type == codec.Date || storage.Type == codec.Datetime:
 		at, ok := spelling.ParseISO(cell)
 		if days := spelling.Excel.Number(at); ok && days >= spelling.FirstExcelDay && at.Nanos%int32(time.Millisecond) == 0 {
 			xml = append(append(append(xml, `" s="`...), timeStyle(storage)), `"><v>`...)
@@ -117,16 +117,16 @@ func appendValue(xml, cell []byte, storage schema.Storage) []byte {
 }
 
 func fitsFloat(cell []byte) bool {
-	if len(cell) <= schema.FloatDigits {
+	if len(cell) <= codec.FloatDigits {
 		return true
 	}
 	number, ok := spelling.ParseDecimal(cell, spelling.Marks{Decimal: '.'}, nil)
-	return ok && len(bytes.TrimRight(number.Digits, "0")) <= schema.FloatDigits
+	return ok && len(bytes.TrimRight(number.Digits, "0")) <= codec.FloatDigits
 }
 
-func timeStyle(storage schema.Storage) byte {
+func timeStyle(storage codec.Storage) byte {
 	switch {
-	case storage.Type == schema.Date:
+	case storage.Type == codec.Date:
 		return dateStyle
 	case storage.Unit < time.Second:
 		return millisecondStyle

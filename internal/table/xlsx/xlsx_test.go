@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 )
@@ -183,7 +184,7 @@ func FuzzTextStaysText(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		text = strings.ToValidUTF8(text[:min(len(text), schema.MaxTextBytes)], "")
+		text = strings.ToValidUTF8(text[:min(len(text), codec.MaxTextBytes)], "")
 		var content bytes.Buffer
 		w, _ := NewWriter(&content, []table.Field{{Name: "x"}})
 		if err := errors.Join(w.Write([][]byte{[]byte(text)}), w.Close()); err != nil {

@@ -5,13 +5,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 // Domain returns the domain of a column of Ladders. Every other one is a category.
-func Domain(column, codes int) schema.Domain {
-	return schema.Domain{Top: uint64(codes - 1), Ordered: column%2 == 0}
+func Domain(column, codes int) codec.Domain {
+	return codec.Domain{Top: uint64(codes - 1), Ordered: column%2 == 0}
 }
 
 // Ladders returns ladders with uneven rungs, whose top has a bin for every code.

@@ -3,14 +3,14 @@ package cells
 import (
 	"strings"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // category tries the text as it is, then cleaned, then folded. Each try sees NULL if an
 // earlier one succeeded, and so costs the usual cell next to nothing.
-func (c *Cell) category(rule schema.CategoryRule, nullable bool) (code, reading sql.Expr) {
+func (c *Cell) category(rule codec.CategoryRule, nullable bool) (code, reading sql.Expr) {
 	asItIs := c.Name(c.Lookup(c.text(), rule.Listed))
 	cleaned := c.clean(c.Let("CASE WHEN $1 IS NULL THEN $2 END", asItIs, c.text()))
 	listed := c.Let("COALESCE($1, $2)", asItIs, c.Lookup(cleaned, rule.Listed))
@@ -18,14 +18,14 @@ func (c *Cell) category(rule schema.CategoryRule, nullable bool) (code, reading 
 	folded := c.folded(c.Let("CASE WHEN $1 IS NULL AND NOT $2 THEN $3 END", listed, missing, cleaned), rule.Folded)
 	found := c.Let("COALESCE($1, $2)", listed, c.Lookup(folded, rule.Folded))
 
-	empty, unlisted := missing, schema.Unreadable
+	empty, unlisted := missing, codec.Unreadable
 	if rule.Pools {
-		if unlisted = schema.Pooled; !nullable {
+		if unlisted = codec.Pooled; !nullable {
 			empty = c.F("COALESCE($1, '') = ''", cleaned)
 		}
 	}
-	reading = c.Name(c.Case().When(c.F("$1 IS NOT NULL", found), int(schema.Kept)).When(empty, int(schema.Empty)).Else(int(unlisted)))
-	return c.F("CASE WHEN $1 = $2 THEN $3 ELSE $4 END", reading, int(schema.Pooled), int64(rule.Other), found), reading
+	reading = c.Name(c.Case().When(c.F("$1 IS NOT NULL", found), int(codec.Kept)).When(empty, int(codec.Empty)).Else(int(unlisted)))
+	return c.F("CASE WHEN $1 = $2 THEN $3 ELSE $4 END", reading, int(codec.Pooled), int64(rule.Other), found), reading
 }
 
 // folded is spelling.FoldValue, for any text that folds to one of the keys. So it need only

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
@@ -29,7 +29,7 @@ type Cell struct {
 }
 
 // maxBytes bounds the text that is looked into, and so what the engines' functions allocate.
-const maxBytes = 4 * schema.MaxTextBytes
+const maxBytes = 4 * codec.MaxTextBytes
 
 // Of returns the cell in a column of the table.
 func Of(b *sql.Builder, column sql.Column, style spelling.Style) *Cell {
@@ -70,7 +70,7 @@ func (c *Cell) isOneOf(cleaned sql.Expr, words ...string) sql.Expr {
 
 // Open returns the text that is kept of an open column's cell.
 func (c *Cell) Open() sql.Expr {
-	return c.Let("CASE WHEN octet_length($1) > $2 THEN $3 ELSE COALESCE($1, '') END", c.cleaned(), schema.MaxTextBytes, schema.Overlong)
+	return c.Let("CASE WHEN octet_length($1) > $2 THEN $3 ELSE COALESCE($1, '') END", c.cleaned(), codec.MaxTextBytes, codec.Overlong)
 }
 
 // Person returns the id in a cell of the user column, or NULL, as table.PersonIn does.
@@ -81,41 +81,41 @@ func (c *Cell) Person() sql.Expr {
 		When(c.Matches(id, "-?[0-9]+[.,](?:0{1,2}|0{4,})"), c.Replaced(id, "[.,]0+", "")).Else(id))
 }
 
-// Encode returns the cell's code, as Domain.Signed gives it, and its schema.Reading. A cell without
+// Encode returns the cell's code, as Domain.Signed gives it, and its codec.Reading. A cell without
 // a value has the last code. An open column has no codes, and its cells are Kept if they could be values.
-func (c *Cell) Encode(column *schema.Column) (code, reading sql.Expr) {
+func (c *Cell) Encode(column *codec.Column) (code, reading sql.Expr) {
 	rule := column.Rule()
-	open, isOpen := rule.(schema.OpenRule)
+	open, isOpen := rule.(codec.OpenRule)
 	switch {
 	case !isOpen:
 		code, reading = c.encode(rule, column.Domain)
 		return c.Let("COALESCE($1, $2)", code, column.Signed(column.Last())), reading
 	case open.StandIn != nil:
 		_, reading = c.encode(open.StandIn, column.Domain)
-		return code, c.Let("CASE WHEN $1 >= $2 THEN $1 ELSE $3 END", reading, int(schema.Empty), int(schema.Kept))
+		return code, c.Let("CASE WHEN $1 >= $2 THEN $1 ELSE $3 END", reading, int(codec.Empty), int(codec.Kept))
 	case open.NeverMissing:
-		return code, c.Name(c.Case().When(c.isOneOf(c.cleaned(), spelling.MissingWords...), int(schema.Empty)).Else(int(schema.Kept)))
+		return code, c.Name(c.Case().When(c.isOneOf(c.cleaned(), spelling.MissingWords...), int(codec.Empty)).Else(int(codec.Kept)))
 	}
-	return code, c.F("$1", int(schema.Kept))
+	return code, c.F("$1", int(codec.Kept))
 }
 
 // encode gives NULL for the code of a cell without a value.
-func (c *Cell) encode(rule schema.Rule, domain schema.Domain) (code, reading sql.Expr) {
+func (c *Cell) encode(rule codec.Rule, domain codec.Domain) (code, reading sql.Expr) {
 	switch rule := rule.(type) {
-	case schema.NumberRule:
+	case codec.NumberRule:
 		units, rounded := c.number(rule)
 		if !rule.Integer {
 			rounded = c.F("FALSE")
 		}
 		return c.ordered(units, rounded, rule.Span, domain)
-	case schema.TimeRule:
+	case codec.TimeRule:
 		return c.ordered(c.time(rule), c.F("FALSE"), rule.Span, domain)
 	}
-	return c.category(rule.(schema.CategoryRule), domain.Nullable)
+	return c.category(rule.(codec.CategoryRule), domain.Nullable)
 }
 
 // ordered codes a whole number of units, of any numeric type, that is NULL if there is no value.
-func (c *Cell) ordered(units, rounded sql.Expr, span schema.Span, domain schema.Domain) (code, reading sql.Expr) {
+func (c *Cell) ordered(units, rounded sql.Expr, span codec.Span, domain codec.Domain) (code, reading sql.Expr) {
 	within := c.F("CASE WHEN $1 < $2 THEN $2 WHEN $1 > $3 THEN $3 ELSE CAST($1 AS BIGINT) END", units, span.Low, span.High)
 	// The constant wraps as the codes do. Only if it is 2^63 does it not fit, and then its negative does.
 	if origin := span.Low - domain.Signed(0); origin == math.MinInt64 && span.Low == 0 {
@@ -124,7 +124,7 @@ func (c *Cell) ordered(units, rounded sql.Expr, span schema.Span, domain schema.
 		code = c.F("$1 - $2", within, origin)
 	}
 	if span.Crowded {
-		code = c.F("$1 - CASE WHEN $2 > $3 THEN 1 ELSE 0 END", code, within, schema.SharedValue)
+		code = c.F("$1 - CASE WHEN $2 > $3 THEN 1 ELSE 0 END", code, within, codec.SharedValue)
 	}
 	empty := c.F("$1 IS NULL", c.value)
 	switch c.kind {
@@ -133,8 +133,8 @@ func (c *Cell) ordered(units, rounded sql.Expr, span schema.Span, domain schema.
 	case sql.Decimal, sql.Float32, sql.Float64:
 		empty = c.F("COALESCE($1 = 'NaN', TRUE)", c.Text(c.value))
 	}
-	withoutValue := c.Case().When(empty, int(schema.Empty)).Else(int(schema.Unreadable))
+	withoutValue := c.Case().When(empty, int(codec.Empty)).Else(int(codec.Unreadable))
 	return code, c.Name(c.Case().When(c.F("$1 IS NULL", units), withoutValue).
-		When(c.F("$1 NOT BETWEEN $2 AND $3", units, span.Low, span.High), int(schema.Clamped)).
-		When(rounded, int(schema.Rounded)).Else(int(schema.Kept)))
+		When(c.F("$1 NOT BETWEEN $2 AND $3", units, span.Low, span.High), int(codec.Clamped)).
+		When(rounded, int(codec.Rounded)).Else(int(codec.Kept)))
 }

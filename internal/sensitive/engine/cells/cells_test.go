@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
@@ -95,7 +96,7 @@ func (tr trial) compareCodes(t *testing.T, field int, specs ...string) {
 			code, reading := column.Encode(cell)
 			if column.Open {
 				code = 0
-			} else if reading >= schema.Empty {
+			} else if reading >= codec.Empty {
 				code = column.Last()
 			}
 			return fmt.Sprintf("%d|%d", column.Signed(code), reading)
@@ -142,8 +143,8 @@ func manyValues() string {
 
 func (tr trial) compareText(t *testing.T, field int) {
 	tr.compare(t, "the open text", field, (*cells.Cell).Open, func(cell []byte) string {
-		if cell = spelling.Clean(cell); len(cell) > schema.MaxTextBytes {
-			return schema.Overlong
+		if cell = spelling.Clean(cell); len(cell) > codec.MaxTextBytes {
+			return codec.Overlong
 		}
 		return string(cell)
 	})
@@ -157,8 +158,8 @@ func (tr trial) compareEverything(t *testing.T) {
 	tr.compareCodes(t, 1, specs...)
 	tr.compareText(t, 1)
 	tr.compare(t, "the person", 1, func(c *cells.Cell) sql.Expr { return c.F("left($1, 50)", c.Person()) }, func(cell []byte) string {
-		if id := table.PersonIn(cell); len(id) > 4*schema.MaxTextBytes {
-			return schema.Overlong[:50]
+		if id := table.PersonIn(cell); len(id) > 4*codec.MaxTextBytes {
+			return codec.Overlong[:50]
 		} else if id != nil && tr.session.Table().Dialect.Bytewise {
 			return string(id[:min(len(id), 50)])
 		} else if id != nil {
@@ -200,7 +201,7 @@ func TestEnginesReadTextThatIsNotUTF8(t *testing.T) {
 func TestEnginesKeepLongIDsApart(t *testing.T) {
 	long := strings.Repeat("\x01", 20_000)
 	digest := sha256.Sum256([]byte(long))
-	ids := []string{long, long + "\x02", "\x01", "\x01\x02", schema.Overlong + hex.EncodeToString(digest[:])}
+	ids := []string{long, long + "\x02", "\x01", "\x01\x02", codec.Overlong + hex.EncodeToString(digest[:])}
 	columns := []enginetest.Column{{Name: "bytes"}, {Name: "text"}}
 	for _, id := range ids {
 		columns[0].Values, columns[1].Values = append(columns[0].Values, []byte(id)), append(columns[1].Values, id)

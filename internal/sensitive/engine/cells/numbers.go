@@ -3,14 +3,14 @@ package cells
 import (
 	"math"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
 // number returns the cell in whole units, rounded as spelling.Number does, and whether that
 // changed it. Units beyond the bounds may be cut short, but stay beyond them.
-func (c *Cell) number(rule schema.NumberRule) (units, rounded sql.Expr) {
+func (c *Cell) number(rule codec.NumberRule) (units, rounded sql.Expr) {
 	// Up to here, a cell's edges have 15 digits, and so are the shortest decimals of their floats.
 	const short = 1e14 - 10
 	places := -rule.Exponent
@@ -44,7 +44,7 @@ func (c *Cell) clamped(value sql.Expr, low, high any) sql.Expr {
 // floatUnits rounds a float as its shortest decimal would be, without spelling it. The product
 // finds the lower of two candidates, and one exact division the float of the edge between them.
 // Nothing is multiplied by less than one, so nothing underflows.
-func (c *Cell) floatUnits(value sql.Expr, rule schema.NumberRule) (units, rounded sql.Expr) {
+func (c *Cell) floatUnits(value sql.Expr, rule codec.NumberRule) (units, rounded sql.Expr) {
 	perWhole := math.Pow10(-rule.Exponent)
 	near := c.Let("CASE WHEN abs($1) <= $2 THEN $3 END", value, math.MaxFloat64, // NaN is above every float
 		c.clamped(value, float64(rule.Low-2)/perWhole, float64(rule.High+2)/perWhole))

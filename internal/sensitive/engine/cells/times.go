@@ -3,8 +3,8 @@ package cells
 import (
 	"time"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
@@ -18,7 +18,7 @@ type moment struct {
 }
 
 // time returns the cell in whole units. Those beyond the bounds may be cut short, but stay beyond them.
-func (c *Cell) time(rule schema.TimeRule) sql.Expr {
+func (c *Cell) time(rule codec.TimeRule) sql.Expr {
 	var at moment
 	if c.kind == sql.Date || c.kind == sql.Timestamp {
 		at = c.storedMoment()

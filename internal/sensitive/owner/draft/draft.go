@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -49,7 +50,7 @@ func Write(ctx context.Context, text *table.Text) ([]byte, error) {
 		p := s.propose(text.DecimalComma)
 		if text.Opaque[i] {
 			p.leftOut = "it holds lists, maps or another type that is not a single value"
-		} else if s.name == "" || len(s.name) > schema.MaxTextBytes {
+		} else if s.name == "" || len(s.name) > codec.MaxTextBytes {
 			p.leftOut = "it has no usable name"
 		} else if slices.Index(text.Header, s.name) != i || slices.Contains(text.Header[i+1:], s.name) {
 			p.leftOut = "the header names it twice"
@@ -77,7 +78,7 @@ func surveyAll(ctx context.Context, text *table.Text) (surveys []*survey, ragged
 	for _, name := range text.Header {
 		surveys = append(surveys, newSurvey(name, text.DecimalComma))
 	}
-	tracked := min(schema.MaxValues, maxTracked/max(1, len(surveys)))
+	tracked := min(codec.MaxValues, maxTracked/max(1, len(surveys)))
 	for fields, err := range text.Records {
 		if err == nil {
 			err = ctx.Err()

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
@@ -19,7 +19,7 @@ const (
 
 // An axis is the part of a column that is drawn.
 type axis struct {
-	column *schema.Column
+	column *codec.Column
 	tables [2][]float64 // real, then synthetic
 	// An ordered column is drawn from one code to another.
 	first, last uint64
@@ -28,7 +28,7 @@ type axis struct {
 	places []int // by code
 }
 
-func newAxis(column *schema.Column, real, synthetic distance.Column) *axis {
+func newAxis(column *codec.Column, real, synthetic distance.Column) *axis {
 	a := &axis{column: column, tables: [2][]float64{real.Values, synthetic.Values}, last: column.Top}
 	if !column.Ordered {
 		a.rankCategories()

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/codec"
 )
 
 const pairBins = 40
@@ -85,7 +85,7 @@ var (
 func geographicMap(axes []*axis) (pairMap, bool) {
 	find := func(name *regexp.Regexp, limit float64) *axis {
 		for _, a := range axes {
-			if c := a.column; c.Type == schema.Number && name.MatchString(c.Name) && a.first < a.last && max(-c.Value(a.first), c.Value(a.last)) <= limit {
+			if c := a.column; c.Type == codec.Number && name.MatchString(c.Name) && a.first < a.last && max(-c.Value(a.first), c.Value(a.last)) <= limit {
 				return a
 			}
 		}

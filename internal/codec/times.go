@@ -1,4 +1,4 @@
-package schema
+package codec
 
 import (
 	"cmp"
@@ -11,7 +11,8 @@ import (
 	"github.com/moraine/moraine/internal/message"
 )
 
-var defaultFormats = map[Type]string{Date: "YYYY-MM-DD", Datetime: spelling.PlainISO}
+// DefaultFormats are those of columns that state none.
+var DefaultFormats = map[Type]string{Date: "YYYY-MM-DD", Datetime: spelling.PlainISO}
 
 // times codes a date or datetime column, in the finest unit of its format.
 type times struct {
@@ -22,11 +23,11 @@ type times struct {
 	serial   *spelling.Serial // if the cells may be numbers
 }
 
-func newTimes(spec ColumnSpec) (codec, uint64, error) {
-	format := cmp.Or(spec.Format, defaultFormats[spec.Type])
+func newTimes(spec Spec) (coding, uint64, error) {
+	format := cmp.Or(spec.Format, DefaultFormats[spec.Type])
 	serial := spelling.SerialNamed(format)
 	if serial != nil { // it is written back as people can read it
-		format = defaultFormats[spec.Type]
+		format = DefaultFormats[spec.Type]
 	}
 	layout, err := spelling.ParseLayout(format)
 	if err != nil {

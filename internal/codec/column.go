@@ -1,15 +1,9 @@
-package schema
+package codec
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
-	"github.com/moraine/moraine/internal/message"
 )
 
 // A Domain is a column's set of codes: all that a mechanism knows of it.
@@ -37,12 +31,12 @@ type Column struct {
 	Domain
 	// Open is set if the type, a bound or the values are still to be discovered. Its
 	// cells are then kept as text, and its codes only number the texts.
-	Open  bool
-	codec codec
+	Open   bool
+	coding coding
 }
 
-// A codec is the part of a Column that depends on its type.
-type codec interface {
+// A coding is the part of a Column that depends on its type.
+type coding interface {
 	// encode returns Empty or Unreadable, with no code, for a cell without a value.
 	encode(cell []byte) (uint64, Reading)
 	appendValue(dst []byte, code uint64) []byte
@@ -67,7 +61,7 @@ const (
 // Encode returns a cell's code. For an Empty or Unreadable cell that is the code
 // of a missing value, which only a nullable column may use.
 func (c *Column) Encode(cell []byte) (uint64, Reading) {
-	code, reading := c.codec.encode(cell)
+	code, reading := c.coding.encode(cell)
 	if reading >= Empty {
 		code = c.Missing()
 	}
@@ -79,11 +73,11 @@ func (c *Column) Append(dst []byte, code uint64) []byte {
 	if code > c.Top {
 		return dst
 	}
-	return c.codec.appendValue(dst, code)
+	return c.coding.appendValue(dst, code)
 }
 
 // Explain returns the likely cause of an unreadable or pooled cell, and its remedy.
-func (c *Column) Explain(cell []byte) string { return c.codec.explain(spelling.Clean(cell)) }
+func (c *Column) Explain(cell []byte) string { return c.coding.explain(spelling.Clean(cell)) }
 
 // withoutValue classes a cleaned cell that is no value of an ordered column.
 func withoutValue(cell []byte) Reading {
@@ -93,25 +87,8 @@ func withoutValue(cell []byte) Reading {
 	return Unreadable
 }
 
-// Domains returns the columns' domains, in order.
-func (s *Schema) Domains() []Domain {
-	domains := make([]Domain, len(s.Columns))
-	for i, column := range s.Columns {
-		domains[i] = column.Domain
-	}
-	return domains
-}
-
-// keysByType lists the keys that only some types take.
-var keysByType = map[Type][]string{
-	Number:   {"min", "max", "decimals", "decimal_mark", "thousands_mark"},
-	Integer:  {"min", "max", "decimal_mark", "thousands_mark"},
-	Category: {"values", "other"},
-	Date:     {"min", "max", "format"},
-	Datetime: {"min", "max", "format"},
-}
-
-func newColumn(spec ColumnSpec, tableMarks Marks) (*Column, error) {
+// NewColumn checks a spec, in a table whose numbers have the given marks.
+func NewColumn(spec Spec, tableMarks Marks) (*Column, error) {
 	spec.Type = spec.ImpliedType()
 	if err := spec.checkKeys(); err != nil {
 		return nil, err
@@ -123,43 +100,13 @@ func newColumn(spec ColumnSpec, tableMarks Marks) (*Column, error) {
 	var err error
 	switch spec.Type {
 	case Category:
-		column.codec, column.Top, err = newCategories(spec)
+		column.coding, column.Top, err = newCategories(spec)
 	case Date, Datetime:
-		column.codec, column.Top, err = newTimes(spec)
+		column.coding, column.Top, err = newTimes(spec)
 	default:
 		spec.DecimalMark = cmp.Or(spec.DecimalMark, tableMarks.DecimalMark)
 		spec.ThousandsMark = cmp.Or(spec.ThousandsMark, tableMarks.ThousandsMark)
-		column.codec, column.Top, err = newNumbers(spec)
+		column.coding, column.Top, err = newNumbers(spec)
 	}
 	return column, err
-}
-
-func (c ColumnSpec) checkKeys() error {
-	if spelling.IsBlank([]byte(c.Name)) {
-		return message.WithRemedy(errors.New("it has no name"), "Add `name:` with the name that the header gives it.")
-	}
-	for _, text := range append([]string{c.Name, c.Min, c.Max, c.Format, c.Other}, c.Values...) {
-		if len(text) > MaxTextBytes || !utf8.ValidString(text) {
-			return message.WithRemedy(fmt.Errorf("%.20q is longer than %s bytes, or not UTF-8", text, message.Number(MaxTextBytes)), "Shorten or retype it.")
-		}
-	}
-	allowed, known := keysByType[c.Type]
-	if c.Type == "" {
-		return nil
-	} else if !known {
-		return message.WithRemedy(fmt.Errorf("%.40q is not a type", c.Type), "Set `type:` to number, integer, category, date or datetime.")
-	}
-	for _, key := range []struct {
-		name string
-		set  bool
-	}{
-		{"min", c.Min != ""}, {"max", c.Max != ""}, {"decimals", c.Decimals != nil}, {"format", c.Format != ""},
-		{"values", c.Values != nil}, {"other", c.Other != ""}, {"decimal_mark", c.DecimalMark != ""}, {"thousands_mark", c.ThousandsMark != ""},
-	} {
-		if key.set && !slices.Contains(allowed, key.name) {
-			return message.WithRemedy(fmt.Errorf("`%s` does not apply to the type %s", key.name, c.Type),
-				"Remove it, or change the type. This type takes %s and nullable.", strings.Join(allowed, ", "))
-		}
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package schema
+package codec
 
 import (
 	"bytes"
@@ -29,12 +29,12 @@ type numbers struct {
 	perStep int64
 }
 
-func newNumbers(spec ColumnSpec) (codec, uint64, error) {
-	if err := spec.Marks.check(); err != nil {
+func newNumbers(spec Spec) (coding, uint64, error) {
+	if err := spec.Marks.Check(); err != nil {
 		return nil, 0, err
 	}
 	n := &numbers{integer: spec.Type == Integer, fixed: spec.Type == Integer || spec.Decimals != nil, marks: spec.Marks.resolve(), perStep: 1}
-	if n.plainMark = n.marks.Decimal; spec.synthetic && !n.integer {
+	if n.plainMark = n.marks.Decimal; spec.Synthetic && !n.integer {
 		n.plainMark = '.'
 	}
 	low, err := parseBound("min", spec.Min)
@@ -55,7 +55,7 @@ func newNumbers(spec ColumnSpec) (codec, uint64, error) {
 	case !n.integer:
 		n.exponent = exponentFor(low, high)
 	}
-	if spec.refined {
+	if spec.Refined {
 		n.refine(low, high)
 	}
 	first, last := unitsWithin(low, high, n.exponent)
@@ -120,7 +120,8 @@ func exponentFor(low, high *big.Rat) int {
 	}
 }
 
-func (m Marks) check() error {
+// Check refuses marks that are not known, or that clash.
+func (m Marks) Check() error {
 	switch {
 	case !slices.Contains([]string{"", ".", ","}, m.DecimalMark):
 		return message.WithRemedy(fmt.Errorf("decimal_mark %.20q is not known", m.DecimalMark), `Use "." or ",", in quotes.`)
@@ -212,10 +213,8 @@ func (n *numbers) explain(cell []byte) string {
 	return "Correct them in the file, or check the column's type in the schema."
 }
 
-// MarksUseComma reports whether any column's numbers may hold a comma.
-func (s *Schema) MarksUseComma() bool {
-	return slices.ContainsFunc(s.Columns, func(column *Column) bool {
-		n, numeric := column.codec.(*numbers)
-		return numeric && (n.marks.Decimal == ',' || n.marks.Thousands == ',')
-	})
+// UsesComma reports whether the column's numbers may hold a comma.
+func (c *Column) UsesComma() bool {
+	n, numeric := c.coding.(*numbers)
+	return numeric && (n.marks.Decimal == ',' || n.marks.Thousands == ',')
 }

@@ -1,4 +1,4 @@
-package schema
+package codec
 
 import (
 	"math"
@@ -8,22 +8,6 @@ import (
 
 	"github.com/moraine/moraine/internal/codec/spelling"
 )
-
-// Styles returns, for each field of the header, how to spell a typed value so that its
-// column reads it rightly. They come from the schema alone.
-func (b *Binding) Styles() []spelling.Style {
-	styles, table := make([]spelling.Style, b.Width), b.Schema.Spec.Marks
-	for j, spec := range b.Schema.Spec.Columns {
-		style := &styles[b.Fields[j]]
-		if spec.Type != Category {
-			style.DecimalComma = spec.NumberMarks(table).Decimal == ','
-		}
-		if layout, err := spelling.ParseLayout(spec.Format); err == nil {
-			style.SignedYear = layout.ContradictsISO()
-		}
-	}
-	return styles
-}
 
 // A Storage is what a format that keeps types must know to hold a column's values.
 type Storage struct {
@@ -44,15 +28,15 @@ const FloatDigits = 15
 // Storage describes the column's values.
 func (c *Column) Storage() Storage {
 	storage := Storage{Type: c.Type}
-	switch codec := c.codec.(type) {
+	switch coding := c.coding.(type) {
 	case *categories:
-		storage.Boolean = slices.Equal(slices.Sorted(slices.Values(codec.values)), []string{"false", "true"})
+		storage.Boolean = slices.Equal(slices.Sorted(slices.Values(coding.values)), []string{"false", "true"})
 	case *numbers:
 		const beyondFloat = 1e15
-		storage.Decimals = max(0, -codec.exponent)
-		storage.Exact = codec.fixed && !codec.integer && (codec.low <= -beyondFloat || codec.high >= beyondFloat)
+		storage.Decimals = max(0, -coding.exponent)
+		storage.Exact = coding.fixed && !coding.integer && (coding.low <= -beyondFloat || coding.high >= beyondFloat)
 	case *times:
-		storage.Unit, storage.Zoned = codec.unit, codec.layout.HasZone()
+		storage.Unit, storage.Zoned = coding.unit, coding.layout.HasZone()
 	}
 	return storage
 }
@@ -60,7 +44,7 @@ func (c *Column) Storage() Storage {
 // AppendTyped is Append for a format that keeps types: a time is spelled as ISO 8601,
 // whatever the column's format.
 func (c *Column) AppendTyped(dst []byte, code uint64) []byte {
-	t, isTime := c.codec.(*times)
+	t, isTime := c.coding.(*times)
 	if !isTime || code > c.Top {
 		return c.Append(dst, code)
 	}
@@ -74,16 +58,16 @@ func (c *Column) AppendTyped(dst []byte, code uint64) []byte {
 // Units returns an ordered column's value as a whole count: of a number's last decimal, or
 // of a time's Unit since 1970.
 func (c *Column) Units(code uint64) int64 {
-	if n, numeric := c.codec.(*numbers); numeric {
+	if n, numeric := c.coding.(*numbers); numeric {
 		return n.units(code)
 	}
-	return c.codec.(*times).units(code)
+	return c.coding.(*times).units(code)
 }
 
 // Float returns the float nearest to a number's value, or false if that is beyond floats.
 func (c *Column) Float(code uint64) (float64, bool) {
 	// One division of two exact floats is rounded correctly.
-	n := c.codec.(*numbers)
+	n := c.coding.(*numbers)
 	if units := n.units(code); -1<<53 <= units && units <= 1<<53 && -22 <= n.exponent && n.exponent <= 0 {
 		return float64(units) / math.Pow10(-n.exponent), true
 	}

@@ -1,4 +1,4 @@
-package schema
+package codec
 
 import (
 	"math"
@@ -54,7 +54,7 @@ func (CategoryRule) isRule() {}
 func (OpenRule) isRule()     {}
 
 // Rule returns the column's rule. Its maps must not be changed.
-func (c *Column) Rule() Rule { return c.codec.rule() }
+func (c *Column) Rule() Rule { return c.coding.rule() }
 
 func (s scale) span() Span { return Span{s.low, s.high, s.crowded} }
 
@@ -68,7 +68,7 @@ func (u unsettled) rule() Rule {
 	if u.untyped {
 		return OpenRule{NeverMissing: u.neverMissing}
 	}
-	return OpenRule{StandIn: u.codec.rule()}
+	return OpenRule{StandIn: u.coding.rule()}
 }
 
 // Signed returns a code as an engine holds it, in the same order: as it is, or less 2^63

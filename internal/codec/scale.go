@@ -1,4 +1,4 @@
-package schema
+package codec
 
 import (
 	"errors"
@@ -51,10 +51,10 @@ func (s scale) units(code uint64) int64 {
 // ErrBoundsReversed marks a column whose min is above its max.
 var ErrBoundsReversed = errors.New("the bounds are reversed")
 
-func errBoundsReversed(spec ColumnSpec) error {
+func errBoundsReversed(spec Spec) error {
 	return message.WithRemedy(message.Mark(fmt.Errorf("min (%s) is above max (%s)", spec.Min, spec.Max), ErrBoundsReversed), "Swap them.")
 }
 
-func errNoValueInBounds(spec ColumnSpec) error {
+func errNoValueInBounds(spec Spec) error {
 	return message.WithRemedy(fmt.Errorf("no value of this precision lies between %s and %s", spec.Min, spec.Max), "Widen the bounds.")
 }

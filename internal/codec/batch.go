@@ -1,4 +1,4 @@
-package schema
+package codec
 
 import "github.com/moraine/moraine/internal/codec/spelling"
 
@@ -6,18 +6,18 @@ import "github.com/moraine/moraine/internal/codec/spelling"
 // usual spelling of each type.
 func (c *Column) EncodeAll(cells [][]byte, codes []uint64, readings []Reading) {
 	codes, readings = codes[:len(cells)], readings[:len(cells)]
-	switch codec := c.codec.(type) {
+	switch coding := c.coding.(type) {
 	case *numbers:
 		for i, cell := range cells {
-			if units, fit := spelling.PlainNumber(cell, codec.plainMark, codec.exponent); fit == spelling.Exact || fit == spelling.Rounded && !codec.integer {
-				codes[i], readings[i] = codec.code(units, fit)
+			if units, fit := spelling.PlainNumber(cell, coding.plainMark, coding.exponent); fit == spelling.Exact || fit == spelling.Rounded && !coding.integer {
+				codes[i], readings[i] = coding.code(units, fit)
 			} else {
 				codes[i], readings[i] = c.Encode(cell)
 			}
 		}
 	case *categories:
 		for i, cell := range cells {
-			if code, right := codec.guess(cell); right {
+			if code, right := coding.guess(cell); right {
 				codes[i], readings[i] = code, Kept
 			} else {
 				codes[i], readings[i] = c.Encode(cell)
@@ -25,8 +25,8 @@ func (c *Column) EncodeAll(cells [][]byte, codes []uint64, readings []Reading) {
 		}
 	case *times:
 		for i, cell := range cells {
-			if moment, ok := codec.parse(cell); ok {
-				codes[i], readings[i] = codec.code(moment.Units(codec.unit))
+			if moment, ok := coding.parse(cell); ok {
+				codes[i], readings[i] = coding.code(moment.Units(coding.unit))
 			} else {
 				codes[i], readings[i] = c.Encode(cell)
 			}

@@ -1,4 +1,4 @@
-package schema
+package codec
 
 import (
 	"encoding/binary"
@@ -24,13 +24,14 @@ type categories struct {
 	nullable bool
 }
 
-func newCategories(spec ColumnSpec) (codec, uint64, error) {
+func newCategories(spec Spec) (coding, uint64, error) {
 	if len(spec.Values) == 0 {
 		return nil, 0, message.WithRemedy(errors.New("it needs a list of values"),
 			"Add `values: [...]` from what is publicly known. `other: other` pools any that you leave out.")
 	}
 	if len(spec.Values) > MaxValues {
-		return nil, 0, errTooManyValues
+		return nil, 0, message.WithRemedy(fmt.Errorf("too many values: the limit is %s in a column", message.Number(MaxValues)),
+			"List the common ones, and pool the rest with `other`.")
 	}
 	c := &categories{values: spec.Values, codes: map[string]uint64{}, pools: spec.Other != "", nullable: spec.Nullable}
 	if c.pools && !slices.Contains(c.values, spec.Other) {
@@ -38,7 +39,7 @@ func newCategories(spec ColumnSpec) (codec, uint64, error) {
 	}
 	for code, value := range c.values {
 		if spelling.IsBlank([]byte(value)) {
-			return nil, 0, errBlankValue
+			return nil, 0, ErrBlankValue
 		}
 		if _, listed := c.codes[value]; listed {
 			return nil, 0, message.WithRemedy(fmt.Errorf("the value %.60q is listed twice", value), "Remove one of the two.")
@@ -96,7 +97,8 @@ func (c *categories) fold() {
 	}
 }
 
-var errBlankValue = message.WithRemedy(errors.New("a value is empty or null"),
+// ErrBlankValue refuses a listed value that could not be told from a missing one.
+var ErrBlankValue = message.WithRemedy(errors.New("a value is empty or null"),
 	"For missing values use `nullable: true`. For the word null, put it in quotes.")
 
 // A glance is a cell's length and ends, which is all of a short cell.

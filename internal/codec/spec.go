@@ -1,0 +1,106 @@
+// Package codec turns one cell into one integer code, and back.
+//
+// A column's values have the codes 0 to Top, in order, and a missing value, where one is
+// allowed, has the code Top+1. Everything past the reader works on codes alone.
+//
+// Privacy needs only that this package be pure: a code is a function of its cell and the
+// column's Spec. A wrong parse is then an error of accuracy, and no leak.
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+)
+
+// Limits on a column, far above real use.
+const (
+	MaxValues    = 100_000 // of a category
+	MaxTextBytes = 4096    // of a name, a value or any other setting
+	MaxDecimals  = 18
+)
+
+// Type is the kind of value that a column holds.
+type Type string
+
+// The column types. All but Category are ordered.
+const (
+	Number   Type = "number"
+	Integer  Type = "integer"
+	Category Type = "category"
+	Date     Type = "date"
+	Datetime Type = "datetime"
+)
+
+// Marks state the punctuation of numbers in the input.
+type Marks struct {
+	DecimalMark   string `json:"decimal_mark,omitempty"`
+	ThousandsMark string `json:"thousands_mark,omitempty"`
+}
+
+// A Spec is a column as the schema's file states it. Bounds stay text, so
+// that none is rounded on the way in.
+type Spec struct {
+	Name     string   `json:"name"`
+	Type     Type     `json:"type"`
+	Min      string   `json:"min,omitempty"`
+	Max      string   `json:"max,omitempty"`
+	Decimals *int     `json:"decimals,omitempty"`
+	Format   string   `json:"format,omitempty"`
+	Values   []string `json:"values,omitempty"`
+	Other    string   `json:"other,omitempty"`
+	Nullable bool     `json:"nullable,omitempty"`
+	Marks
+
+	// Line is where the column is in the schema's file, if there is one.
+	Line int `json:"-"`
+	// Refined keeps about fifteen digits of a number, whatever precision is stated. Synthetic
+	// reads it as Moraine writes it. Both are for comparing tables.
+	Refined, Synthetic bool `json:"-"`
+	// NullableStated is set if the file says either true or false.
+	NullableStated bool `json:"-"`
+}
+
+// keysByType lists the keys that only some types take.
+var keysByType = map[Type][]string{
+	Number:   {"min", "max", "decimals", "decimal_mark", "thousands_mark"},
+	Integer:  {"min", "max", "decimal_mark", "thousands_mark"},
+	Category: {"values", "other"},
+	Date:     {"min", "max", "format"},
+	Datetime: {"min", "max", "format"},
+}
+
+func (c Spec) checkKeys() error {
+	if spelling.IsBlank([]byte(c.Name)) {
+		return message.WithRemedy(errors.New("it has no name"), "Add `name:` with the name that the header gives it.")
+	}
+	for _, text := range append([]string{c.Name, c.Min, c.Max, c.Format, c.Other}, c.Values...) {
+		if len(text) > MaxTextBytes || !utf8.ValidString(text) {
+			return message.WithRemedy(fmt.Errorf("%.20q is longer than %s bytes, or not UTF-8", text, message.Number(MaxTextBytes)), "Shorten or retype it.")
+		}
+	}
+	allowed, known := keysByType[c.Type]
+	if c.Type == "" {
+		return nil
+	} else if !known {
+		return message.WithRemedy(fmt.Errorf("%.40q is not a type", c.Type), "Set `type:` to number, integer, category, date or datetime.")
+	}
+	for _, key := range []struct {
+		name string
+		set  bool
+	}{
+		{"min", c.Min != ""}, {"max", c.Max != ""}, {"decimals", c.Decimals != nil}, {"format", c.Format != ""},
+		{"values", c.Values != nil}, {"other", c.Other != ""}, {"decimal_mark", c.DecimalMark != ""}, {"thousands_mark", c.ThousandsMark != ""},
+	} {
+		if key.set && !slices.Contains(allowed, key.name) {
+			return message.WithRemedy(fmt.Errorf("`%s` does not apply to the type %s", key.name, c.Type),
+				"Remove it, or change the type. This type takes %s and nullable.", strings.Join(allowed, ", "))
+		}
+	}
+	return nil
+}
