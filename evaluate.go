@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/query/target"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 	"github.com/moraine/moraine/internal/sensitive/owner/report"
@@ -210,9 +211,9 @@ func (e *Evaluation) WriteHTML(to Destination) error {
 	if e.comparison == nil {
 		return errNotEvaluated
 	}
-	out, err := to.reserveSparingReleases(e.inputs...)
+	out, err := output.Reserve(output.Destination(to), e.inputs...)
 	if err != nil {
 		return err
 	}
-	return out.write(e.comparison.Write)
+	return out.Write(e.comparison.Write)
 }

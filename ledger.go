@@ -5,6 +5,7 @@ import (
 	"context"
 	"io/fs"
 
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/ledger"
@@ -91,7 +92,7 @@ func (l *Ledger) file() fs.FileInfo {
 	if l == nil {
 		return nil
 	}
-	return fileAtOr(l.path, nil)
+	return files.Identify(l.path, nil)
 }
 
 func (p plan) request() ledger.Request {

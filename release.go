@@ -5,8 +5,9 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/moraine/moraine/internal/files"
+	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/release"
-	"github.com/moraine/moraine/internal/safefile"
 )
 
 // A Release is what one spending of budget bought: a distribution over rows, its
@@ -19,7 +20,7 @@ type Release struct {
 
 // LoadRelease reads a release file of this or any earlier version.
 func LoadRelease(path string) (*Release, error) {
-	file, err := safefile.Open(path)
+	file, err := files.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -37,26 +38,24 @@ func ReadRelease(input io.Reader) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Release{r, regularFile(input)}, nil
+	return &Release{r, files.Identify("", input)}, nil
 }
 
 // Save writes the release file.
 func (r *Release) Save(to Destination) error {
-	out, err := to.reserve()
+	out, err := output.ReserveRelease(output.Destination(to))
 	if err != nil {
 		return err
 	}
 	return r.save(out)
 }
 
-func (r *Release) save(out *output) error {
-	return out.write(func(w io.Writer) error {
-		data, err := r.release.Encode()
-		if err == nil {
-			_, err = w.Write(data)
-		}
+func (r *Release) save(out *output.Output) error {
+	data, err := r.release.Encode()
+	if err != nil {
 		return err
-	})
+	}
+	return out.Put(data)
 }
 
 // Schema returns the schema of the synthetic rows, which has the order and the

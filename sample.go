@@ -9,6 +9,8 @@ import (
 	"io"
 	"iter"
 	"slices"
+
+	"github.com/moraine/moraine/internal/output"
 )
 
 // SampleOptions say which rows to draw from a release. Drawing costs no privacy.
@@ -42,16 +44,16 @@ func (r *Release) Sample(ctx context.Context, to Destination, options SampleOpti
 	if err := checkRows(options.Rows); err != nil {
 		return err
 	}
-	out, err := to.reserveForRows(r.rowsFor(options), r.file)
+	out, err := output.ReserveTable(output.Destination(to), r.rowsFor(options), r.file)
 	if err != nil {
 		return err
 	}
 	return r.writeRows(ctx, out, options)
 }
 
-func (r *Release) writeRows(ctx context.Context, out *output, options SampleOptions) error {
-	return out.write(func(w io.Writer) error {
-		return out.format.WriteCodes(ctx, w, r.release.Schema, r.rowsFor(options), func(put func([]uint64) error) error {
+func (r *Release) writeRows(ctx context.Context, out *output.Output, options SampleOptions) error {
+	return out.Write(func(w io.Writer) error {
+		return out.Format.WriteCodes(ctx, w, r.release.Schema, r.rowsFor(options), func(put func([]uint64) error) error {
 			return r.draw(ctx, options, put)
 		})
 	})

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/owner/draft"
 )
@@ -31,7 +31,7 @@ func ParseSchema(text []byte) (*Schema, error) {
 
 // LoadSchema reads a schema file in YAML or JSON.
 func LoadSchema(path string) (*Schema, error) {
-	file, err := safefile.Open(path)
+	file, err := files.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func LoadSchema(path string) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &Schema{s, path, regularFile(file)}, nil
+	return &Schema{s, path, files.Identify(path, file)}, nil
 }
 
 // Columns returns the names of the columns, in order.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"os"
 
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
@@ -100,27 +100,4 @@ func (s Source) input(progress func(Progress)) formats.Input {
 
 func (s Source) blame(err error) error { return s.input(nil).Blame(err) }
 
-// file identifies the regular file or the folder behind the source, if there is one.
-func (s Source) file() fs.FileInfo {
-	if info, err := os.Stat(s.path); err == nil && info.IsDir() {
-		return info
-	}
-	return fileAtOr(s.path, s.reader)
-}
-
-// fileAtOr identifies the regular file at a path, or else behind a stream.
-func fileAtOr(path string, stream any) fs.FileInfo {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		return info
-	}
-	return regularFile(stream)
-}
-
-func regularFile(stream any) fs.FileInfo {
-	if file, ok := stream.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return info
-		}
-	}
-	return nil
-}
+func (s Source) file() fs.FileInfo { return files.Identify(s.path, s.reader) }

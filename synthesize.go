@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/safefile"
-	"github.com/moraine/moraine/internal/table/formats"
+	"github.com/moraine/moraine/internal/output"
 )
 
 // Outputs say where [Synthesize] writes.
@@ -44,29 +44,30 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	if err != nil {
 		return nil, err
 	}
-	if outputs.Release.isZero() {
-		outputs.Release = ToFile(releasePathBeside(outputs.Rows.path))
+	rowsTo, releaseTo := output.Destination(outputs.Rows), output.Destination(outputs.Release)
+	if releaseTo.IsZero() {
+		releaseTo = releaseBeside(rowsTo)
 	}
-	if outputs.overlap() {
+	if rowsTo.Overlaps(releaseTo) {
 		return nil, message.BadOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
 	}
 	inputs := []fs.FileInfo{source.file(), p.Ledger.file(), cmp.Or(p.Schema, &Schema{}).file}
-	rowsOut, err := outputs.Rows.reserveForRows(p.Rows, inputs...)
+	rowsOut, err := output.ReserveTable(rowsTo, p.Rows, inputs...)
 	if err != nil {
 		return nil, unspent(err)
 	}
-	defer rowsOut.abandon()
-	releaseOut, err := outputs.Release.reserve(inputs...)
+	defer rowsOut.Abandon()
+	releaseOut, err := output.ReserveRelease(releaseTo, inputs...)
 	if err != nil {
 		return nil, unspent(err)
 	}
-	defer releaseOut.abandon()
+	defer releaseOut.Abandon()
 
 	fitted, err := p.fit(ctx, source, freshApparatus())
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Release: fitted, ReleasePath: outputs.Release.path, Replaced: outputs.Release.holdsRelease()}
+	result := &Result{Release: fitted, ReleasePath: releaseTo.Path(), Replaced: releaseTo.HoldsRelease()}
 	if err := fitted.save(releaseOut); err != nil {
 		return result, result.rescue(err)
 	}
@@ -76,20 +77,12 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	return result, nil
 }
 
-func releasePathBeside(rows string) string {
-	if rows == "" || safefile.IsStream(rows) {
-		return "synthetic.moraine"
+func releaseBeside(rows output.Destination) output.Destination {
+	if rows.IsStream() {
+		return output.ToFile("synthetic.moraine")
 	}
-	return formats.Stem(rows) + ".moraine"
-}
-
-func (o Outputs) overlap() bool {
-	if o.Rows.path != "" && o.Release.path != "" {
-		return safefile.Same(o.Rows.path, o.Release.path)
-	}
-	rows, _ := o.Rows.writer.(*os.File)
-	release, _ := o.Release.writer.(*os.File)
-	return rows != nil && rows == release || os.SameFile(o.Rows.file(), o.Release.file())
+	stem, _, _ := files.SplitName(rows.Path())
+	return output.ToFile(stem + ".moraine")
 }
 
 // rescue saves a release that could not go to its place in the temporary folder.

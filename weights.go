@@ -12,7 +12,8 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/output"
+	"github.com/moraine/moraine/internal/write/record"
 )
 
 // Weights writes the measure itself as a table: one row for each cell that has weight.
@@ -29,45 +30,45 @@ func (r *Release) Weights(ctx context.Context, to Destination, options SampleOpt
 	if options.Rows != 0 {
 		return message.BadOption(errors.New("the weights have one row for each cell, so their number cannot be chosen"), "Leave out --rows.")
 	}
-	out, err := to.reserveForRows(0, r.file)
+	out, err := output.ReserveTable(output.Destination(to), 0, r.file)
 	if err != nil {
 		return err
 	}
 	columns := r.release.Schema.Columns
-	var record table.Record
+	var buffer record.Buffer
 	add := func(column *codec.Column, code uint64) {
-		record.Text = out.format.AppendCell(record.Text, column, code)
-		record.EndCell()
+		buffer.Text = out.Format.AppendCell(buffer.Text, column, code)
+		buffer.EndCell()
 	}
 	putCells := func(put func([][]byte) error) (err error) {
 		cells.Cells(options.seed(), func(cell *measure.Cell) bool {
-			record.Reset()
+			buffer.Reset()
 			for j, column := range columns {
 				add(column, cell.Point[j])
 			}
-			record.Text = strconv.AppendFloat(record.Text, cell.Share, 'g', -1, 64)
-			record.EndCell()
+			buffer.Text = strconv.AppendFloat(buffer.Text, cell.Share, 'g', -1, 64)
+			buffer.EndCell()
 			for j, column := range columns {
 				add(column, cell.Ranges[j].Low)
 				add(column, cell.Ranges[j].High)
 			}
-			err = cmp.Or(put(record.Cells()), ctx.Err())
+			err = cmp.Or(put(buffer.Cells()), ctx.Err())
 			return err == nil
 		})
 		return err
 	}
-	return out.write(func(w io.Writer) error {
-		return out.format.WriteRecords(w, weightsFields(table.FieldsOf(r.release.Schema)), putCells)
+	return out.Write(func(w io.Writer) error {
+		return out.Format.WriteRecords(w, weightsFields(record.FieldsOf(r.release.Schema)), putCells)
 	})
 }
 
-func weightsFields(columns []table.Field) []table.Field {
+func weightsFields(columns []record.Field) []record.Field {
 	fields := slices.Clone(columns)
 	add := func(name string, storage codec.Storage) {
-		for slices.ContainsFunc(fields, func(field table.Field) bool { return field.Name == name }) {
+		for slices.ContainsFunc(fields, func(field record.Field) bool { return field.Name == name }) {
 			name = "_" + name
 		}
-		fields = append(fields, table.Field{Name: name, Storage: storage})
+		fields = append(fields, record.Field{Name: name, Storage: storage})
 	}
 	add("weight", codec.Storage{Type: codec.Number})
 	for _, column := range columns {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -11,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
+	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -28,11 +31,19 @@ func addSheetFlag(command *cobra.Command, sheet *string) {
 	command.Flags().Var(nameFlag{sheet, "NAME"}, "sheet", "the NAME of the sheet that holds the real table, if the workbook has several")
 }
 
-func destination(argument string) moraine.Destination {
+func destination(argument string) output.Destination {
 	if argument == standardStream {
-		return moraine.ToWriter(os.Stdout)
+		return output.ToWriter(os.Stdout)
 	}
-	return moraine.ToFile(argument)
+	return output.ToFile(argument)
+}
+
+// identify returns the files behind some arguments, so that no output replaces one.
+func identify(arguments ...string) (inputs []fs.FileInfo) {
+	for _, argument := range arguments {
+		inputs = append(inputs, emdfiles.Identify(argument))
+	}
+	return inputs
 }
 
 func loadRelease(argument string) (*moraine.Release, error) {

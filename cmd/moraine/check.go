@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/table/formats"
 )
 
 func checkCommand() *cobra.Command {
@@ -31,7 +31,7 @@ It spends no budget. Its counts are exact, and not for publication.`,
 		Example: `  moraine check trips.csv --schema trips.yaml
   moraine check trips.csv --schema trips.yaml --user rider`,
 		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
-		ValidArgsFunction: completeFiles(formats.Extensions...),
+		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if options.Schema, err = loadSchema(schemaPath); err != nil {
 				return err

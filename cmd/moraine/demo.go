@@ -12,9 +12,9 @@ import (
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/cmd/moraine/internal/demo"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/sensitive/owner/report"
-	"github.com/moraine/moraine/internal/table/csv"
+	"github.com/moraine/moraine/internal/write/csv"
 )
 
 const demoRows = 50_000
@@ -93,7 +93,7 @@ func runDemo(ctx context.Context, epsilon moraine.Epsilon, folder, htmlPath stri
 
 // writeDemoReport replaces an earlier report, and no other file.
 func writeDemoReport(evaluation *moraine.Evaluation, path string) error {
-	if err := refuseExisting(path); err != nil {
+	if _, err := output.ReserveNew(output.ToFile(path)); err != nil {
 		if existing, _ := os.ReadFile(path); !strings.Contains(string(existing), report.Marker) {
 			return err
 		}
@@ -114,10 +114,11 @@ func saveDemo(folder string, rows [][]string) error {
 		if existing, _ := os.ReadFile(file.path); string(existing) == file.content {
 			continue
 		}
-		if err := refuseExisting(file.path); err != nil {
+		out, err := output.ReserveNew(output.ToFile(file.path))
+		if err != nil {
 			return err
 		}
-		if err := safefile.Write(file.path, []byte(file.content)); err != nil {
+		if err := out.Put([]byte(file.content)); err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/emd/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/metric"
 )
@@ -39,7 +39,7 @@ Every run spends its budget anew, and --ledger keeps count.`,
 // An emdRequest is the flags that say what to release, and under which guarantee.
 type emdRequest struct {
 	options      emd.Options
-	space        files.SpaceFile
+	space        emdfiles.SpaceFile
 	to           string
 	within, fade emd.Distance
 }
@@ -86,7 +86,7 @@ func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 }
 
 // load reads the space, which is public, and completes the options.
-func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *files.Layout, err error) {
+func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *emdfiles.Layout, err error) {
 	if r.options.Radius != "" {
 		if _, r.space.Globe, err = metric.ParseLength(string(r.options.Radius), "distance"); err != nil {
 			return nil, err
@@ -113,7 +113,7 @@ func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *
 }
 
 // addReadingFlags adds the flags for a table of real items.
-func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) {
+func addReadingFlags(command *cobra.Command, how *emdfiles.Reading, withText bool) {
 	flags := command.Flags()
 	flags.Var(nameFlag{&how.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
 	if withText {
@@ -126,7 +126,7 @@ func addReadingFlags(command *cobra.Command, how *files.Reading, withText bool) 
 	how.Notes = func(message, remedy string) { tell(moraine.Note{Message: message, Remedy: remedy}) }
 }
 
-func checkReading(how files.Reading, options emd.Options) error {
+func checkReading(how emdfiles.Reading, options emd.Options) error {
 	switch {
 	case how.Sealed && options.Form == emd.Bounded:
 		return message.BadOption(errors.New("the bounded form cannot be sealed: one broken line would change a person's size, and stop the run"), "Use the unbounded or the discrete form.")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/emd/files"
 	"github.com/moraine/moraine/internal/message"
 )
 
@@ -33,12 +33,12 @@ is malformed, out of range or for another plan is counted and skipped.`,
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			plan, err := files.ReadPlan(ctx, planPath)
+			plan, err := emdfiles.ReadPlan(ctx, planPath)
 			if err != nil {
 				return err
 			}
 			planned := plan.Options()
-			layout, err := files.NewLayout(planned.Space, planned.Columns)
+			layout, err := emdfiles.NewLayout(planned.Space, planned.Columns)
 			if err != nil {
 				return err
 			}
@@ -46,10 +46,10 @@ is malformed, out of range or for another plan is counted and skipped.`,
 			if err != nil {
 				return err
 			}
-			if err := outputs.reserve(planned.Statistic, append([]string{planPath}, args...)); err != nil {
+			if err := outputs.reserve(planned.Statistic, append(identify(planPath), identify(args...)...)); err != nil {
 				return err
 			}
-			if err := files.Aggregate(ctx, aggregator, args); err != nil {
+			if err := emdfiles.Aggregate(ctx, aggregator, args); err != nil {
 				return err
 			}
 			counts := aggregator.Counts()

@@ -3,21 +3,22 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
 	"github.com/moraine/moraine/cmd/moraine/internal/picture"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/emd/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/safefile"
+	"github.com/moraine/moraine/internal/output"
 )
 
 // defaultPoints does not follow the table, whose number of rows is private.
@@ -29,7 +30,7 @@ type emdOutputs struct {
 	rows                   rowsFlag
 	asJSON                 bool
 
-	table, picture *files.Output
+	table, picture *output.Output
 }
 
 func (o *emdOutputs) addFlags(command *cobra.Command, withMap bool) {
@@ -43,42 +44,48 @@ func (o *emdOutputs) addFlags(command *cobra.Command, withMap bool) {
 }
 
 // reserve checks that every output can be written.
-func (o *emdOutputs) reserve(statistic emd.Statistic, inputs []string) (err error) {
+func (o *emdOutputs) reserve(statistic emd.Statistic, inputs []fs.FileInfo) (err error) {
 	isSmall := statistic == emd.Mean || statistic == emd.Frequency
 	if isSmall && !o.asJSON {
 		o.tablePath = cmp.Or(o.tablePath, standardStream)
 	}
-	switch extension := strings.ToLower(filepath.Ext(o.picturePath)); {
+	switch {
 	case statistic != emd.HeatMap && (o.picturePath != "" || o.rows != 0):
 		return message.BadOption(errors.New("only a heat map has points and a picture"), "Leave out --rows and --picture.")
-	case o.picturePath != "" && extension != ".svg" && extension != ".png":
+	case o.picturePath != "" && !isPicture(o.picturePath):
 		return message.BadOption(errors.New("a picture is SVG or PNG"), "Give it a name that ends in .svg or .png.")
-	case o.asJSON && o.tablePath == standardStream, o.picturePath != "" && o.tablePath != "" && safefile.Same(o.picturePath, o.tablePath):
+	case isPicture(o.tablePath):
+		return message.BadOption(fmt.Errorf("cannot write %s: this output is a table", o.tablePath), "See --picture.")
+	case o.asJSON && o.tablePath == standardStream, o.picturePath != "" && o.tablePath != "" && destination(o.picturePath).Overlaps(destination(o.tablePath)):
 		return message.BadOption(errors.New("two outputs would go to the same place"), "Name another file with -o.")
 	}
 	if o.asJSON {
-		_, err = files.Reserve(standardStream, inputs)
+		_, err = output.Reserve(destination(standardStream), inputs...)
 	}
 	if err == nil && o.picturePath != "" {
-		o.picture, err = files.Reserve(o.picturePath, inputs)
+		o.picture, err = output.Reserve(destination(o.picturePath), inputs...)
 	}
 	if err == nil && (o.tablePath != "" || !isSmall && o.picture == nil) {
-		o.table, err = files.ReserveTable(o.tablePath, int64(o.rows), inputs)
+		o.table, err = output.ReserveTable(destination(o.tablePath), int64(o.rows), inputs...)
 	}
 	return err
 }
 
+func isPicture(path string) bool {
+	return slices.Contains([]string{".svg", ".png"}, strings.ToLower(filepath.Ext(path)))
+}
+
 // write tries every output, since the budget is spent, and then states the guarantee.
-func (o *emdOutputs) write(ctx context.Context, layout *files.Layout, result *emd.Result, summary any) error {
+func (o *emdOutputs) write(ctx context.Context, layout *emdfiles.Layout, result *emd.Result, summary any) error {
 	var failures []error
-	put := func(output *files.Output, what string, content func(io.Writer) error) {
-		if output == nil {
+	put := func(out *output.Output, what string, content func(io.Writer) error) {
+		if out == nil {
 			return
 		}
-		if err := output.Write(content); err != nil {
+		if err := out.Write(content); err != nil {
 			failures = append(failures, err)
-		} else if output.Path != standardStream {
-			fmt.Fprintf(os.Stderr, "Wrote %s to %s.\n", what, output.Name())
+		} else if out.Path() != "" {
+			fmt.Fprintf(os.Stderr, "Wrote %s to %s.\n", what, out.Name())
 		}
 	}
 	rows := cmp.Or(int64(o.rows), defaultPoints)
@@ -87,7 +94,7 @@ func (o *emdOutputs) write(ctx context.Context, layout *files.Layout, result *em
 	put(o.table, what[result.Statistic], func(w io.Writer) error { return layout.WriteResult(ctx, w, o.table.Format, result, rows) })
 	put(o.picture, "the picture", func(w io.Writer) error { return o.draw(w, layout, result) })
 	if o.asJSON {
-		failures = append(failures, printEMDJSON(summary))
+		failures = append(failures, printJSON(summary))
 	}
 
 	fmt.Fprintf(os.Stderr, "People: %s.\nMethod: %s.\n", message.Number(result.People), result.Mechanism)
@@ -98,7 +105,7 @@ func (o *emdOutputs) write(ctx context.Context, layout *files.Layout, result *em
 	return errors.Join(failures...)
 }
 
-func (o *emdOutputs) draw(w io.Writer, layout *files.Layout, result *emd.Result) error {
+func (o *emdOutputs) draw(w io.Writer, layout *emdfiles.Layout, result *emd.Result) error {
 	low, high := layout.Space.Bounds()
 	left, bottom := low.Coordinates()
 	right, top := high.Coordinates()
@@ -117,9 +124,9 @@ func (o *emdOutputs) draw(w io.Writer, layout *files.Layout, result *emd.Result)
 
 // remind warns that replacing a result does not take its budget back.
 func (o *emdOutputs) remind() {
-	for _, output := range []*files.Output{o.table, o.picture} {
-		if output != nil && output.Existed {
-			fmt.Fprintf(os.Stderr, "Reminder: there was an earlier %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", output.Path)
+	for _, out := range []*output.Output{o.table, o.picture} {
+		if out != nil && out.Existed {
+			fmt.Fprintf(os.Stderr, "Reminder: there was an earlier %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", out.Path())
 			return
 		}
 	}
@@ -127,11 +134,4 @@ func (o *emdOutputs) remind() {
 
 func printEMDGuarantee(g emd.Guarantee) {
 	fmt.Fprintln(os.Stderr, "Guarantee:", strings.ReplaceAll(g.String(), "\n", "\n  "))
-}
-
-func printEMDJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

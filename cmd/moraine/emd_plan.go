@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/emd/files"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/output"
 )
 
 func planCommand() *cobra.Command {
@@ -47,25 +48,25 @@ people who are sure to take part.`,
 		},
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			var (
-				plan   *emd.Plan
-				output *files.Output
+				plan *emd.Plan
+				out  *output.Output
 			)
 			if asJSON && outputPath == standardStream {
 				return message.BadOption(errors.New("two outputs would go to the same place"), "Name a file with -o.")
 			}
 			if showPath != "" {
-				plan, err = files.ReadPlan(command.Context(), showPath)
+				plan, err = emdfiles.ReadPlan(command.Context(), showPath)
 			} else if _, err = request.load(command.Context(), command); err == nil {
 				request.options.Statistic = emd.Statistic(args[0])
 				plan, err = emd.NewPlan(request.options, int64(people))
 			}
 			if err == nil && outputPath != "" {
-				output, err = files.Reserve(outputPath, request.space.Paths())
+				out, err = output.Reserve(destination(outputPath), identify(request.space.Paths()...)...)
 			}
 			if err != nil {
 				return err
 			}
-			return presentPlan(command, plan, output, asJSON)
+			return presentPlan(command, plan, out, asJSON)
 		},
 	}
 	request.addFlags(command, emd.Local)
@@ -77,18 +78,18 @@ people who are sure to take part.`,
 	return command
 }
 
-func presentPlan(command *cobra.Command, plan *emd.Plan, output *files.Output, asJSON bool) error {
+func presentPlan(command *cobra.Command, plan *emd.Plan, out *output.Output, asJSON bool) error {
 	prediction, err := plan.Predict(command.Context())
 	if err != nil {
 		return err
 	}
-	if output != nil {
-		if err := output.Write(func(w io.Writer) error { return json.NewEncoder(w).Encode(plan) }); err != nil {
+	if out != nil {
+		if err := out.Write(func(w io.Writer) error { return json.NewEncoder(w).Encode(plan) }); err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "Wrote plan %s to %s.\n", plan.ID(), output.Name())
-		if output.Existed {
-			defer fmt.Fprintf(os.Stderr, "Reminder: this replaced %s. Reports for an earlier plan do not fit this one.\n", output.Path)
+		fmt.Fprintf(os.Stderr, "Wrote plan %s to %s.\n", plan.ID(), out.Name())
+		if out.Existed {
+			defer fmt.Fprintf(os.Stderr, "Reminder: this replaced %s. Reports for an earlier plan do not fit this one.\n", out.Path())
 		}
 	}
 	g := plan.Guarantee()
@@ -104,6 +105,6 @@ func presentPlan(command *cobra.Command, plan *emd.Plan, output *files.Output, a
 	if !asJSON {
 		return nil
 	}
-	return printEMDJSON(map[string]any{"plan": plan.ID(), "statistic": plan.Options().Statistic, "people": plan.People(),
+	return printJSON(map[string]any{"plan": plan.ID(), "statistic": plan.Options().Statistic, "people": plan.People(),
 		"mechanism": plan.Mechanism(), "guarantee": g, "prediction": prediction})
 }

@@ -12,9 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/emd/files"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -22,12 +23,12 @@ func randomizeCommand() *cobra.Command {
 	var (
 		limit                emd.Limit
 		columns              []string
-		account              = files.Account{What: "emd randomize"}
+		account              = emdfiles.Account{What: "emd randomize"}
 		planPath, outputPath string
 	)
 	// A plan's author must learn nothing from silence: neither from a stop on unlisted items,
 	// nor from a search for a header, in which the plan could name a cell as its column.
-	how := files.Reading{AllowDropped: true, HeaderLine: 1}
+	how := emdfiles.Reading{AllowDropped: true, HeaderLine: 1}
 	command := &cobra.Command{
 		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
 		Short: "Turn one person's items into a private report",
@@ -44,7 +45,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 		Args:    cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(args[0], planPath) }),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			plan, err := files.ReadPlan(ctx, planPath)
+			plan, err := emdfiles.ReadPlan(ctx, planPath)
 			if err != nil {
 				return err
 			}
@@ -67,11 +68,11 @@ Every run spends the budget anew: to retry, send the same report.`,
 				}
 				columns = options.Columns
 			}
-			layout, err := files.NewLayout(options.Space, columns)
+			layout, err := emdfiles.NewLayout(options.Space, columns)
 			if err != nil {
 				return err
 			}
-			output, err := files.Reserve(outputPath, []string{args[0], planPath})
+			out, err := output.Reserve(destination(outputPath), identify(args[0], planPath)...)
 			if err != nil {
 				return err
 			}
@@ -84,10 +85,10 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if fmt.Fprint(os.Stderr, left); err != nil {
 				return err
 			}
-			if err := writeReports(ctx, output, device, people); err != nil {
+			if err := writeReports(ctx, out, device, people); err != nil {
 				return err
 			}
-			fmt.Fprintf(os.Stderr, "Wrote %s on %s to %s.\n", message.Count(len(people), "report"), message.Names(layout.Columns), output.Name())
+			fmt.Fprintf(os.Stderr, "Wrote %s on %s to %s.\n", message.Count(len(people), "report"), message.Names(layout.Columns), out.Name())
 			return nil
 		},
 	}
@@ -111,7 +112,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 }
 
 // writeReports sorts the lines, because the order of people in a table may follow their items.
-func writeReports(ctx context.Context, output *files.Output, device *emd.Device, people [][]emd.Item) error {
+func writeReports(ctx context.Context, out *output.Output, device *emd.Device, people [][]emd.Item) error {
 	reports, failures := make([][]byte, len(people)), make([]error, len(people))
 	parallel.Each(len(people), func(i int) {
 		if failures[i] = ctx.Err(); failures[i] == nil {
@@ -126,7 +127,7 @@ func writeReports(ctx context.Context, output *files.Output, device *emd.Device,
 		lines = slices.AppendSeq(lines, bytes.Lines(report))
 	}
 	slices.SortFunc(lines, bytes.Compare)
-	return output.Write(func(w io.Writer) error {
+	return out.Write(func(w io.Writer) error {
 		for _, line := range lines {
 			if _, err := w.Write(line); err != nil {
 				return err

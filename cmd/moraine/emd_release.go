@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/emd/files"
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/table/formats"
 )
 
 func heatmapCommand() *cobra.Command {
@@ -74,14 +74,14 @@ left in: to estimate a distribution, use heatmap or frequency.`,
 func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Command {
 	var (
 		request = emdRequest{options: emd.Options{Statistic: statistic}}
-		how     files.Reading
+		how     emdfiles.Reading
 		outputs emdOutputs
 		// A release here pools the items itself, and so is its own shuffler.
-		account = files.Account{What: "emd " + command.Name(), TrustShuffler: true}
+		account = emdfiles.Account{What: "emd " + command.Name(), TrustShuffler: true}
 	)
 	inputs := func(args []string) []string { return append(request.space.Paths(), args...) }
 	command.Args = cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(inputs(args)...) })
-	command.ValidArgsFunction = completeFiles(formats.Extensions...)
+	command.ValidArgsFunction = completeFiles(files.Extensions...)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		layout, err := request.load(ctx, command)
@@ -94,7 +94,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		if err := cmp.Or(checkReading(how, request.options), account.Ask()); err != nil {
 			return err
 		}
-		if err := outputs.reserve(statistic, inputs(args)); err != nil {
+		if err := outputs.reserve(statistic, identify(inputs(args)...)); err != nil {
 			return err
 		}
 		people, err := layout.ReadPeople(ctx, args[0], how)
@@ -133,7 +133,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 }
 
 // chargeFor charges nothing for a table without people, which the release refuses before any noise.
-func chargeFor(ctx context.Context, account files.Account, options emd.Options, people [][]emd.Item) error {
+func chargeFor(ctx context.Context, account emdfiles.Account, options emd.Options, people [][]emd.Item) error {
 	if account.Path == "" || len(people) == 0 {
 		return nil
 	}

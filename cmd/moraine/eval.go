@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/table/formats"
+	"github.com/moraine/moraine/internal/files"
 )
 
 func evalCommand() *cobra.Command {
@@ -41,7 +41,7 @@ and not for publication. For a bound that may be published, use synth --certify.
 			}
 			return oneStandardInput(args[0], args[1], schemaPath)
 		},
-		ValidArgsFunction: completeFiles(formats.Extensions...),
+		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if options.Schema, err = loadSchema(schemaPath); err != nil {
 				return err
@@ -59,7 +59,7 @@ and not for publication. For a bound that may be published, use synth --certify.
 				err = evaluation.WriteText(os.Stdout)
 			}
 			if err == nil && htmlPath != "" {
-				err = evaluation.WriteHTML(destination(htmlPath))
+				err = evaluation.WriteHTML(moraine.Destination(destination(htmlPath)))
 			}
 			return err
 		},

@@ -96,5 +96,6 @@ func printWarnings(w io.Writer, s moraine.Summary) {
 func printJSON(value any) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }

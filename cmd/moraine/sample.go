@@ -37,12 +37,12 @@ a point in it, its share of the whole, and its first and last value in each colu
 				options.Seed = &seed
 			}
 			if weights {
-				return release.Weights(command.Context(), destination(outputPath), options)
+				return release.Weights(command.Context(), moraine.Destination(destination(outputPath)), options)
 			}
 			bar := newProgressBar(outputPath)
 			defer bar.clear()
 			options.Progress = bar.update
-			return release.Sample(command.Context(), destination(outputPath), options)
+			return release.Sample(command.Context(), moraine.Destination(destination(outputPath)), options)
 		},
 	}
 	flags := command.Flags()

@@ -7,9 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/safefile"
-	"github.com/moraine/moraine/internal/table/formats"
+	"github.com/moraine/moraine/internal/files"
+	"github.com/moraine/moraine/internal/output"
 )
 
 func schemaCommand() *cobra.Command {
@@ -23,12 +22,11 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 		Example: `  moraine schema trips.csv -o trips.yaml
   moraine schema trips.csv | less`,
 		Args:              oneArgument("the table to read"),
-		ValidArgsFunction: completeFiles(formats.Extensions...),
+		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) error {
-			if outputPath != standardStream {
-				if err := refuseExisting(outputPath); err != nil {
-					return err
-				}
+			out, err := output.ReserveNew(destination(outputPath))
+			if err != nil {
+				return err
 			}
 			bar := newProgressBar("") // the draft is printed after the bar is gone
 			yaml, err := moraine.DraftSchema(command.Context(), source(args[0]).Sheet(sheet), moraine.DraftOptions{Progress: bar.update})
@@ -36,11 +34,7 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 			if err != nil {
 				return err
 			}
-			if outputPath == standardStream {
-				_, err = os.Stdout.Write(yaml)
-			} else {
-				err = safefile.Write(outputPath, yaml)
-			}
+			err = out.Put(yaml)
 			if err == nil {
 				fmt.Fprintln(os.Stderr, "The draft comes from the real rows and is not for publication. Review it as its comments say.")
 			}
@@ -50,12 +44,4 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 	command.Flags().StringVarP(&outputPath, "output", "o", standardStream, "write the draft to a new `FILE`")
 	addSheetFlag(command, &sheet)
 	return command
-}
-
-// refuseExisting keeps a generated file from replacing someone's work.
-func refuseExisting(path string) error {
-	if _, err := os.Stat(path); err == nil && !safefile.IsStream(path) || path == "" {
-		return message.WithRemedy(fmt.Errorf("%q exists already, and would be lost", path), "Choose another name, or remove it first.")
-	}
-	return nil
 }

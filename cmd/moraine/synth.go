@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -9,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/table/formats"
 )
 
 func synthCommand() *cobra.Command {
@@ -48,7 +49,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
   moraine synth trips.parquet --schema trips.yaml --epsilon 0.5 --sealed \
       --release trips.moraine -o - > synthetic.csv`,
 		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
-		ValidArgsFunction: completeFiles(formats.Extensions...),
+		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			options.MaxRowsPerUser = int(min(maxRowsPerUser, math.MaxInt32))
 			if err := options.Check(); err != nil {
@@ -66,7 +67,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 			}
 			bar := newProgressBar(outputPath)
 			options.Progress, options.Notes = bar.update, notePrinter(bar)
-			outputs := moraine.Outputs{Rows: destination(outputPath), Release: destination(releasePath)}
+			outputs := moraine.Outputs{Rows: moraine.Destination(destination(outputPath)), Release: moraine.Destination(destination(releasePath))}
 			result, err := moraine.Synthesize(command.Context(), from.source(args[0]), outputs, options)
 			bar.clear()
 			if result != nil && result.Replaced {
@@ -120,18 +121,12 @@ func notePrinter(bar *progressBar) func(moraine.Note) {
 }
 
 func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked moraine.Options) {
-	name := func(path string) string {
-		if path == standardStream || path == "" {
-			return "standard output"
-		}
-		return path
-	}
 	summary := result.Release.Summary()
 	rows := message.Count(summary.Rows, "synthetic row")
 	if asked.Sealed { // noisy figures would be safe, but a log that never varies is easier to trust
 		rows, summary.Certificate = "the synthetic rows", nil
 	}
-	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", rows, name(outputPath), name(result.ReleasePath))
+	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", rows, destination(outputPath).Name(), cmp.Or(result.ReleasePath, "standard output"))
 	if asked.Method == moraine.Auto {
 		columns := "a schema of " + message.Count(len(summary.Columns), "column")
 		if summary.Discovery != nil {

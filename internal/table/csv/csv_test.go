@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	writer "github.com/moraine/moraine/internal/write/csv"
+
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/moraine/moraine/internal/schema"
@@ -41,8 +43,8 @@ func spell(t testing.TB, rows *table.Table) string {
 			codes = append(codes, rows.Columns[j].At(i))
 		}
 	}
-	text := bytes.NewBuffer(AppendRecord(nil, rows.Schema.Names()))
-	if err := NewWriter(text, rows.Schema, ',', int64(rows.Rows())).Write(t.Context(), codes); err != nil {
+	text := bytes.NewBuffer(writer.AppendRecord(nil, rows.Schema.Names()))
+	if err := writer.NewCodeWriter(text, rows.Schema, ',', int64(rows.Rows())).Write(t.Context(), codes); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()

@@ -1,4 +1,4 @@
-// Package csv reads and writes delimited text.
+// Package csv reads delimited text.
 //
 // The dialect comes from the byte-order mark and the header line alone, never
 // from a row, so that no row can change how another is read.

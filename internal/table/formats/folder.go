@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table/parquet"
 )
@@ -60,8 +61,8 @@ func partsIn(folder string, read *meter) (parts []parquet.Part, err error) {
 // isPart takes files without an extension too, as Hive writes them, and names such as
 // part.parquet.gzip, which tell of the compression inside.
 func isPart(name string) bool {
-	_, extension, format := splitName(name)
-	return format.kind == parquetFile || extension == "" && format.packing == unpacked
+	_, extension, format := files.SplitName(name)
+	return format.Kind == files.Parquet || extension == "" && format.Packing == files.Unpacked
 }
 
 // errUnreadable leaves out the path, in which a folder may be named after a cell.

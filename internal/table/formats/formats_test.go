@@ -9,14 +9,16 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/write"
 )
 
 var names = []string{"t.csv", "t.tsv", "t.jsonl", "t.parquet", "t.xlsx", "t.csv.gz", "t.TSV.zst", "t.jsonl.gz"}
@@ -32,10 +34,10 @@ func parse(t testing.TB, columns string) *schema.Schema {
 
 const digit = "{name: x, type: integer, min: 0, max: 9, nullable: true}"
 
-func write(t testing.TB, name string, s *schema.Schema, codes ...uint64) []byte {
+func written(t testing.TB, name string, s *schema.Schema, codes ...uint64) []byte {
 	t.Helper()
 	var content bytes.Buffer
-	format, err := ForOutput(name)
+	format, err := write.FormatFor(name)
 	if err == nil {
 		err = format.WriteCodes(t.Context(), &content, s, int64(len(codes)/len(s.Columns)), func(put func([]uint64) error) error { return put(codes) })
 	}
@@ -85,15 +87,15 @@ func TestEveryValueSurvivesEveryFormat(t *testing.T) {
 			schema *schema.Schema
 			codes  []uint64
 		}{{s, codes}, {s, nil}, {lone, []uint64{10, 3, 10}}} {
-			content := write(t, name, c.schema, c.codes...)
+			content := written(t, name, c.schema, c.codes...)
 			if got, err := read(t, name, content, c.schema, false); err != nil || !slices.Equal(got, c.codes) {
 				t.Errorf("%s: %d codes of %d, %v", name, len(got), len(c.codes), err)
 			}
-			if len(c.codes) < 9 && !bytes.Equal(content, write(t, "/elsewhere/other-"+name, c.schema, c.codes...)) {
+			if len(c.codes) < 9 && !bytes.Equal(content, written(t, "/elsewhere/other-"+name, c.schema, c.codes...)) {
 				t.Errorf("%s: the same rows gave other bytes", name)
 			}
 		}
-		if got, err := read(t, "standard input", write(t, name, lone, 3), lone, false); !slices.Equal(got, []uint64{3}) {
+		if got, err := read(t, "standard input", written(t, name, lone, 3), lone, false); !slices.Equal(got, []uint64{3}) {
 			t.Errorf("%s, without its name: got %v, %v", name, got, err)
 		}
 	}
@@ -104,7 +106,7 @@ func TestTypedCellsIgnoreMarksAndFormats(t *testing.T) {
 	plain, codes := parse(t, fmt.Sprintf(columns, "", "")), []uint64{1234, 62, 1234000, 400}
 	for _, name := range []string{"t.parquet", "t.xlsx"} {
 		for _, keys := range [][]any{{`, thousands_mark: "."`, ", format: YYYY-DD-MM"}, {`, decimal_mark: ","`, ", format: MM/DD/YY"}, {`, thousands_mark: ","`, ", format: unix"}} {
-			if got, err := read(t, name, write(t, name, plain, codes...), parse(t, fmt.Sprintf(columns, keys...)), false); !slices.Equal(got, codes) {
+			if got, err := read(t, name, written(t, name, plain, codes...), parse(t, fmt.Sprintf(columns, keys...)), false); !slices.Equal(got, codes) {
 				t.Errorf("%s, %v: got %v, %v", name, keys, got, err)
 			}
 		}
@@ -141,7 +143,7 @@ func TestNoRowChoosesTheFormat(t *testing.T) {
 func TestAFileCutShortIsRefused(t *testing.T) {
 	s := parse(t, digit)
 	for _, name := range names[3:] {
-		content := write(t, name, s, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+		content := written(t, name, s, 1, 2, 3, 4, 5, 6, 7, 8, 9)
 		for length := 5; length < len(content); length += 1 + len(content)/60 {
 			if _, err := read(t, name, content[:length], s, true); !errors.Is(err, table.ErrDamaged) {
 				t.Fatalf("%s, cut at %d of %d: got %v", name, length, len(content), err)
@@ -156,9 +158,9 @@ func TestAFileCutShortIsRefused(t *testing.T) {
 
 func TestAbsurdCompressionIsRefused(t *testing.T) {
 	s := parse(t, digit)
-	var frame bytes.Buffer
-	Format{packing: zstandard}.pack(&frame, func(w io.Writer) error { _, err := w.Write(bytes.Repeat([]byte("1"), 1<<20)); return err })
-	bomb := append(write(t, "t.zst", s), bytes.Repeat(frame.Bytes(), 1000)...)
+	encoder, _ := zstd.NewWriter(nil)
+	frame := encoder.EncodeAll(bytes.Repeat([]byte("1"), 1<<20), nil)
+	bomb := append(written(t, "t.zst", s), bytes.Repeat(frame, 1000)...)
 	if _, err := read(t, "t.zst", bomb, s, true); !errors.Is(err, table.ErrOverpacked) {
 		t.Errorf("zstd: got %v", err)
 	}
@@ -177,7 +179,7 @@ func TestFoldersOfParts(t *testing.T) {
 	readWith := func(sealed bool, extra string, content []byte) ([]uint64, error) {
 		folder := t.TempDir()
 		for name, content := range map[string][]byte{
-			"town=a%20b/0.parquet": write(t, "t.parquet", s, 1, 2), "town=__HIVE_DEFAULT_PARTITION__/000000_0": write(t, "t.parquet", float, 30),
+			"town=a%20b/0.parquet": written(t, "t.parquet", s, 1, 2), "town=__HIVE_DEFAULT_PARTITION__/000000_0": written(t, "t.parquet", float, 30),
 			"_SUCCESS": nil, "town=a%20b/.0.parquet.crc": nil, "_temporary/1.parquet": nil, "README.md": nil, extra: content,
 		} {
 			path := filepath.Join(folder, name)
@@ -191,7 +193,7 @@ func TestFoldersOfParts(t *testing.T) {
 		}
 		return codesOf(rows), nil
 	}
-	if got, err := readWith(true, "town=SECRET.metadata.json/0.parquet", write(t, "t.parquet", s)); !slices.Equal(got, []uint64{3, 2, 1, 0, 2, 0}) {
+	if got, err := readWith(true, "town=SECRET.metadata.json/0.parquet", written(t, "t.parquet", s)); !slices.Equal(got, []uint64{3, 2, 1, 0, 2, 0}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for _, c := range []struct {
@@ -200,7 +202,7 @@ func TestFoldersOfParts(t *testing.T) {
 		sealed  bool
 		want    string
 	}{
-		{"town=zSECRET/9.parquet", write(t, "t.parquet", parse(t, digit+",{name: y, type: category, values: [a]}")), false, "town=*/9.parquet: the parts do not all have the same columns"},
+		{"town=zSECRET/9.parquet", written(t, "t.parquet", parse(t, digit+",{name: y, type: category, values: [a]}")), false, "town=*/9.parquet: the parts do not all have the same columns"},
 		{"town=zSECRET/SECRET.parquet", nil, true, "damaged"},
 		{"_delta_log/0.json", nil, false, "old and deleted rows"},
 	} {
@@ -213,7 +215,7 @@ func TestFoldersOfParts(t *testing.T) {
 func TestUnlistedIDsAreNoticedInEveryFormat(t *testing.T) {
 	withIDs := parse(t, digit+", {name: user_id, type: integer, min: 0, max: 9}")
 	for _, name := range names {
-		_, tally, err := Input{Name: name, Stream: bytes.NewReader(write(t, name, withIDs, 1, 5, 2, 5))}.Read(t.Context(), parse(t, digit), false)
+		_, tally, err := Input{Name: name, Stream: bytes.NewReader(written(t, name, withIDs, 1, 5, 2, 5))}.Read(t.Context(), parse(t, digit), false)
 		if err != nil || len(tally.RepeatedIDs()) != 1 {
 			t.Errorf("%s: no warning, %v", name, err)
 		}
@@ -221,11 +223,11 @@ func TestUnlistedIDsAreNoticedInEveryFormat(t *testing.T) {
 }
 
 func TestAVisitorSeesUnreadableRecordsToo(t *testing.T) {
-	written := parse(t, "{name: user, type: category, values: [u, v]}, {name: x, type: category, values: [3, bad]}, {name: unused, type: category, values: [a]}")
+	all := parse(t, "{name: user, type: category, values: [u, v]}, {name: x, type: category, values: [3, bad]}, {name: unused, type: category, values: [a]}")
 	by, _ := parse(t, "{name: x, type: integer, min: 0, max: 9}").Grouped("user")
 	for _, name := range names {
 		seen := ""
-		_, tally, err := Input{Name: name, Stream: bytes.NewReader(write(t, name, written, 0, 0, 0, 1, 1, 0))}.Visit(t.Context(), by, true,
+		_, tally, err := Input{Name: name, Stream: bytes.NewReader(written(t, name, all, 0, 0, 0, 1, 1, 0))}.Visit(t.Context(), by, true,
 			func(binding *schema.Binding, fields [][]byte) {
 				seen += fmt.Sprintf("%s:%s ", fields[binding.UserField], fields[binding.Fields[0]])
 			})
@@ -235,38 +237,11 @@ func TestAVisitorSeesUnreadableRecordsToo(t *testing.T) {
 	}
 }
 
-func TestWritingHoldsNoRows(t *testing.T) {
-	s, block := parse(t, "{name: x, type: integer, min: 0, max: 1e18}"), make([]uint64, 1<<15)
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, name := range []string{"t.csv.zst", "t.jsonl", "t.xlsx"} {
-		format, _ := ForOutput(name)
-		var held []int64
-		err := format.WriteCodes(t.Context(), io.Discard, s, 0, func(put func([]uint64) error) (err error) {
-			for i := 0; i < 8 && err == nil; i++ {
-				for j := range block {
-					block[j] = random.Uint64N(1e18)
-				}
-				if err = put(block); i == 1 || i == 7 {
-					var memory runtime.MemStats
-					runtime.GC()
-					runtime.ReadMemStats(&memory)
-					held = append(held, int64(memory.HeapAlloc))
-				}
-			}
-			return err
-		})
-		// The rows between the two readings take 1.5 MB however they are packed.
-		if err != nil || held[1]-held[0] > 1<<20 {
-			t.Errorf("%s: memory went from %v, %v", name, held, err)
-		}
-	}
-}
-
 // Whatever the bytes, reading ends in rows or in advice.
 func FuzzRead(f *testing.F) {
 	s := parse(f, digit)
 	for i, name := range names {
-		f.Add(write(f, name, s, 1, 10, 3), uint8(i), i%2 == 0)
+		f.Add(written(f, name, s, 1, 10, 3), uint8(i), i%2 == 0)
 	}
 	f.Fuzz(func(t *testing.T, content []byte, name uint8, sealed bool) {
 		if _, err := read(t, names[int(name)%len(names)], content, s, sealed); err != nil && !strings.Contains(err.Error(), "\n  ") {

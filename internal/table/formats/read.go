@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/table/csv"
@@ -53,12 +53,12 @@ func (in Input) read(ctx context.Context, s *schema.Schema, sealed bool, visit t
 		return nil, nil, err
 	}
 	defer o.close()
-	switch o.kind {
-	case parquetFile:
+	switch o.Kind {
+	case files.Parquet:
 		rows, tally, err = parquet.Read(ctx, o.parts, s, sealed, visit)
-	case workbook:
+	case files.Workbook:
 		rows, tally, err = xlsx.Read(ctx, o.content, in.Sheet, s, sealed, visit)
-	case jsonLines:
+	case files.JSONLines:
 		rows, tally, err = jsonl.Read(ctx, o.text, s, sealed, visit)
 	default:
 		rows, tally, err = csv.Visit(ctx, o.text, s, sealed, visit)
@@ -73,14 +73,14 @@ func (in Input) Guess(ctx context.Context) (text *table.Text, done func(), err e
 	if err != nil {
 		return nil, nil, err
 	}
-	switch o.kind {
-	case parquetFile:
+	switch o.Kind {
+	case files.Parquet:
 		if text, done, err = parquet.Text(o.parts); err == nil {
 			o.onClose(done)
 		}
-	case workbook:
+	case files.Workbook:
 		text, err = xlsx.Text(o.content, in.Sheet)
-	case jsonLines:
+	case files.JSONLines:
 		text, err = jsonl.Text(o.text)
 	default:
 		text, err = csv.Guess(o.text)
@@ -101,7 +101,7 @@ func (in Input) Blame(err error) error {
 
 // An opened input has a known kind, and the one of its fields that this kind is read from.
 type opened struct {
-	kind    kind
+	Kind    files.Kind
 	text    io.Reader
 	content *io.SectionReader
 	parts   []parquet.Part
@@ -129,11 +129,11 @@ func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, e
 	ctx, cancel := context.WithCancel(ctx)
 	o = &opened{meter: &meter{ctx: ctx, report: in.Progress}, closers: []func(){cancel}}
 	if info, statErr := os.Stat(in.Name); in.Stream == nil && statErr == nil && info.IsDir() {
-		o.kind = parquetFile
+		o.Kind = files.Parquet
 		o.parts, err = partsIn(in.Name, o.meter)
 	} else {
 		if in.Stream == nil {
-			file, err := safefile.Open(in.Name)
+			file, err := files.Open(in.Name)
 			if err != nil {
 				o.close()
 				return nil, err // it has the name already
@@ -143,10 +143,10 @@ func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, e
 		}
 		err = o.identify(in, sealed, ignoreJSON)
 	}
-	if err == nil && in.TextOnly && (o.kind == workbook || o.kind == parquetFile) {
+	if err == nil && in.TextOnly && (o.Kind == files.Workbook || o.Kind == files.Parquet) {
 		err = message.WithRemedy(errors.New("a plan may not choose the columns of Parquet or of a workbook"), "Name them with --column.")
 	}
-	if err == nil && in.Sheet != "" && o.kind != workbook {
+	if err == nil && in.Sheet != "" && o.Kind != files.Workbook {
 		err = message.WithRemedy(errors.New("it is not a workbook, and has no sheets"), "Leave out --sheet.")
 	}
 	if err != nil {
@@ -157,17 +157,17 @@ func (in Input) open(ctx context.Context, sealed, ignoreJSON bool) (o *opened, e
 }
 
 func (o *opened) identify(in Input, sealed, ignoreJSON bool) (err error) {
-	_, extension, named := splitName(in.Name)
+	_, extension, named := files.SplitName(in.Name)
 	whole, stream := o.meter.attach(in.Stream)
 	start, stream, err := peek(stream)
 	if err != nil {
 		return err
 	}
 	packing := packingOf(start)
-	if named.kind == jsonLines { // its first bytes are a row's, unless it is named as packed
-		packing = named.packing
+	if named.Kind == files.JSONLines { // its first bytes are a row's, unless it is named as packed
+		packing = named.Packing
 	}
-	if packing != unpacked {
+	if packing != files.Unpacked {
 		if stream, err = o.unpack(packing, stream); err == nil {
 			start, stream, err = peek(stream)
 		}
@@ -176,25 +176,25 @@ func (o *opened) identify(in Input, sealed, ignoreJSON bool) (err error) {
 		}
 	}
 	o.text = stream
-	if named.kind == jsonLines {
-		if o.kind = jsonLines; sealed {
+	if named.Kind == files.JSONLines {
+		if o.Kind = files.JSONLines; sealed {
 			return nil
 		}
 		return checkJSONStart(start)
 	}
-	switch o.kind = containerOf(start, named.kind); {
-	case o.kind != unknown:
+	switch o.Kind = containerOf(start, named.Kind); {
+	case o.Kind != files.Unknown:
 		if o.content = whole; whole == nil {
 			o.content, err = hold(stream)
 		}
 		o.parts = []parquet.Part{{Open: func() (*io.SectionReader, func(), error) { return o.content, func() {}, nil }}}
 	case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
 		err = message.WithRemedy(errors.New("the file is an old .xls workbook, or one with a password"), "Save it as .xlsx without a password, or as CSV.")
-	case named.kind == parquetFile || named.kind == workbook:
+	case named.Kind == files.Parquet || named.Kind == files.Workbook:
 		err = message.WithRemedy(fmt.Errorf("the file is named %s, but does not start as one", extension), "If it is text, rename it. Otherwise copy or export it again.")
 	case ignoreJSON:
 	case objectStart.Match(start) || arrayStart.Match(start):
-		o.kind, err = jsonLines, checkJSONStart(start)
+		o.Kind, err = files.JSONLines, checkJSONStart(start)
 	}
 	return err
 }
@@ -204,7 +204,7 @@ func checkJSONStart(start []byte) error {
 	case arrayStart.Match(start):
 		return message.WithRemedy(errors.New("the file is one JSON document, not JSON Lines"),
 			"Put one object on each line, as `jq -c '.[]'` does, or pandas with `orient=\"records\", lines=True`.")
-	case packingOf(start) != unpacked:
+	case packingOf(start) != files.Unpacked:
 		return message.WithRemedy(errors.New("the file is compressed, but not named so"), "Give it a name that ends in .jsonl.gz or .jsonl.zst.")
 	case bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")):
 		return message.WithRemedy(errors.New("the file is UTF-16, which JSON Lines may not be"), "Save it as UTF-8.")

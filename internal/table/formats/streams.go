@@ -11,9 +11,9 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/safefile"
 	"github.com/moraine/moraine/internal/table"
 )
 
@@ -70,7 +70,7 @@ func (m *meter) attach(input io.Reader) (whole *io.SectionReader, stream io.Read
 		info, err := file.Stat()
 		offset, seekErr := file.Seek(0, io.SeekCurrent)
 		if err != nil || seekErr != nil || !info.Mode().IsRegular() {
-			return nil, meteredStream{m, safefile.Interruptible(m.ctx, input)}
+			return nil, meteredStream{m, files.Interruptible(m.ctx, input)}
 		}
 		m.total = info.Size() - offset
 		whole = io.NewSectionReader(meteredFile{m, file}, offset, m.total)
@@ -107,10 +107,10 @@ type unpacker struct {
 	size    int64
 }
 
-func (o *opened) unpack(how packing, stream io.Reader) (io.Reader, error) {
+func (o *opened) unpack(how files.Packing, stream io.Reader) (io.Reader, error) {
 	u := &unpacker{packed: o.meter, name: "gzip file"}
 	var err error
-	if how == gzipped {
+	if how == files.Gzip {
 		if u.decoder, err = gzip.NewReader(stream); err != nil {
 			return nil, u.explain(err)
 		}

@@ -1,4 +1,4 @@
-// Package jsonl reads and writes JSON Lines: one object on each line.
+// Package jsonl reads JSON Lines: one object on each line.
 //
 // There is no header, and the keys are part of the rows, so they are private. The
 // columns and their order are the schema's, and each line is read on its own.

@@ -1,4 +1,4 @@
-// Package parquet reads and writes Apache Parquet.
+// Package parquet reads Apache Parquet.
 //
 // The library writes records and decodes values. Pages are framed here: in reading because
 // the library would allocate whatever a damaged file asks for, and in writing codes for speed.

@@ -8,15 +8,18 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/testkit/tabletest"
+	writer "github.com/moraine/moraine/internal/write/parquet"
+
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -163,25 +166,6 @@ func TestAHugeTextInEveryRowIsRefused(t *testing.T) {
 	}
 }
 
-func TestWritingHoldsOneRowGroup(t *testing.T) {
-	var content bytes.Buffer
-	fields := make([]table.Field, 64)
-	for j := range fields {
-		fields[j] = table.Field{Name: fmt.Sprint("c", j), Storage: codec.Storage{Boolean: true}}
-	}
-	w, nulls := NewWriter(&content, fields), make([][]byte, len(fields))
-	for range cellsPerGroup/len(fields) + 1 {
-		w.Write(nulls)
-	}
-	if err := w.Close(); err != nil {
-		t.Fatal(err)
-	}
-	section, _, _ := whole(content.Bytes())[0].Open()
-	if f, err := openFile(section); err != nil || len(f.groups) != 2 || f.groups[1].NumRows != 1 {
-		t.Errorf("no group ended at its limit: %v", err)
-	}
-}
-
 func FuzzFile(f *testing.F) {
 	for _, name := range []string{"types", "duckdb", "int96", "rows-delta", "rows-lengths", "rows-lz4"} {
 		f.Add(sample(f, name))
@@ -223,5 +207,32 @@ func TestARowGroupBeyondMemoryIsRefused(t *testing.T) {
 	c := cursor{stretch: stretch{column: &leaf{}}, file: &file{allowance: 1 << 40}}
 	if err := c.decode(maxPageValues, maxPageValues, nil, format.RLEDictionary, nil); !errors.Is(err, memory.ErrShort) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// An unlisted column is watched for ids, which has the first rows read one by one.
+func TestColumnsAreReadAsRowsAre(t *testing.T) {
+	written, _ := schema.Parse([]byte("columns: [" + tabletest.EveryType + "]"))
+	var content bytes.Buffer
+	w, _ := writer.NewCodeWriter(&content, written, 3000)
+	if err := errors.Join(w.Write(t.Context(), tabletest.RandomCodes(written, 3000)), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	narrower := strings.NewReplacer("[z, é, a], nullable: true", "[z, a]", "max: 300", "max: 100", "min: -90", "min: 0").Replace(tabletest.EveryType)
+	parts := whole(content.Bytes())
+	parts[0].Keys, parts[0].Values = []string{"year"}, []string{"2026"}
+	s, _ := schema.Parse([]byte("columns: [" + narrower + ", {name: year, type: integer, min: 2000, max: 2020}]"))
+	byColumn, tally, err := Read(t.Context(), parts, s, false, nil)
+	parts[0].Keys, parts[0].Values = []string{"year", "unlisted"}, []string{"2026", ""}
+	byRow, wantTally, _ := Read(t.Context(), parts, s, false, nil)
+	if err != nil || byRow.Rows() == 0 || byColumn.Rows() != byRow.Rows() || !reflect.DeepEqual(tally.Notes(), wantTally.Notes()) {
+		t.Fatalf("%v: got %v, want %v", err, tally.Notes(), wantTally.Notes())
+	}
+	for j := range s.Columns {
+		for row := range uint32(byRow.Rows()) {
+			if got, want := byColumn.Columns[j].At(row), byRow.Columns[j].At(row); got != want {
+				t.Fatalf("row %d of column %d: got %d, want %d", row, j, got, want)
+			}
+		}
 	}
 }

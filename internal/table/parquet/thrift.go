@@ -12,12 +12,6 @@ func decodeThrift(data []byte, into any) (rest []byte, ok bool) {
 	return data[reader.BytesRead():], true
 }
 
-// encodeThrift spells a footer or a page's header.
-func encodeThrift(value any) []byte {
-	text, _ := thrift.Marshal(new(thrift.CompactProtocol), value) // both types can be spelled
-	return text
-}
-
 // boundedThrift refuses lists longer than the data could hold, and endless nesting.
 // Either would end the process, not just the call.
 type boundedThrift struct {

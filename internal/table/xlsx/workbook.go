@@ -1,4 +1,4 @@
-// Package xlsx reads and writes Excel workbooks, a row at a time.
+// Package xlsx reads Excel workbooks, a row at a time.
 //
 // A cell is spelled from its own value, type and style. The shared strings and the
 // styles are tables that cells point into: a bad entry spoils only the rows that use it.

@@ -12,6 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/write/record"
+	writer "github.com/moraine/moraine/internal/write/xlsx"
+
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/table"
@@ -67,7 +70,7 @@ func build(items string, sheets ...string) []byte {
 		related += fmt.Sprintf(`<Relationship Id="%d" Type="/worksheet" Target="%[1]d.xml"/>`, i)
 		put(fmt.Sprintf("xl/%d.xml", i), "<worksheet><sheetData>"+rows+"</sheetData></worksheet>")
 	}
-	put(fixedParts[1].name, fixedParts[1].text)
+	put("_rels/.rels", `<Relationships><Relationship Type="/officeDocument" Target="xl/workbook.xml"/></Relationships>`)
 	put("xl/workbook.xml", "<workbook><sheets>"+index+"</sheets></workbook>")
 	put("xl/_rels/workbook.xml.rels", "<Relationships>"+related+"</Relationships>")
 	put("xl/strings.xml", "<sst>"+items+"</sst>")
@@ -170,14 +173,6 @@ func TestFormatsThatMeanDates(t *testing.T) {
 	}
 }
 
-func TestASheetHasALastRow(t *testing.T) {
-	w, _ := NewWriter(io.Discard, []table.Field{{Name: "x"}})
-	w.(*writer).rows = MaxRows - 1
-	if last, beyond := w.Write([][]byte{nil}), w.Write([][]byte{nil}); last != nil || !errors.Is(beyond, ErrTooManyRows) {
-		t.Errorf("got %v, then %v", last, beyond)
-	}
-}
-
 // Any text is written as well-formed XML without a formula, and comes back unchanged.
 func FuzzTextStaysText(f *testing.F) {
 	for _, text := range []string{"=1+1", "<script>&amp;", " _x0041_x0042_\r\n\x00\uffff", "007"} {
@@ -186,7 +181,7 @@ func FuzzTextStaysText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text[:min(len(text), codec.MaxTextBytes)], "")
 		var content bytes.Buffer
-		w, _ := NewWriter(&content, []table.Field{{Name: "x"}})
+		w, _ := writer.NewWriter(&content, []record.Field{{Name: "x"}})
 		if err := errors.Join(w.Write([][]byte{[]byte(text)}), w.Close()); err != nil {
 			t.Fatal(err)
 		}

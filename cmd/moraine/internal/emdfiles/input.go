@@ -1,6 +1,6 @@
-// Package files does all the reading and writing of the emd commands: spaces, people's
-// items, plans, reports and results. Package emd itself knows no table format.
-package files
+// Package emdfiles reads and writes the files of the emd commands: spaces, plans, reports
+// and results. Package emd itself knows no table format.
+package emdfiles
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"os"
 
 	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/safefile"
 )
 
 // Standard is the path that stands for standard input or output.
@@ -21,19 +21,17 @@ const Standard = "-"
 func open[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (result T, err error) {
 	file, name := os.Stdin, "standard input"
 	if path != Standard {
-		if file, err = safefile.Open(path); err != nil {
+		if file, err = files.Open(path); err != nil {
 			return result, err
 		}
 		defer file.Close()
 		name = path
 	}
 	var input io.Reader = file
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return result, message.WithRemedy(fmt.Errorf("cannot read %s: it is a folder", name), "Name a file.")
-	} else if err != nil || !info.Mode().IsRegular() {
+	if files.Identify(path, file) == nil { // a pipe or a terminal
 		reading, done := context.WithCancel(ctx)
 		defer done()
-		input = safefile.Interruptible(reading, file)
+		input = files.Interruptible(reading, file)
 	}
 	if result, err = read(input); err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%s: %w", name, err)
@@ -41,16 +39,12 @@ func open[T any](ctx context.Context, path string, read func(io.Reader) (T, erro
 	return result, err
 }
 
-// identify returns the regular file at a path, or nil.
-func identify(path string, standard *os.File) fs.FileInfo {
-	info, err := os.Stat(path)
+// Identify is files.Identify, for an argument that may stand for standard input.
+func Identify(path string) fs.FileInfo {
 	if path == Standard {
-		info, err = standard.Stat()
+		return files.Identify("", os.Stdin)
 	}
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	return info
+	return files.Identify(path, nil)
 }
 
 // Aggregate streams report files into an aggregator.
@@ -58,9 +52,9 @@ func Aggregate(ctx context.Context, aggregator *emd.Aggregator, paths []string) 
 	type outline struct{ size, changed int64 }
 	alike := map[outline][]fs.FileInfo{} // so that many files need not be compared in pairs
 	for _, path := range paths {
-		if info := identify(path, os.Stdin); info != nil {
+		if info := Identify(path); info != nil {
 			key := outline{info.Size(), info.ModTime().UnixNano()}
-			if isAmong(info, alike[key]) {
+			if files.IsAmong(info, alike[key]) {
 				return message.BadOption(fmt.Errorf("%s is named twice", path), "Name each file once, or its reports would count double.")
 			}
 			alike[key] = append(alike[key], info)

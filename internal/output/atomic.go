@@ -1,5 +1,4 @@
-// Package safefile writes files whole or not at all.
-package safefile
+package output
 
 import (
 	"crypto/rand"
@@ -14,18 +13,18 @@ import (
 	"github.com/moraine/moraine/internal/privacy/ledger"
 )
 
-// A File is written beside its target, and renamed into place by Commit. A device
+// An atomicFile is written beside its target, and renamed into place by Commit. A device
 // or a pipe cannot be replaced like that, and is written directly.
-type File struct {
+type atomicFile struct {
 	name   string // as the user gave it
 	target string // empty if written directly
 	file   *os.File
 	early  earlySync
 }
 
-// IsStream reports whether a path names a device or a pipe, or a descriptor that
+// isStream reports whether a path names a device or a pipe, or a descriptor that
 // the process already has, whatever that leads to.
-func IsStream(path string) bool {
+func isStream(path string) bool {
 	if path == "/dev/stdout" || path == "/dev/stderr" || filepath.Dir(path) == "/dev/fd" {
 		return true
 	}
@@ -33,11 +32,11 @@ func IsStream(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-// Create starts a file. It fails now if the target could not be written later.
-func Create(path string) (*File, error) {
-	f := &File{name: path}
+// create starts a file. It fails now if the target could not be written later.
+func create(path string) (*atomicFile, error) {
+	f := &atomicFile{name: path}
 	var err error
-	if IsStream(path) {
+	if isStream(path) {
 		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	} else {
 		err = f.createBeside()
@@ -48,7 +47,7 @@ func Create(path string) (*File, error) {
 	return f, nil
 }
 
-func (f *File) createBeside() (err error) {
+func (f *atomicFile) createBeside() (err error) {
 	if f.target, err = resolve(f.name); err != nil {
 		return err
 	}
@@ -103,8 +102,8 @@ func resolve(path string) (string, error) {
 	return "", errors.New("too many links")
 }
 
-// Same reports whether two paths lead to one file, which need not exist yet.
-func Same(a, b string) bool {
+// samePath reports whether two paths lead to one file, which need not exist yet.
+func samePath(a, b string) bool {
 	sameFile := func(a, b string) bool {
 		first, errA := os.Stat(a)
 		second, errB := os.Stat(b)
@@ -118,7 +117,7 @@ func Same(a, b string) bool {
 	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
-func (f *File) Write(data []byte) (int, error) {
+func (f *atomicFile) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
 	if f.target != "" {
 		f.early.wrote(f.file, n)
@@ -127,7 +126,7 @@ func (f *File) Write(data []byte) (int, error) {
 }
 
 // Commit puts the finished file in place.
-func (f *File) Commit() error {
+func (f *atomicFile) Commit() error {
 	if f.target == "" {
 		return f.explain(f.file.Close())
 	}
@@ -143,7 +142,7 @@ func (f *File) Commit() error {
 
 // Discard removes what was written, and leaves the target as it was. After Commit
 // it does nothing.
-func (f *File) Discard() {
+func (f *atomicFile) Discard() {
 	f.early.wait()
 	f.file.Close()
 	if f.target != "" {
@@ -151,26 +150,8 @@ func (f *File) Discard() {
 	}
 }
 
-// Put writes the last of a file, and commits it.
-func (f *File) Put(data []byte) error {
-	if _, err := f.Write(data); err != nil {
-		f.Discard()
-		return err
-	}
-	return f.Commit()
-}
-
-// Write writes a whole file.
-func Write(path string, data []byte) error {
-	f, err := Create(path)
-	if err != nil {
-		return err
-	}
-	return f.Put(data)
-}
-
 // explain names the target instead of the temporary file.
-func (f *File) explain(err error) error {
+func (f *atomicFile) explain(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package files
+package emdfiles
 
 import (
 	"context"
@@ -10,21 +10,21 @@ import (
 
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/table"
-	"github.com/moraine/moraine/internal/table/formats"
+	"github.com/moraine/moraine/internal/write"
+	"github.com/moraine/moraine/internal/write/record"
 )
 
 // WriteResult writes a result as a table. A heat map becomes so many synthetic points.
-func (l *Layout) WriteResult(ctx context.Context, w io.Writer, format formats.Format, result *emd.Result, rows int64) error {
+func (l *Layout) WriteResult(ctx context.Context, w io.Writer, format write.Format, result *emd.Result, rows int64) error {
 	switch {
 	case result.Map != nil:
 		return l.writePoints(ctx, w, format, result.Map.Points(rows), rows)
 	case result.Items != nil && l.hasPoints():
 		return l.writePoints(ctx, w, format, slices.Values(result.Items), int64(len(result.Items)))
 	}
-	fields, records := []table.Field{{Name: l.Columns[0], Storage: codec.Storage{Type: codec.Category}}}, [][][]byte{}
-	number := func(name string) table.Field {
-		return table.Field{Name: name, Storage: codec.Storage{Type: codec.Number}}
+	fields, records := []record.Field{{Name: l.Columns[0], Storage: codec.Storage{Type: codec.Category}}}, [][][]byte{}
+	number := func(name string) record.Field {
+		return record.Field{Name: name, Storage: codec.Storage{Type: codec.Number}}
 	}
 	switch result.Statistic {
 	case emd.Items:
@@ -67,7 +67,7 @@ func (l *Layout) meanCells(mean []float64) (names, cells []string) {
 }
 
 // writePoints spells points to the schema's precision, in flat memory.
-func (l *Layout) writePoints(ctx context.Context, w io.Writer, format formats.Format, points iter.Seq[emd.Item], rows int64) error {
+func (l *Layout) writePoints(ctx context.Context, w io.Writer, format write.Format, points iter.Seq[emd.Item], rows int64) error {
 	const codesPerBlock = 1 << 17
 	return format.WriteCodes(ctx, w, l.schema, rows, func(put func([]uint64) error) error {
 		var codes []uint64

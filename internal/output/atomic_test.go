@@ -1,6 +1,6 @@
 //go:build unix
 
-package safefile
+package output
 
 import (
 	"os"
@@ -21,7 +21,7 @@ func TestTheTargetChangesOnlyOnCommit(t *testing.T) {
 	must(t, os.WriteFile("a", []byte("old"), 0o600))
 	must(t, os.Symlink("a", "link"))
 	for _, want := range []string{"old", "new"} {
-		f, err := Create("link")
+		f, err := create("link")
 		must(t, err)
 		f.Write([]byte("new"))
 		if want == "new" {
@@ -41,7 +41,7 @@ func TestRefusals(t *testing.T) {
 	must(t, os.WriteFile("locked", nil, 0o444))
 	must(t, os.Symlink("loop", "loop"))
 	for path, want := range map[string]string{".": "folder", "locked": "read-only", "absent/a": "Create its folder", "loop": "links"} {
-		if _, err := Create(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := create(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
@@ -54,7 +54,7 @@ func TestSame(t *testing.T) {
 	must(t, os.Symlink("x/y", "deep"))
 	must(t, os.Symlink("x/new", "dangling"))
 	for other, want := range map[string]bool{filepath.Join(folder, "x/new"): true, "deep/../new": true, "dangling": true, "new": false} {
-		if Same("x/new", other) != want {
+		if samePath("x/new", other) != want {
 			t.Errorf("%s: want %v", other, want)
 		}
 	}

@@ -1,3 +1,4 @@
+// Package jsonl writes JSON Lines.
 package jsonl
 
 import (
@@ -7,7 +8,7 @@ import (
 	"io"
 
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/write/record"
 )
 
 type writer struct {
@@ -17,7 +18,7 @@ type writer struct {
 }
 
 // NewWriter returns a writer of one object for each record. A missing value is null.
-func NewWriter(output io.Writer, fields []table.Field) table.Writer {
+func NewWriter(output io.Writer, fields []record.Field) record.Writer {
 	w, before := &writer{output: bufio.NewWriterSize(output, 1<<16)}, "{"
 	for _, field := range fields {
 		w.keys, before = append(w.keys, append(appendString([]byte(before), []byte(field.Name)), ':')), ","

@@ -1,4 +1,5 @@
-package table
+// Package record is what the writers of all formats take: named fields, and cells of text.
+package record
 
 import (
 	"github.com/moraine/moraine/internal/codec"
@@ -28,8 +29,8 @@ type Writer interface {
 	Close() error
 }
 
-// A Record is cells that are spelled into one buffer, which is reused.
-type Record struct {
+// A Buffer is cells that are spelled into one buffer, which is reused.
+type Buffer struct {
 	// Text holds the cells end to end. Append to it, and then call EndCell.
 	Text  []byte
 	ends  []int
@@ -37,13 +38,13 @@ type Record struct {
 }
 
 // Reset empties the record.
-func (r *Record) Reset() { r.Text, r.ends = r.Text[:0], r.ends[:0] }
+func (r *Buffer) Reset() { r.Text, r.ends = r.Text[:0], r.ends[:0] }
 
 // EndCell takes what was appended to Text since the last call as the next cell.
-func (r *Record) EndCell() { r.ends = append(r.ends, len(r.Text)) }
+func (r *Buffer) EndCell() { r.ends = append(r.ends, len(r.Text)) }
 
 // Cells returns the cells, which are valid until Reset.
-func (r *Record) Cells() [][]byte {
+func (r *Buffer) Cells() [][]byte {
 	r.cells = r.cells[:0]
 	start := 0
 	for _, end := range r.ends {

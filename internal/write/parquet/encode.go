@@ -40,8 +40,8 @@ func (p *pages) add(later *pages) {
 	*p = pages{append(p.bytes, later.bytes...), p.unpacked + later.unpacked, p.nulls + later.nulls, min(p.low, later.low), max(p.high, later.high)}
 }
 
-// A workbench is the scratch space for making a page.
-type workbench struct {
+// A scratch is the scratch space for making a page.
+type scratch struct {
 	codes                      []uint64
 	places                     []int32
 	levels, runs, body, packed []byte
@@ -61,7 +61,7 @@ func newEncoder(column *codec.Column, groupRows int64) *encoder {
 	}
 	if body, ok := e.appendPlain(nil, codes); ok && len(body) < maxDictionaryBytes {
 		e.dictionary = new(pages)
-		new(workbench).frame(e.dictionary, body, format.PageHeader{Type: format.DictionaryPage,
+		new(scratch).frame(e.dictionary, body, format.PageHeader{Type: format.DictionaryPage,
 			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(codes)), Encoding: format.Plain})})
 	}
 	return e
@@ -78,7 +78,7 @@ func (e *encoder) encoding() format.Encoding {
 }
 
 // page encodes every stride-th code. It reports false if a value is beyond its type's range.
-func (e *encoder) page(into *pages, codes []uint64, stride int, w *workbench) (ok bool) {
+func (e *encoder) page(into *pages, codes []uint64, stride int, w *scratch) (ok bool) {
 	rows := (len(codes) + stride - 1) / stride
 	levels, present := slices.Grow(w.levels[:0], rows)[:rows], slices.Grow(w.codes[:0], rows)
 	low, high, top := uint64(math.MaxUint64), uint64(0), e.Top
@@ -111,7 +111,7 @@ func (e *encoder) page(into *pages, codes []uint64, stride int, w *workbench) (o
 }
 
 // frame compresses a page's body, and puts its header before it.
-func (w *workbench) frame(into *pages, body []byte, header format.PageHeader) {
+func (w *scratch) frame(into *pages, body []byte, header format.PageHeader) {
 	w.packed = s2.EncodeSnappy(w.packed[:cap(w.packed)], body)
 	header.UncompressedPageSize, header.CompressedPageSize, header.CRC = int32(len(body)), int32(len(w.packed)), int32(crc32.ChecksumIEEE(w.packed))
 	text := encodeThrift(&header)
@@ -183,4 +183,10 @@ func (e *encoder) statistics(p *pages) format.Statistics {
 		statistics.MaxValue, _ = e.appendPlain(nil, []uint64{p.high})
 	}
 	return statistics
+}
+
+// encodeThrift spells a footer or a page's header.
+func encodeThrift(value any) []byte {
+	text, _ := thrift.Marshal(new(thrift.CompactProtocol), value) // both types can be spelled
+	return text
 }

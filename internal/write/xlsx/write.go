@@ -1,3 +1,4 @@
+// Package xlsx writes Excel workbooks.
 package xlsx
 
 import (
@@ -16,8 +17,11 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/write/record"
 )
+
+// MaxRows is the most that a sheet holds, the header included.
+const MaxRows = 1 << 20
 
 // ErrTooManyRows is the refusal of a table that no sheet can hold.
 var ErrTooManyRows = message.WithRemedy(fmt.Errorf("a workbook holds at most %s under its header", message.Count(MaxRows-1, "row")),
@@ -29,13 +33,13 @@ var noDate = time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
 type writer struct {
 	archive *zip.Writer
 	sheet   *bufio.Writer
-	fields  []table.Field
+	fields  []record.Field
 	letters []string
 	rows    int
 }
 
 // NewWriter starts a workbook of one sheet. It holds no formula, author or time of writing.
-func NewWriter(output io.Writer, fields []table.Field) (table.Writer, error) {
+func NewWriter(output io.Writer, fields []record.Field) (record.Writer, error) {
 	w := &writer{archive: zip.NewWriter(output)}
 	w.archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, flate.DefaultCompression) })
 	for _, part := range fixedParts {
@@ -60,7 +64,7 @@ func NewWriter(output io.Writer, fields []table.Field) (table.Writer, error) {
 		names, w.letters = append(names, []byte(field.Name)), append(w.letters, columnLetters(j))
 	}
 	w.sheet.WriteString("</cols><sheetData>")
-	w.fields = make([]table.Field, len(fields)) // names are text
+	w.fields = make([]record.Field, len(fields)) // names are text
 	err := w.Write(names)
 	w.fields = fields
 	return w, err

@@ -1,4 +1,5 @@
-package formats
+// Package write turns codes into the bytes of a table, in the format that a file's name asks for.
+package write
 
 import (
 	"cmp"
@@ -12,14 +13,18 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/table"
-	"github.com/moraine/moraine/internal/table/csv"
-	"github.com/moraine/moraine/internal/table/jsonl"
-	"github.com/moraine/moraine/internal/table/parquet"
-	"github.com/moraine/moraine/internal/table/xlsx"
+	"github.com/moraine/moraine/internal/write/csv"
+	"github.com/moraine/moraine/internal/write/jsonl"
+	"github.com/moraine/moraine/internal/write/parquet"
+	"github.com/moraine/moraine/internal/write/record"
+	"github.com/moraine/moraine/internal/write/xlsx"
 )
+
+// A Format is how a table is written. The zero Format is CSV.
+type Format files.Format
 
 // otherExtensions are refused, so that no file's name belies its contents.
 var otherExtensions = []string{
@@ -27,24 +32,25 @@ var otherExtensions = []string{
 	".xz", ".zip", ".bz2", ".lz4", ".7z", ".tar", ".tgz", ".gz", ".zst",
 }
 
-// ForOutput returns the format that a file's name asks for. Any other name gets CSV.
-func ForOutput(path string) (Format, error) {
-	_, extension, format := splitName(path)
+// FormatFor returns the format that a file's name asks for. Any other name gets CSV.
+func FormatFor(path string) (Format, error) {
+	_, extension, named := files.SplitName(path)
+	format := Format(named)
 	if slices.Contains(otherExtensions, extension) {
 		return Format{}, message.WithRemedy(fmt.Errorf("cannot write %s: Moraine does not write %s", path, extension),
 			"End the name in .csv, .tsv, .jsonl, .parquet or .xlsx. The first three may be followed by .gz or .zst.")
 	}
-	if format.typesTimes() && format.packing != unpacked {
+	if format.typesTimes() && format.Packing != files.Unpacked {
 		return Format{}, message.WithRemedy(fmt.Errorf("cannot write %s: such a file is compressed already", path), "End the name in %s.", extension)
 	}
 	return format, nil
 }
 
-func (f Format) typesTimes() bool { return f.kind == parquetFile || f.kind == workbook }
+func (f Format) typesTimes() bool { return f.Kind == files.Parquet || f.Kind == files.Workbook }
 
 // CheckRows returns an error if the format cannot hold so many rows.
 func (f Format) CheckRows(rows int64) error {
-	if f.kind == workbook && rows >= xlsx.MaxRows {
+	if f.Kind == files.Workbook && rows >= xlsx.MaxRows {
 		return xlsx.ErrTooManyRows
 	}
 	return nil
@@ -59,26 +65,26 @@ func (f Format) AppendCell(dst []byte, column *codec.Column, code uint64) []byte
 }
 
 func (f Format) separator() byte {
-	if f.kind == tabSeparated {
+	if f.Kind == files.TSV {
 		return '\t'
 	}
 	return ','
 }
 
 // WriteRecords writes a whole table. Fill hands its records to put, which takes them as
-// table.Writer does.
-func (f Format) WriteRecords(output io.Writer, fields []table.Field, fill func(put func(cells [][]byte) error) error) error {
+// record.Writer does.
+func (f Format) WriteRecords(output io.Writer, fields []record.Field, fill func(put func(cells [][]byte) error) error) error {
 	return f.pack(output, func(output io.Writer) (err error) {
-		var w table.Writer
-		switch f.kind {
-		case parquetFile:
+		var w record.Writer
+		switch f.Kind {
+		case files.Parquet:
 			w = parquet.NewWriter(output, fields)
-		case workbook:
+		case files.Workbook:
 			w, err = xlsx.NewWriter(output, fields)
-		case jsonLines:
+		case files.JSONLines:
 			w = jsonl.NewWriter(output, fields)
 		default:
-			w = csv.NewRecordWriter(output, fields, f.separator())
+			w = csv.NewWriter(output, fields, f.separator())
 		}
 		if err == nil {
 			err = fill(w.Write)
@@ -97,7 +103,7 @@ func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Sche
 		return err
 	}
 	// Parquet and delimited text have faster ways.
-	if f.kind == parquetFile {
+	if f.Kind == files.Parquet {
 		w, err := parquet.NewCodeWriter(output, s, rows)
 		if err == nil {
 			err = fill(func(codes []uint64) error { return w.Write(ctx, codes) })
@@ -107,25 +113,25 @@ func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Sche
 		}
 		return w.Close()
 	}
-	if f.kind != workbook && f.kind != jsonLines {
+	if f.Kind != files.Workbook && f.Kind != files.JSONLines {
 		return f.pack(output, func(output io.Writer) error {
-			if err := csv.NewRecordWriter(output, table.FieldsOf(s), f.separator()).Close(); err != nil {
+			if err := csv.NewWriter(output, record.FieldsOf(s), f.separator()).Close(); err != nil {
 				return err
 			}
-			w := csv.NewWriter(output, s, f.separator(), rows)
+			w := csv.NewCodeWriter(output, s, f.separator(), rows)
 			return fill(func(codes []uint64) error { return w.Write(ctx, codes) })
 		})
 	}
-	var record table.Record
-	return f.WriteRecords(output, table.FieldsOf(s), func(put func([][]byte) error) error {
+	var buffer record.Buffer
+	return f.WriteRecords(output, record.FieldsOf(s), func(put func([][]byte) error) error {
 		return fill(func(block []uint64) error {
 			for codes := range slices.Chunk(block, len(s.Columns)) {
-				record.Reset()
+				buffer.Reset()
 				for j, column := range s.Columns {
-					record.Text = f.AppendCell(record.Text, column, codes[j])
-					record.EndCell()
+					buffer.Text = f.AppendCell(buffer.Text, column, codes[j])
+					buffer.EndCell()
 				}
-				if err := cmp.Or(ctx.Err(), put(record.Cells())); err != nil {
+				if err := cmp.Or(ctx.Err(), put(buffer.Cells())); err != nil {
 					return err
 				}
 			}
@@ -137,13 +143,13 @@ func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Sche
 // pack compresses what write writes. Neither format's header gets a name or a time.
 func (f Format) pack(output io.Writer, write func(io.Writer) error) (err error) {
 	var packer io.WriteCloser
-	switch f.packing {
-	case unpacked:
+	switch f.Packing {
+	case files.Unpacked:
 		return write(output)
-	case gzipped:
+	case files.Gzip:
 		gz := gzip.NewWriter(output)
 		gz.ModTime, packer = time.Unix(0, 0), gz
-	case zstandard:
+	case files.Zstd:
 		if packer, err = zstd.NewWriter(output, zstd.WithEncoderConcurrency(1)); err != nil {
 			return err
 		}

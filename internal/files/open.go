@@ -1,4 +1,6 @@
-package safefile
+// Package files opens files to read, and tells them apart: by identity, and by the format that
+// a name claims.
+package files
 
 import (
 	"context"
@@ -7,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/moraine/moraine/internal/message"
 )
@@ -32,4 +35,22 @@ func Interruptible(ctx context.Context, input io.Reader) io.Reader {
 		writer.CloseWithError(err)
 	}()
 	return reader
+}
+
+// Identify returns the regular file or the folder at a path, or else behind a stream. It
+// returns nil for anything else, such as a pipe.
+func Identify(path string, stream any) fs.FileInfo {
+	info, err := os.Stat(path)
+	if file, isFile := stream.(*os.File); isFile {
+		info, err = file.Stat()
+	}
+	if err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		return nil
+	}
+	return info
+}
+
+// IsAmong reports whether a file that Identify returned is one of some others.
+func IsAmong(file fs.FileInfo, others []fs.FileInfo) bool {
+	return slices.ContainsFunc(others, func(other fs.FileInfo) bool { return os.SameFile(file, other) })
 }

@@ -7,12 +7,16 @@ import (
 	"io"
 	"sync"
 
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/write/record"
 )
+
+// magic starts and ends every file.
+const magic = "PAR1"
 
 // One core makes a page of each column from this many cells, which stay in its cache. In
 // a wide table it takes more, or the pages would be mostly headers.
@@ -27,20 +31,21 @@ type CodeWriter struct {
 	encoders []*encoder
 	chunks   []pages   // of the row group so far, by column
 	rows     int64     // in those
-	desks    sync.Pool // of *desk, kept from one Write to the next
+	buffers  sync.Pool // of *pageBuffers, kept from one Write to the next
 }
 
 // NewCodeWriter starts a file of the given number of rows, which only guides its encodings.
 func NewCodeWriter(output io.Writer, s *schema.Schema, rows int64) (*CodeWriter, error) {
 	w := &CodeWriter{output: output, chunks: make([]pages, len(s.Columns))}
-	w.desks.New = func() any { return &desk{pages: make([]pages, len(s.Columns))} }
+	w.buffers.New = func() any { return &pageBuffers{pages: make([]pages, len(s.Columns))} }
 	// The footer of an empty table declares the types, so they are chosen in one place.
 	var empty bytes.Buffer
-	if err := NewWriter(&empty, table.FieldsOf(s)).Close(); err != nil {
+	if err := NewWriter(&empty, record.FieldsOf(s)).Close(); err != nil {
 		return nil, err
 	}
-	if _, ok := decodeThrift(empty.Bytes()[len(magic):], &w.footer); !ok {
-		return nil, errDamaged
+	declared := empty.Bytes()[len(magic) : empty.Len()-len(magic)-4] // less its length and the last mark
+	if err := thrift.Unmarshal(new(thrift.CompactProtocol), declared, &w.footer); err != nil {
+		return nil, err
 	}
 	for j, column := range s.Columns {
 		w.encoders = append(w.encoders, newEncoder(column, min(rows, int64(cellsPerGroup/len(s.Columns)))))
@@ -57,13 +62,13 @@ func (w *CodeWriter) put(data []byte) error {
 
 type pageJob struct {
 	codes []uint64
-	*desk
+	*pageBuffers
 	err error
 }
 
-type desk struct {
-	pages []pages // by column
-	bench workbench
+type pageBuffers struct {
+	pages   []pages // by column
+	scratch scratch
 }
 
 // Write writes rows, given as one row's codes after another's.
@@ -77,15 +82,15 @@ func (w *CodeWriter) Write(ctx context.Context, codes []uint64) error {
 			return n > 0, nil
 		},
 		func(job *pageJob) {
-			job.desk = w.desks.Get().(*desk)
+			job.pageBuffers = w.buffers.Get().(*pageBuffers)
 			for j, e := range w.encoders {
-				if !e.page(&job.pages[j], job.codes[j:], columns, &job.bench) {
+				if !e.page(&job.pages[j], job.codes[j:], columns, &job.scratch) {
 					job.err = errBeyondRange(e.Name)
 				}
 			}
 		},
 		func(job *pageJob) error {
-			defer w.desks.Put(job.desk)
+			defer w.buffers.Put(job.pageBuffers)
 			if job.err != nil {
 				return job.err
 			}

@@ -1,3 +1,4 @@
+// Package csv writes delimited text.
 package csv
 
 import (
@@ -10,11 +11,11 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/write/record"
 )
 
-// A Writer writes rows of codes as RFC 4180 text in UTF-8, with Unix line ends.
-type Writer struct {
+// A CodeWriter writes rows of codes as RFC 4180 text in UTF-8, with Unix line ends.
+type CodeWriter struct {
 	output    io.Writer
 	columns   []speller
 	separator byte
@@ -52,10 +53,10 @@ func shortened(cells [][]byte) []shortCell {
 // maxListedCodes keeps a column's table of cells quick to build and in cache.
 const maxListedCodes = 1 << 13
 
-// NewWriter returns a Writer of the given number of rows, which only guides how
+// NewCodeWriter returns a CodeWriter of the given number of rows, which only guides how
 // much it prepares.
-func NewWriter(output io.Writer, s *schema.Schema, separator byte, rows int64) *Writer {
-	w := &Writer{output: output, separator: separator}
+func NewCodeWriter(output io.Writer, s *schema.Schema, separator byte, rows int64) *CodeWriter {
+	w := &CodeWriter{output: output, separator: separator}
 	w.buffers.New = func() any { return new([]byte) }
 	for _, column := range s.Columns {
 		// The values of an ordered column all have the same punctuation.
@@ -119,14 +120,14 @@ func appendRecord[Cell string | []byte](dst []byte, cells []Cell, separator byte
 	return endRecord(dst, start)
 }
 
-// A recordWriter writes records of text, where a Writer writes codes.
+// A recordWriter writes records of text, where a CodeWriter writes codes.
 type recordWriter struct {
 	output    *bufio.Writer
 	separator byte
 }
 
-// NewRecordWriter writes the header, and returns a writer of the records under it.
-func NewRecordWriter(output io.Writer, fields []table.Field, separator byte) table.Writer {
+// NewWriter writes the header, and returns a writer of the records under it.
+func NewWriter(output io.Writer, fields []record.Field, separator byte) record.Writer {
 	w := recordWriter{bufio.NewWriterSize(output, 1<<16), separator}
 	var names []string
 	for _, field := range fields {
@@ -149,7 +150,7 @@ type writeJob struct {
 }
 
 // Write writes rows, given as one row's codes after another's, on all cores.
-func (w *Writer) Write(ctx context.Context, codes []uint64) error {
+func (w *CodeWriter) Write(ctx context.Context, codes []uint64) error {
 	const cellsPerJob = 1 << 15
 	step := max(1, cellsPerJob/len(w.columns)) * len(w.columns)
 	return parallel.Stream(ctx,
@@ -169,7 +170,7 @@ func (w *Writer) Write(ctx context.Context, codes []uint64) error {
 		})
 }
 
-func (w *Writer) appendRows(dst []byte, codes []uint64) []byte {
+func (w *CodeWriter) appendRows(dst []byte, codes []uint64) []byte {
 	columns, separator := w.columns, w.separator
 	for ; len(codes) > 0; codes = codes[len(columns):] {
 		start := len(dst)

@@ -1,3 +1,4 @@
+// Package parquet writes Parquet.
 package parquet
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/write/record"
 )
 
 // cellsPerGroup bounds the memory of writing: a row group is held until it is whole.
@@ -23,7 +25,7 @@ type parser func(cell []byte) (library.Value, bool)
 
 type writer struct {
 	file    *library.GenericWriter[any]
-	fields  []table.Field
+	fields  []record.Field
 	parsers []parser
 	pending [][]library.Value // by column
 	text    []byte            // that the pending values point into
@@ -31,7 +33,7 @@ type writer struct {
 }
 
 // NewWriter starts a file. Every column may hold nulls, as those of most writers may.
-func NewWriter(output io.Writer, fields []table.Field) table.Writer {
+func NewWriter(output io.Writer, fields []record.Field) record.Writer {
 	w := &writer{fields: fields, pending: make([][]library.Value, len(fields))}
 	root := orderedGroup{Group: library.Group{}}
 	for _, field := range fields {

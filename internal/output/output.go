@@ -1,0 +1,127 @@
+// Package output is the only way in which a result reaches a file. An output is reserved before
+// any budget is spent, and is later written whole or not at all.
+package output
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/moraine/moraine/internal/files"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/write"
+)
+
+// An Output is a destination that was found fit to write.
+type Output struct {
+	Destination
+	// Format is set by ReserveTable.
+	Format write.Format
+	// Existed is set if the output replaces a file.
+	Existed bool
+	// A pipe or a device stays open from the start: closing it would tell its reader that we are done.
+	opened *atomicFile
+}
+
+// Reserve checks that a destination can be written, and that writing it would destroy no input,
+// release or ledger.
+func Reserve(to Destination, inputs ...fs.FileInfo) (*Output, error) {
+	if to.HoldsRelease() {
+		return nil, message.BadOption(fmt.Errorf("%s is a release, and would be lost", to.path), chooseAnother)
+	}
+	return ReserveRelease(to, inputs...)
+}
+
+// ReserveTable is Reserve for a table, in the format that its name asks for. Its number of rows
+// is zero if that is not known yet.
+func ReserveTable(to Destination, rows int64, inputs ...fs.FileInfo) (*Output, error) {
+	format, err := write.FormatFor(to.path)
+	if err == nil {
+		err = format.CheckRows(rows)
+	}
+	if err != nil && !files.IsAmong(to.file(), inputs) { // which is the graver fault
+		return nil, message.Mark(err, message.ErrOption)
+	}
+	out, err := Reserve(to, inputs...)
+	if err != nil {
+		return nil, err
+	}
+	out.Format = format
+	return out, nil
+}
+
+// ReserveNew is Reserve for a generated file, which may not replace anyone's work.
+func ReserveNew(to Destination) (*Output, error) {
+	if !to.IsStream() && to.file() != nil {
+		return nil, message.WithRemedy(fmt.Errorf("%q exists already, and would be lost", to.path), "Choose another name, or remove it first.")
+	}
+	return Reserve(to)
+}
+
+const chooseAnother = "Choose another name for the output."
+
+// ReserveRelease is Reserve for a release, which alone may replace another.
+func ReserveRelease(to Destination, inputs ...fs.FileInfo) (*Output, error) {
+	switch {
+	case to.IsZero():
+		return nil, message.BadOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
+	case files.IsAmong(to.file(), inputs):
+		return nil, message.BadOption(fmt.Errorf("%s is an input, and would be overwritten", to.Name()), chooseAnother)
+	case to.isBelowOneOf(inputs):
+		return nil, message.BadOption(fmt.Errorf("%s would lie among the real table's parts", to.path), "Write it outside that folder.")
+	case to.writer != nil:
+		return &Output{Destination: to}, nil
+	}
+	file, err := create(to.path)
+	if err != nil {
+		return nil, err
+	}
+	if to.IsStream() {
+		return &Output{Destination: to, opened: file}, nil
+	}
+	file.Discard() // so that being killed meanwhile leaves nothing behind
+	return &Output{Destination: to, Existed: to.file() != nil}, nil
+}
+
+// Write writes a file whole, or not at all.
+func (o *Output) Write(content func(io.Writer) error) (err error) {
+	if o.writer != nil {
+		return buffered(o.writer, content)
+	}
+	if o.opened == nil {
+		o.opened, err = create(o.path)
+		if err != nil {
+			return err
+		}
+	}
+	defer o.Abandon()
+	if err := buffered(o.opened, content); err != nil {
+		return err
+	}
+	return o.opened.Commit()
+}
+
+// Put is Write, for content that is at hand.
+func (o *Output) Put(content []byte) error {
+	return o.Write(func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+func buffered(w io.Writer, content func(io.Writer) error) error {
+	buffer := bufio.NewWriter(w)
+	if err := content(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// Abandon cleans up after an output that was not finished. After Write it does nothing.
+func (o *Output) Abandon() {
+	if o.opened != nil {
+		o.opened.Discard()
+	}
+}
