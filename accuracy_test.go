@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/moraine/moraine/internal/method"
 )
 
 // places returns points in towns of many sizes, along a road, and spread thinly over the rest.
@@ -107,7 +109,7 @@ func (c errorCeiling) meanError(t *testing.T, epsilon Epsilon, runs int) (mean f
 }
 
 func TestEveryMethodStaysUnderItsCeiling(t *testing.T) {
-	for _, method := range Methods() {
+	for _, method := range method.Names {
 		if _, listed := errorCeilings[string(method)]; !listed && method != Auto {
 			t.Errorf("%s has no ceiling", method)
 		}

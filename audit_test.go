@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
@@ -83,7 +84,7 @@ func (c auditCase) bound(t *testing.T, runs int, sealed bool, planted fault) flo
 		tables[1] = tables[0] + strings.Repeat(c.row+",new\n", 10*c.cap)
 	}
 	return privacytest.Audit(runs, delta, func(table int) string {
-		release := fitWith(t, tables[table], options, freshApparatus(), planted)
+		release := fitWith(t, tables[table], options, curator.ExactNoise(), planted)
 		if c.coarse != nil {
 			return c.coarse(t, release)
 		}

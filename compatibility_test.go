@@ -2,17 +2,20 @@ package moraine
 
 import (
 	"bytes"
+	"encoding/csv"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
-// Each folder testdata/format-N holds releases as that version wrote them, with
-// their summaries and rows. They are a promise to users: never regenerate them.
+// Each folder testdata/format-N holds releases as that version wrote them, with their summaries,
+// some rows, and the sharesBelow those rows of a million more. They are a promise to users: never regenerate them.
 func TestStoredReleasesStillOpen(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/format-*/*.moraine")
 	if len(paths) == 0 {
@@ -50,13 +53,52 @@ func TestStoredReleasesStillOpen(t *testing.T) {
 			}
 		}
 
-		var rows bytes.Buffer
-		if err := release.Sample(t.Context(), ToWriter(&rows), SampleOptions{Seed: &summary.Seed}); err != nil {
+		var want []float64
+		if err := json.Unmarshal(beside(".shares.json"), &want); err != nil {
 			t.Fatal(err)
 		}
-		// Other processors fuse float operations, which can move a value by a step.
-		if runtime.GOARCH == "amd64" && !bytes.Equal(rows.Bytes(), beside(".csv")) {
-			t.Errorf("%s gives other rows than it did:\n%s", path, &rows)
+		corners, _ := csv.NewReader(bytes.NewReader(beside(".csv"))).ReadAll()
+		rows := sampled(t, release, 50_000)
+		if gap := floats.Distance(sharesBelow(release, corners[1:], rows), want, math.Inf(1)); gap > sharesTolerance {
+			t.Errorf("%s gives another distribution than it did: a share is off by %.3f", path, gap)
+		}
+		for i := 0; i < len(rows); i += 20 {
+			rows[i] = corners[1]
+		}
+		if floats.Distance(sharesBelow(release, corners[1:], rows), want, math.Inf(1)) <= sharesTolerance {
+			t.Errorf("%s: a twentieth of the rows were moved, unnoticed", path)
 		}
 	}
+}
+
+// sharesTolerance is over six deviations of a share of 50,000 independent rows.
+const sharesTolerance = 0.015
+
+// sharesBelow returns, for each pair of columns and each of some rows, the share of the other rows
+// whose codes are at most that one's in both.
+func sharesBelow(release *Release, corners, rows [][]string) (shares []float64) {
+	codesOf := func(rows [][]string) (codes [][]uint64) {
+		for _, row := range rows {
+			codes = append(codes, make([]uint64, len(row)))
+			for j, column := range release.release.Schema.Columns {
+				codes[len(codes)-1][j], _ = column.Encode([]byte(row[j]))
+			}
+		}
+		return codes
+	}
+	coded := codesOf(rows)
+	for _, corner := range codesOf(corners[:10]) {
+		for i := range corner {
+			for j := range i + 1 {
+				below := 0.0
+				for _, row := range coded {
+					if row[i] <= corner[i] && row[j] <= corner[j] {
+						below++
+					}
+				}
+				shares = append(shares, math.Round(1e4*below/float64(len(rows)))/1e4)
+			}
+		}
+	}
+	return shares
 }

@@ -162,9 +162,7 @@ func TestTheThresholdFollowsDeltaAndTheCap(t *testing.T) {
 			text += fmt.Sprintf("%d,%s,x\n", person, []string{"enough", "short"}[person%2])
 		}
 		options := Options{Schema: mustSchema(t, "{name: a, type: category}", "{name: b, type: category}"), Epsilon: "30", Delta: "1e-9", Method: method, User: "id", MaxRowsPerUser: limit}
-		with := freshApparatus()
-		with.noise = silence{with.noise}
-		if got := columnsOf(t, fitWith(t, text, options, with, noFault))["a"]; got != "type:category,values:[enough],other:other" {
+		if got := columnsOf(t, fitWith(t, text, options, silence{curator.ExactNoise()}, noFault))["a"]; got != "type:category,values:[enough],other:other" {
 			t.Errorf("%s, with a threshold of %v: got %s", method, threshold, got)
 		}
 	}
@@ -176,9 +174,7 @@ func TestThinlySpreadValuesAreNotClamped(t *testing.T) {
 		text += fmt.Sprintf("%d,01/01/%02d\n", map[bool]int{true: 32 << (i / 5 % 12)}[i%5 == 0], (25+i%80)%100)
 	}
 	options := Options{Schema: mustSchema(t, "{name: amount, type: integer}", "{name: born, format: DD/MM/YY, min: 1920-01-01}"), Epsilon: "3", Method: PrivTree}
-	with := freshApparatus()
-	with.noise = silence{with.noise}
-	s := fitWith(t, text, options, with, noFault).release.Schema
+	s := fitWith(t, text, options, silence{curator.ExactNoise()}, noFault).release.Schema
 	if amount, born := s.Columns[0], s.Spec.Columns[1]; amount.Value(amount.Top) < 65536 || born.Max < "2004" {
 		t.Errorf("got %+v", s.Spec.Columns)
 	}

@@ -23,7 +23,7 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy/ledger"
 	"github.com/moraine/moraine/internal/release"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/sensitive/owner"
 )
 
 var (
@@ -33,7 +33,7 @@ var (
 	ErrUnreviewed = errors.New("the schema is an unreviewed draft")
 	// ErrDropped marks a table of which too much is unreadable. See
 	// [Options.AllowDropped].
-	ErrDropped = table.ErrDropped
+	ErrDropped = owner.ErrDropped
 	// ErrLedger marks a release that [Options.Ledger] has no room for, or that is in
 	// another unit than the ledger's.
 	ErrLedger = ledger.ErrRefused

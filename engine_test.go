@@ -13,11 +13,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/sensitive"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 	"github.com/moraine/moraine/internal/testkit/enginetest"
 )
+
+func inEngine(table string, open sql.Opener) Source { return Source(sensitive.InEngine(table, open)) }
 
 // canary is in some cells of every text column, and may never leave the engine.
 const canary = "CANARY-4711"
@@ -57,10 +60,7 @@ func fitAndNote(t *testing.T, source Source, options Options, tape *privacytest.
 			notes = append(notes, Note{Kind: note.Kind, Column: note.Column, Count: note.Count})
 		}
 	}
-	p, err := options.planFor(source)
-	if err == nil {
-		release, err = p.fit(t.Context(), source, apparatus{watch: tape.Watch, noise: tape, seed: 1, salt: 2})
-	}
+	release, err := fitSeeded(t, tape.On(sensitive.Input(source), tape), options)
 	var saved bytes.Buffer
 	if err != nil || release.Save(ToWriter(&saved)) != nil {
 		t.Fatal(err)
@@ -102,8 +102,8 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 				recorded, meter := privacytest.Record(curator.ExactNoise()), new(enginetest.Meter)
 				release, want, wantNotes := fitAndNote(t, FromFile(table.File), c.options, recorded)
 				replayed := recorded.Replay()
-				_, got, notes := fitAndNote(t, FromEngine(table.Name, meter.Watch(table.Open)), c.options, replayed)
-				if err := replayed.CompareSame(); err != nil || !bytes.Equal(got, want) || !reflect.DeepEqual(notes, wantNotes) {
+				_, got, notes := fitAndNote(t, inEngine(table.Name, meter.Watch(table.Open)), c.options, replayed)
+				if _, err := replayed.CompareSame(); err != nil || !bytes.Equal(got, want) || !reflect.DeepEqual(notes, wantNotes) {
 					t.Errorf("%v; the releases are equal: %v; notes %v, want %v", err, bytes.Equal(got, want), notes, wantNotes)
 				}
 				if t.Logf("%d statements, %d rows back, %d charges", meter.Statements, meter.Rows, len(release.release.Spending)); meter.Statements > c.statements {
@@ -144,7 +144,7 @@ func TestEnginesReturnNoMoreForMoreRows(t *testing.T) {
 		enginetest.Each(t, columns, func(t *testing.T, table enginetest.Table) {
 			meter := new(enginetest.Meter)
 			s := mustSchema(t, engineColumns[0], engineColumns[5], "{name: user_id, type: category}")
-			release := mustFit(t, FromEngine(table.Name, meter.Watch(table.Open)), Options{Schema: s, Epsilon: size.epsilon, Delta: "1e-9", Sealed: true})
+			release := mustFit(t, inEngine(table.Name, meter.Watch(table.Open)), Options{Schema: s, Epsilon: size.epsilon, Delta: "1e-9", Sealed: true})
 			if t.Logf("%d rows back of %d", meter.Rows, size.rows); meter.Rows > 5000 || len(release.Summary().Columns) != 2 {
 				t.Errorf("that is too many, or the columns are %q", release.Summary().Columns)
 			}
@@ -160,8 +160,9 @@ func TestEnginesReleaseATableWithoutUsableRows(t *testing.T) {
 			recorded := privacytest.Record(curator.ExactNoise())
 			fitAndNote(t, FromFile(table.File), options, recorded)
 			replayed := recorded.Replay()
-			if fitAndNote(t, FromEngine(table.Name, table.Open), options, replayed); replayed.CompareSame() != nil {
-				t.Error(replayed.CompareSame())
+			fitAndNote(t, inEngine(table.Name, table.Open), options, replayed)
+			if _, err := replayed.CompareSame(); err != nil {
+				t.Error(err)
 			}
 		}
 	})
@@ -169,7 +170,7 @@ func TestEnginesReleaseATableWithoutUsableRows(t *testing.T) {
 
 func TestEnginesCheckAsMemoryDoes(t *testing.T) {
 	enginetest.Each(t, messyTable(2000), func(t *testing.T, table enginetest.Table) {
-		options, source := CheckOptions{Schema: mustSchema(t, engineColumns...), User: "user_id"}, FromEngine(table.Name, table.Open)
+		options, source := CheckOptions{Schema: mustSchema(t, engineColumns...), User: "user_id"}, inEngine(table.Name, table.Open)
 		want, _ := Check(t.Context(), FromFile(table.File), options)
 		got, err := Check(t.Context(), source, options)
 		if err != nil {
@@ -195,7 +196,7 @@ func TestEnginesCheckAsMemoryDoes(t *testing.T) {
 }
 
 func TestEnginesRefuseWhatTheyCannotCountBeforeConnecting(t *testing.T) {
-	source := FromEngine("trips", func(context.Context) (sql.Session, error) { return nil, errors.New("it connected") })
+	source := inEngine("trips", func(context.Context) (sql.Session, error) { return nil, errors.New("it connected") })
 	points := mustSchema(t, "{name: x, type: number, min: 0, max: 1}", "{name: y, type: number, min: 0, max: 1}")
 	for _, options := range []Options{{Method: PMM}, {Method: PrunedPMM}, {Certify: true}, {HeaderLine: 2},
 		{Method: Moments, Target: Distance{Name: ReLU}}, {Method: Moments, Target: Distance{Name: Gaussian}}} {
@@ -204,7 +205,7 @@ func TestEnginesRefuseWhatTheyCannotCountBeforeConnecting(t *testing.T) {
 			t.Errorf("%+v: %v", options, err)
 		}
 	}
-	if name := FromEngine("s3a://key:se/cret@bucket/trips", nil).name; name != "s3a://bucket/trips" {
+	if name := sensitive.InEngine("s3a://key:se/cret@bucket/trips", nil).Name(); name != "s3a://bucket/trips" {
 		t.Errorf("messages would call the table %s", name)
 	}
 	if _, err := DraftSchema(t.Context(), source, DraftOptions{}); !errors.Is(err, ErrOption) {

@@ -2,13 +2,14 @@ package moraine
 
 import (
 	"cmp"
-	"context"
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/method"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/ledger"
+	"github.com/moraine/moraine/internal/sensitive"
 )
 
 // A Ledger is a file that keeps account of one budget across releases, and refuses to
@@ -80,10 +81,10 @@ func (l *Ledger) Balance() (*Balance, error) {
 	if err != nil {
 		return nil, err
 	}
-	public := func(a ledger.Amount) Amount { return Amount{a.Epsilon.Text(), a.Delta.Text()} }
-	b := &Balance{book.Format, string(book.Unit), public(book.Amount), public(book.Spent()), public(book.Left()), []LedgerEntry{}}
+	public := func(a ledger.Amount) Amount { return Amount{Epsilon: a.Epsilon.Text(), Delta: a.Delta.Text()} }
+	b := &Balance{Format: book.Format, Unit: string(book.Unit), Total: public(book.Amount), Spent: public(book.Spent()), Left: public(book.Left()), Entries: []LedgerEntry{}}
 	for _, entry := range book.Entries {
-		b.Entries = append(b.Entries, LedgerEntry{entry.Date, entry.What, public(entry.Amount)})
+		b.Entries = append(b.Entries, LedgerEntry{Date: entry.Date, What: entry.What, Amount: public(entry.Amount)})
 	}
 	return b, nil
 }
@@ -95,30 +96,9 @@ func (l *Ledger) file() fs.FileInfo {
 	return files.Identify(l.path, nil)
 }
 
-func (p plan) request() ledger.Request {
-	r := ledger.Request{What: "synth --method " + string(p.Method), Terms: ledger.Terms{Amount: ledger.Amount{Epsilon: p.epsilon, Delta: p.delta}, Unit: ledger.Row}}
-	if p.User != "" {
-		r.Unit = ledger.User
+func (l *Ledger) account(plan method.Plan) sensitive.Account {
+	if l == nil {
+		return sensitive.Account{}
 	}
-	return r
-}
-
-// askLedger spares the reading of a table that could not be paid for. Without a schema,
-// whether δ will be used is not known yet.
-func (p plan) askLedger() error {
-	if p.Ledger == nil {
-		return nil
-	}
-	if p.Schema == nil {
-		p.delta = privacy.Delta{}
-	}
-	return ledger.Admits(p.Ledger.path, p.request())
-}
-
-func (p plan) chargeLedger(ctx context.Context) error {
-	if p.Ledger == nil {
-		return nil
-	}
-	_, err := ledger.Charge(ctx, p.Ledger.path, p.request())
-	return err
+	return sensitive.Account{Ledger: &l.path, What: "synth --method " + string(plan.Name)}
 }

@@ -24,17 +24,17 @@ func TestTheChargeIsOnDiskBeforeAnyNoise(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	with, draws := freshApparatus(), 0
-	with.noise = ledgerWatch{with.noise, func() {
+	draws := 0
+	watch := ledgerWatch{curator.ExactNoise(), func() {
 		if b, err := ledger.Balance(); err != nil || b.Left != (Amount{"0.5", "0"}) {
 			t.Errorf("noise was drawn with the ledger at %+v, %v", b, err)
 		}
 		draws++
 	}}
 	// Discovery draws first, and fails on so few rows.
-	p, _ := Options{Schema: mustSchema(t, "{name: a, type: integer}"), Epsilon: "1", Delta: "1e-9", Ledger: ledger}.plan()
-	p.fit(t.Context(), FromRows([]string{"a"}, [][]string{{"1"}}), with)
-	if _, err := p.fit(t.Context(), FromRows([]string{"a"}, nil), with); !errors.Is(err, ErrLedger) || draws == 0 {
+	options := Options{Schema: mustSchema(t, "{name: a, type: integer}"), Epsilon: "1", Delta: "1e-9", Ledger: ledger}
+	tryFit(t, "a\n1\n", options, watch, noFault)
+	if _, err := tryFit(t, "a\n", options, watch, noFault); !errors.Is(err, ErrLedger) || draws == 0 {
 		t.Errorf("after %d draws, a second fit gave %v", draws, err)
 	}
 }

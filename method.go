@@ -1,95 +1,68 @@
 package moraine
 
 import (
-	"context"
-	"slices"
-
-	"github.com/moraine/moraine/internal/certificate"
-	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/method/marginals"
-	"github.com/moraine/moraine/internal/method/moments"
-	"github.com/moraine/moraine/internal/method/tree"
-	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/method"
+	"github.com/moraine/moraine/internal/query/target"
+	"github.com/moraine/moraine/internal/release"
 )
 
 // A Method is a way to model a table. See docs/methods.md.
-type Method string
+type Method = release.Method
 
 const (
 	// Auto picks by the schema alone: Tree for up to three columns, or for four
 	// with no category, and otherwise Marginals. A later version may pick
 	// differently; the release says what was picked.
-	Auto Method = "auto"
+	Auto = method.Auto
 	// Tree learns a partition that is fine where rows are many, counts it twice,
 	// and shapes the inside of its cells by each column's own distribution.
-	Tree Method = "tree"
+	Tree = method.Tree
 	// Marginals fits a model to noisy counts of one, two and three columns at a
 	// time. It is the method for wide tables, and is more accurate with a Delta.
-	Marginals Method = "marginals"
+	Marginals = method.Marginals
 	// PrivTree is the published PrivTree measure, in exact integer form. It has a
 	// published rate in Wasserstein distance, and is usually less accurate than Tree.
-	PrivTree Method = "privtree"
+	PrivTree = method.PrivTree
 	// PMM is the private measure mechanism, on a tree of one depth. It too has a
 	// published rate, and is usually less accurate than Tree.
-	PMM Method = "pmm"
+	PMM = method.PMM
 	// PrunedPMM is our reconstruction of PMM with a depth that adapts to the data.
-	PrunedPMM Method = "pruned-pmm"
+	PrunedPMM = method.PrunedPMM
 	// Moments is our reconstruction of generalized moment matching, for the distance in
 	// [Options.Target]. It needs a Delta, and takes no category or nullable column.
-	Moments Method = "moments"
+	Moments = method.Moments
 )
 
-// Methods lists the methods of this version.
-func Methods() []Method { return []Method{Auto, Tree, Marginals, PrivTree, PMM, PrunedPMM, Moments} }
+// A DistanceName is a kind of distance between two tables. See docs/moments.md.
+type DistanceName = target.Name
 
-// resolve turns Auto into the method for a schema.
-func (m Method) resolve(s *schema.Schema) Method {
-	if m != Auto {
-		return m
-	}
-	hasCategory := slices.ContainsFunc(s.Columns, func(c *codec.Column) bool { return !c.Ordered })
-	if len(s.Columns) > 0 && len(s.Columns) <= 3 || len(s.Columns) == 4 && !hasCategory {
-		return Tree
-	}
-	return Marginals
-}
+const (
+	// W1 is the Wasserstein, or earth mover's, distance.
+	W1 = target.W1
+	// Smooth stands for the worst error in the mean of a function with Order derivatives.
+	Smooth = target.Smooth
+	// Gaussian is the maximum mean discrepancy (MMD) in the Gaussian kernel of a Bandwidth.
+	Gaussian = target.Gaussian
+	// Polynomial is the MMD in the polynomial kernel of a Degree.
+	Polynomial = target.Polynomial
+	// Matern is the MMD in the Matérn kernel of a Nu and a Bandwidth.
+	Matern = target.Matern
+	// Laplace is Matern with a Nu of ½.
+	Laplace = target.Laplace
+	// NTK is the MMD in the neural tangent kernel of a two-layer ReLU network.
+	NTK = target.NTK
+	// Sliced is the mean of W1 over all directions.
+	Sliced = target.Sliced
+	// ReLU is the worst error in the mean of a two-layer ReLU network of norm 1.
+	ReLU = target.ReLU
+)
 
-func (m Method) usesDelta() bool { return m == Marginals || m == Moments }
-
-// A fitted is what a mechanism found.
-type fitted struct {
-	measure     measure.Measure
-	rows        float64
-	tree        tree.Fit // if it was a tree's
-	moments     *moments.Report
-	certificate *certificate.Certificate // if the mechanism made its own
-}
-
-func (p plan) runMechanism(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (f fitted, err error) {
-	switch p.Method {
-	case Marginals:
-		f.measure, f.rows, err = marginals.Fit(ctx, c, s, budget, p.MaxCells)
-		return f, err
-	case Moments:
-		matched, err := moments.Fit(ctx, c, s, p.moments, budget)
-		return fitted{measure: matched.Measure, rows: matched.Rows, moments: &matched.Report, certificate: matched.Certificate}, err
-	case PrivTree:
-		cuts := partition.New(s.Domains())
-		if p.Shift {
-			cuts = tree.Shifted(s, seed)
-		}
-		f.tree, err = tree.PrivTree(ctx, c, s, cuts, budget)
-	case PMM:
-		f.tree, err = tree.PMM(ctx, c, s, budget, seed)
-	case PrunedPMM:
-		f.tree, err = tree.PrunedPMM(ctx, c, s, budget, seed)
-	default:
-		f.tree, err = tree.Profiled(ctx, c, s, budget)
-	}
-	f.measure, f.rows = f.tree.Measure, f.tree.Rows
-	return f, err
-}
+// A Distance is a kind of distance with its parameters. Zero is a parameter's default, and the only
+// value allowed for one that the kind does not take. Kernels act on the columns scaled to run from -1 to 1.
+//
+//	Name      DistanceName
+//	Order     int     // from 1 to 100, and 2 by default
+//	Degree    int     // from 1 to 10, and 3 by default
+//	Nu        float64 // from 0.01 to 1000, and 1.5 by default
+//	Bandwidth float64 // from 0.02 to 100; by default 0.5 for Gaussian, and otherwise 1
+type Distance = target.Target

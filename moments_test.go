@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/query/target"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
@@ -63,7 +64,7 @@ func distanceBetween(t *testing.T, d Distance, a, b [][]string) float64 {
 		}
 		return columns
 	}
-	completed, _ := d.completed()
+	completed, _ := target.Complete(d)
 	measured, err := distance.Between(t.Context(), completed, points(a), points(b))
 	if err != nil {
 		t.Fatal(err)

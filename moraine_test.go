@@ -17,6 +17,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/moraine/moraine/internal/method"
 )
 
 func mustFit(t *testing.T, source Source, options Options) *Release {
@@ -29,7 +31,7 @@ func mustFit(t *testing.T, source Source, options Options) *Release {
 }
 
 func methodsForAnyColumn() []Method {
-	return slices.DeleteFunc(Methods(), func(m Method) bool { return m == Auto || m == Moments })
+	return slices.DeleteFunc(slices.Clone(method.Names), func(m Method) bool { return m == Auto || m == Moments })
 }
 
 func membersOptions(t *testing.T, method Method) Options {
@@ -214,14 +216,6 @@ func TestModelSizeFollowsTheBudgetNotTheDomainOrTheValues(t *testing.T) {
 		})
 		if size := sizeOf(t, mustFit(t, source, Options{Schema: schema, Epsilon: "0.1", Method: method})); size > 50_000 && method != Marginals || size > 700_000 { // its least cap is 100,000 cells
 			t.Errorf("%s: 150,000 distinct values take %d bytes", method, size)
-		}
-	}
-}
-
-func TestLikelihoodFactorRoundsUp(t *testing.T) {
-	for epsilon, want := range map[float64]string{0.0001: "1.000101", 0.1: "1.106", 1: "2.72", 5: "149", 1000: "10^435"} {
-		if got := likelihoodFactor(epsilon); got != want {
-			t.Errorf("ε=%v: got %s, want %s", epsilon, got, want)
 		}
 	}
 }

@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"math/big"
 
-	"github.com/moraine/moraine/internal/certificate"
-	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/method/marginals"
-	"github.com/moraine/moraine/internal/method/moments"
+	"github.com/moraine/moraine/internal/method"
 	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/sensitive"
+	"github.com/moraine/moraine/internal/sensitive/owner"
 )
 
 // Options say what to release, and at what cost in privacy.
@@ -78,182 +76,87 @@ type Options struct {
 	Progress func(Progress)
 }
 
-// A Note tells a table's owner of something that reading changed or left out. It
-// holds exact counts, and is not for publication.
-type Note struct {
-	// Kind is "ragged", "malformed", "trailing", "multiline", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "no_user", "capped", "repeated_id", "person_id", "id_like" or "true_row_count".
-	// Later versions may add more.
-	Kind string
-	// Column is empty if the note is not about one column.
-	Column string
-	// Count is the number of rows concerned, and FirstLine the line of the first, or zero
-	// if there is none, as in an engine.
-	Count, FirstLine int64
-	// Message says what happened, and Remedy, if not empty, what to do about it.
-	Message, Remedy string
-}
+// Epsilon is a privacy budget ε, written as an exact decimal such as "1" or
+// "0.25", from 0.0001 to 1000. Smaller is more private and less accurate. It is
+// text so that no budget is ever rounded; in JSON it is a number.
+type Epsilon = privacy.EpsilonText
 
-// Progress is how far one stage of the work has come.
-type Progress struct {
-	Stage Stage
-	// Done counts up to Total, in a unit of the stage's own. Total is zero if it
-	// is not known.
-	Done, Total int64
-}
+// Delta is the δ of (ε, δ)-differential privacy, written as an exact decimal such
+// as "1e-9", and at most 1e-4. Empty is zero. In JSON it is a number.
+type Delta = privacy.DeltaText
+
+// Rho is an amount of zero-concentrated differential privacy, as an exact decimal.
+// A release with a δ turns its (ε, δ) into ρ, and shares that out. In JSON it is a
+// number.
+type Rho = privacy.RhoText
+
+// Progress is how far one Stage of the work has come. Done counts up to Total, in a unit of the
+// stage's own. Total is zero if it is not known.
+type Progress = message.Progress
 
 // A Stage is a part of the work.
-type Stage string
+type Stage = message.Stage
 
 // The stages. A release is read, fitted and written; an evaluation reads and compares.
 const (
-	Reading   Stage = "reading"
-	Fitting   Stage = "fitting"
-	Writing   Stage = "writing"
-	Comparing Stage = "comparing"
+	Reading   = message.Reading
+	Fitting   = message.Fitting
+	Writing   = message.Writing
+	Comparing = message.Comparing
 )
 
-// A plan is Options, checked.
-type plan struct {
-	Options
-	epsilon privacy.Epsilon
-	delta   privacy.Delta
-	// forValues is the part of delta that discovery may use to find categories.
-	forValues privacy.Delta
-	moments   moments.Request
-	reading   *schema.Schema // Schema, with the user column
-}
-
-var errNoSchema = message.BadOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
-
-var errTooLargeToCertify = message.BadOption(fmt.Errorf("a certificate covers at most %s and %d columns", message.Count(certificate.MaxRows, "row"), certificate.MaxColumns),
-	"Release fewer, or leave out --certify.")
-
-// Check reports the first option that [Fit] would refuse, but for one that
-// does not suit the schema.
-func (o Options) Check() error {
-	_, err := o.parse()
-	return err
-}
-
-func (o Options) parse() (p plan, err error) {
-	p.Options = o
+// request returns the options that the methods take.
+func (o Options) request(in sensitive.Input) (method.Request, error) {
 	if o.Epsilon == "" {
-		return p, message.BadOption(errors.New("no privacy budget was given"), "Set --epsilon. Smaller is more private and less accurate; 1 is a common choice.")
+		return method.Request{}, message.BadOption(errors.New("no privacy budget was given"), "Set --epsilon. Smaller is more private and less accurate; 1 is a common choice.")
 	}
-	if p.epsilon, err = privacy.ParseEpsilon(string(o.Epsilon)); err != nil {
-		return p, message.Mark(err, message.ErrOption)
+	epsilon, badEpsilon := privacy.ParseEpsilon(string(o.Epsilon))
+	delta, badDelta := privacy.ParseDelta(string(o.Delta))
+	if err := cmp.Or(badEpsilon, badDelta); err != nil {
+		return method.Request{}, message.Mark(err, ErrOption)
 	}
-	if p.delta, err = privacy.ParseDelta(string(o.Delta)); err != nil {
-		return p, message.Mark(err, message.ErrOption)
-	}
-	if p.Method = cmp.Or(o.Method, Auto); !slices.Contains(Methods(), p.Method) {
-		return p, message.BadOption(fmt.Errorf("%.40q is not a method", o.Method), "Use one of %q.", Methods())
-	}
-	if o.Shift && p.Method != PrivTree {
-		return p, message.BadOption(errors.New("only privtree can be shifted"), "Add --method privtree, or leave out --shift.")
-	}
-	if p.moments, err = p.parseMoments(); err != nil {
-		return p, err
-	}
-	if o.Certify && (o.Rows > certificate.MaxRows || o.Schema != nil && o.Schema.schema != nil && len(o.Schema.schema.Columns) > certificate.MaxColumns) {
-		return p, errTooLargeToCertify
-	}
-	if err := checkHeaderLine(o.HeaderLine); err != nil {
-		return p, err
-	}
-	if o.MaxCells != 0 && (o.MaxCells < marginals.LeastMaxCells || o.MaxCells > marginals.MostMaxCells) {
-		return p, message.BadOption(fmt.Errorf("%d is not a number of cells from %s to %s", o.MaxCells,
-			message.Number(marginals.LeastMaxCells), message.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
-	}
-	return p, cmp.Or(p.checkUser(), checkRows(o.Rows))
+	r := method.Request{Name: cmp.Or(o.Method, Auto), Epsilon: epsilon, Delta: delta, MaxCells: o.MaxCells, Shift: o.Shift, Target: o.Target, Adaptive: o.Adaptive,
+		Certify: o.Certify, Rows: o.Rows, Seed: freshSeed(), InEngine: in.InEngine(), Progress: o.Progress}
+	return r, cmp.Or(r.Check(), o.checkUser(epsilon), checkRows(o.Rows))
 }
 
-// planFor is plan, with what the source rules out.
-func (o Options) planFor(source Source) (plan, error) {
-	if source.engine == nil {
-		return o.plan()
-	}
-	o.HeaderLine = cmp.Or(o.HeaderLine, 1) // a catalogue's names are no row
-	p, err := o.plan()
-	if err != nil {
-		return p, err
-	}
-	return p, p.suitsEngine(p.reading)
-}
-
-func (o Options) plan() (plan, error) {
-	p, err := o.parse()
-	stated := cmp.Or(o.Schema, &Schema{schema: schema.Everything()})
+func (o Options) checkUser(epsilon privacy.Epsilon) error {
+	least, _ := privacy.ParseEpsilon(privacy.MinEpsilon)
 	switch {
-	case err != nil:
-		return p, err
-	case stated.schema == nil:
-		return p, errNoSchema
-	case stated.schema.IsDraft():
-		return p, stated.checkReviewed()
-	case o.Schema == nil && o.Sealed && o.HeaderLine == 0:
-		return p, message.BadOption(errors.New("without a schema, a sealed run cannot tell a header from a row"), "Say where the header is, such as --header-line 1. That line is published.")
-	}
-	if p.Method == Moments {
-		if err := p.moments.Check(stated.schema, string(Auto.resolve(stated.schema))); err != nil {
-			return p, message.Mark(err, message.ErrOption)
-		}
-	}
-	if p.reading, err = stated.groupedBy(o.User); err != nil {
-		return p, err
-	}
-	if p.reading = p.reading.At(o.HeaderLine); o.Schema == nil {
-		return p, nil
-	}
-	return p.forColumns(stated.schema)
-}
-
-// forColumns settles the method and the use of δ. They follow from the schema, or without
-// one from the header, and never from what is discovered.
-func (p plan) forColumns(s *schema.Schema) (plan, error) {
-	if p.Certify && len(s.Columns) > certificate.MaxColumns {
-		return p, errTooLargeToCertify
-	}
-	var unlisted []string
-	for _, column := range s.Columns {
-		if column.Open && column.Type == codec.Category {
-			unlisted = append(unlisted, column.Name)
-		}
-	}
-	if unlisted != nil && p.delta.IsZero() {
-		return p, message.Mark(errNeedValues(unlisted), ErrOption)
-	}
-	switch p.Method = p.Method.resolve(s); {
-	case s.MayNeedValues() > 0 && p.Method.usesDelta():
-		p.forValues = p.delta.Split(1, 1)[0]
-	case s.MayNeedValues() > 0:
-		p.forValues = p.delta
-	case !p.Method.usesDelta():
-		p.delta = privacy.Delta{}
-	}
-	return p, nil
-}
-
-func checkHeaderLine(line int64) error {
-	if line < 0 || line > table.MaxHeaderLines {
-		return message.BadOption(fmt.Errorf("the header must be on one of the first %d lines", table.MaxHeaderLines), "Remove what is above it.")
+	case o.User == "" && o.MaxRowsPerUser == 0:
+	case o.User == "":
+		return message.BadOption(errors.New("a cap on each person's rows needs the column that names them"), "Add --user COLUMN.")
+	case o.MaxRowsPerUser < 1:
+		return message.BadOption(errors.New("--user needs a cap of at least 1 on each person's rows"),
+			"Add --max-rows-per-user. `moraine check` with --user shows what each cap would keep, and spends nothing.")
+	case new(big.Rat).Quo(epsilon.Rat(), least.Rat()).Cmp(big.NewRat(int64(o.MaxRowsPerUser), 1)) < 0:
+		return message.BadOption(fmt.Errorf("ε = %v over %s leaves each less than %s", epsilon, message.Count(o.MaxRowsPerUser, "row"), privacy.MinEpsilon),
+			"Lower --max-rows-per-user: the noise grows in proportion to it.")
 	}
 	return nil
 }
 
-func (s *Schema) checkReviewed() error {
-	if !s.schema.IsDraft() {
-		return nil
+// reading returns the options that say how to read the table.
+func (o Options) reading(request method.Request) (sensitive.Reading, error) {
+	stated := cmp.Or(o.Schema, &Schema{schema: schema.Everything()})
+	if err := cmp.Or(stated.checkGiven(), stated.checkReviewed()); err != nil {
+		return sensitive.Reading{}, err
 	}
-	return message.Mark(message.WithRemedy(fmt.Errorf("%s is a draft, taken from the real rows", s.name),
-		"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
-}
-
-func checkRows(rows int64) error {
-	if rows < 0 || rows > release.MaxRows {
-		return message.BadOption(fmt.Errorf("%d is not a number of rows from 1 to %s", rows, message.Number(int64(release.MaxRows))),
-			"Leave it out for about as many rows as the table has.")
+	// A catalogue's names are no row, but a file's first line may be.
+	if o.Schema == nil && o.Sealed && o.HeaderLine == 0 && !request.InEngine {
+		return sensitive.Reading{}, message.BadOption(errors.New("without a schema, a sealed run cannot tell a header from a row"),
+			"Say where the header is, such as --header-line 1. That line is published.")
 	}
-	return nil
+	by, err := stated.schema.In(o.HeaderLine, o.User)
+	r := sensitive.Reading{Schema: by, MaxRowsPerUser: o.MaxRowsPerUser, Advice: request.MemoryAdvice(), Plan: func(s *schema.Schema) (memory.Footprint, error) {
+		plan, err := request.For(s)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Footprint(o.MaxRowsPerUser), nil
+	}}
+	if !o.Sealed {
+		r.Owner = &owner.Owner{Notes: o.Notes, Progress: o.Progress, AllowDropped: o.AllowDropped, HasDelta: !request.Delta.IsZero(), Rows: o.Rows}
+	}
+	return r, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/release/summary"
 )
 
 // A Release is what one spending of budget bought: a distribution over rows, its
@@ -38,7 +39,7 @@ func ReadRelease(input io.Reader) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Release{r, files.Identify("", input)}, nil
+	return &Release{release: r, file: files.Identify("", input)}, nil
 }
 
 // Save writes the release file.
@@ -63,3 +64,22 @@ func (r *Release) save(out *output.Output) error {
 func (r *Release) Schema() *Schema {
 	return &Schema{schema: r.release.Schema, name: "the release's schema"}
 }
+
+// A Summary describes a release: its Method and Guarantee, its Spending, its Columns, Rows and Seed,
+// any Certificate, and Warnings. All of it may be published. Its JSON is what `moraine inspect --json`
+// prints, and docs/release-format.md lists the keys.
+type Summary = summary.Summary
+
+// The parts of a [Summary].
+type (
+	Charge      = summary.Charge
+	Marginal    = summary.Marginal
+	Discovery   = summary.Discovery
+	MomentFit   = release.MomentFit
+	Certificate = summary.Certificate
+	ColumnBound = summary.ColumnBound
+	Warning     = summary.Warning
+)
+
+// Summary describes the release.
+func (r *Release) Summary() Summary { return summary.Of(r.release) }

@@ -9,7 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/method"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
@@ -38,31 +41,41 @@ func (f fault) String() string {
 	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count", "half the noise in selection"}[f]
 }
 
-// tryFit runs the real pipeline on CSV text, through the given noise.
-func tryFit(t testing.TB, text string, options Options, with apparatus, planted fault) (*Release, error) {
+// tryFit runs the real pipeline on CSV text, through the given noise, which may be a tape.
+func tryFit(t testing.TB, text string, options Options, noise curator.Noise, planted fault) (*Release, error) {
+	tape, _ := noise.(*privacytest.Tape)
 	switch planted {
 	case halfNoise:
-		with.noise = privacytest.HalfNoise{Noise: with.noise}
+		noise = privacytest.HalfNoise{Noise: noise}
 	case skippedEmptyCell:
-		with.noise = privacytest.SkipEmpty{Noise: with.noise}
+		noise = privacytest.SkipEmpty{Noise: noise}
 	case keenSelection:
-		with.noise = privacytest.KeenSelection{Noise: with.noise}
+		noise = privacytest.KeenSelection{Noise: noise}
 	case trueRowCount:
 		options.Rows = int64(strings.Count(text, "\n"))
 	}
-	with.seed = 1
 	if options.Sealed && options.Schema == nil {
 		options.HeaderLine = 1
 	}
-	p, err := options.plan()
+	input := sensitive.FromStream("table", strings.NewReader(text))
+	if tape != nil {
+		return fitSeeded(t, tape.On(input, noise), options)
+	}
+	return fitSeeded(t, privacytest.WithNoise(input, noise), options)
+}
+
+// fitSeeded is Fit, with the same public seed in every run.
+func fitSeeded(t testing.TB, input sensitive.Input, options Options) (*Release, error) {
+	j, err := newJob(Source(input), options)
 	if err != nil {
 		return nil, err
 	}
-	return p.fit(t.Context(), FromReader("table", strings.NewReader(text)), with)
+	j.request.Seed = 1
+	return j.fit(t.Context())
 }
 
-func fitWith(t testing.TB, text string, options Options, with apparatus, planted fault) *Release {
-	release, err := tryFit(t, text, options, with, planted)
+func fitWith(t testing.TB, text string, options Options, noise curator.Noise, planted fault) *Release {
+	release, err := tryFit(t, text, options, noise, planted)
 	if err != nil {
 		panic(err) // this also runs on goroutines that may not call t.Fatal
 	}
@@ -94,7 +107,7 @@ func published(t *testing.T, text string, options Options, tape *privacytest.Tap
 			fmt.Fprintln(&out, progress)
 		}
 	}
-	release, err := tryFit(t, text, options, apparatus{watch: tape.Watch, noise: tape}, planted)
+	release, err := tryFit(t, text, options, tape, planted)
 	if err != nil && !options.Sealed && tape.IsBlank() {
 		return nil, nil, fmt.Errorf("%w: %w", errStopped, err)
 	} else if err != nil {
@@ -184,18 +197,21 @@ func neighbours() map[string][2]string {
 }
 
 // everyMechanism returns options for each method, with and without a δ if it uses
-// one. A method joins the replay tests by being listed in Methods.
+// one. A method joins the replay tests by being listed in method.Names.
 func everyMechanism() (all []Options) {
-	for _, method := range Methods() {
-		if method == Moments {
+	for _, name := range method.Names {
+		if name == Moments {
 			all = append(all, everyFamily()...)
 			continue
 		}
-		if method != Auto {
-			all = append(all, Options{Method: method})
+		if name == Auto {
+			continue
 		}
-		if method.usesDelta() {
-			all = append(all, Options{Method: method, Delta: "1e-9"})
+		all = append(all, Options{Method: name})
+		delta, _ := privacy.ParseDelta("1e-9")
+		complete, _ := schema.Parse([]byte("columns: [" + replayColumns[0] + "]"))
+		if plan, _ := (method.Request{Name: name, Delta: delta}).For(complete); !plan.Guarantee.Delta.IsZero() {
+			all = append(all, Options{Method: name, Delta: "1e-9"})
 		}
 	}
 	return append(all, Options{Method: PrivTree, Shift: true}, Options{Method: Tree, Certify: true}, Options{Method: Marginals, Delta: "1e-9", Certify: true})

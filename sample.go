@@ -6,11 +6,15 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"slices"
 
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
+	"github.com/moraine/moraine/internal/release"
 )
 
 // SampleOptions say which rows to draw from a release. Drawing costs no privacy.
@@ -62,15 +66,11 @@ func (r *Release) writeRows(ctx context.Context, out *output.Output, options Sam
 func (r *Release) rowsFor(options SampleOptions) int64 { return cmp.Or(options.Rows, r.release.Rows) }
 
 func (r *Release) draw(ctx context.Context, options SampleOptions, emit func(codes []uint64) error) error {
-	progress := Progress{Stage: Writing, Total: r.rowsFor(options)}
-	report := func(rows int) {
-		if progress.Done += int64(rows); options.Progress != nil {
-			options.Progress(progress)
-		}
-	}
-	report(0)
-	return r.release.Measure.Sample(ctx, progress.Total, options.seed(), func(codes []uint64) error {
-		defer report(len(codes) / len(r.release.Schema.Columns))
+	progress, done, total := message.Listener(options.Progress), int64(0), r.rowsFor(options)
+	progress.Tell(Writing, 0, total)
+	return r.release.Measure.Sample(ctx, total, options.seed(), func(codes []uint64) error {
+		done += int64(len(codes) / len(r.release.Schema.Columns))
+		defer progress.Tell(Writing, done, total)
 		return emit(codes)
 	})
 }
@@ -103,4 +103,35 @@ func (r *Release) Rows(ctx context.Context, options SampleOptions) iter.Seq2[[]s
 			yield(nil, err)
 		}
 	}
+}
+
+// Weights writes the measure itself as a table: one row for each cell that has weight.
+//
+// A row holds a point drawn from the cell, in the table's own columns; the cell's
+// share of the whole, as "weight"; and each column's first and last value in the
+// cell, as "NAME_from" and "NAME_to". An added name that the table uses already
+// gets underscores in front. The options' Rows must be zero.
+func (r *Release) Weights(ctx context.Context, to Destination, options SampleOptions) error {
+	cells, ok := r.release.Measure.(measure.Weighted)
+	if !ok {
+		return message.BadOption(fmt.Errorf("a release of the method %s has no list of weighted cells", r.release.Method), "Draw rows from it instead.")
+	}
+	if options.Rows != 0 {
+		return message.BadOption(errors.New("the weights have one row for each cell, so their number cannot be chosen"), "Leave out --rows.")
+	}
+	out, err := output.ReserveTable(output.Destination(to), 0, r.file)
+	if err != nil {
+		return err
+	}
+	return out.Write(func(w io.Writer) error {
+		return out.Format.WriteWeights(ctx, w, r.release.Schema, cells, options.seed())
+	})
+}
+
+func checkRows(rows int64) error {
+	if rows < 0 || rows > release.MaxRows {
+		return message.BadOption(fmt.Errorf("%d is not a number of rows from 1 to %s", rows, message.Number(int64(release.MaxRows))),
+			"Leave it out for about as many rows as the table has.")
+	}
+	return nil
 }

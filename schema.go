@@ -1,15 +1,14 @@
 package moraine
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/files"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sensitive/owner/draft"
 )
 
 // A Schema lists the columns to release, with their types, bounds and categories.
@@ -40,7 +39,7 @@ func LoadSchema(path string) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &Schema{s, path, files.Identify(path, file)}, nil
+	return &Schema{schema: s, name: path, file: files.Identify(path, file)}, nil
 }
 
 // Columns returns the names of the columns, in order.
@@ -49,27 +48,17 @@ func (s *Schema) Columns() []string { return s.schema.Names() }
 // MarshalJSON writes the schema in a form that [ParseSchema] reads.
 func (s *Schema) MarshalJSON() ([]byte, error) { return json.Marshal(s.schema.Spec) }
 
-// DraftOptions adjust [DraftSchema].
-type DraftOptions struct {
-	// Progress, if set, is told how far the work has come.
-	Progress func(Progress)
+func (s *Schema) checkGiven() error {
+	if s == nil || s.schema == nil {
+		return message.BadOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
+	}
+	return nil
 }
 
-// DraftSchema guesses a schema from a table, as commented YAML for its owner to
-// edit.
-//
-// A draft is not private: its bounds and categories come from the rows. It says
-// `reviewed: false`, and [Fit] refuses it until the owner has checked that all it
-// says is public, and changed that line.
-func DraftSchema(ctx context.Context, source Source, options DraftOptions) ([]byte, error) {
-	text, done, err := source.text(ctx, options.Progress)
-	if err != nil {
-		return nil, err
+func (s *Schema) checkReviewed() error {
+	if s.schema == nil || !s.schema.IsDraft() {
+		return nil
 	}
-	defer done()
-	yaml, err := draft.Write(ctx, text)
-	if err != nil {
-		return nil, source.blame(cmp.Or(ctx.Err(), err))
-	}
-	return yaml, nil
+	return message.Mark(message.WithRemedy(fmt.Errorf("%s is a draft, taken from the real rows", s.name),
+		"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,19 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 )
+
+// A Destination is where rows, a release or a report are written.
+type Destination output.Destination
+
+// ToFile is a file. It is written beside its place and renamed into it, so a
+// failure leaves no partial file, and any earlier file as it was.
+//
+// Rows take the format that its name ends in: .tsv, .jsonl, .parquet, .xlsx or else
+// CSV. After a format of text, .gz or .zst compresses it. See docs/files.md.
+func ToFile(path string) Destination { return Destination(output.ToFile(path)) }
+
+// ToWriter is a stream. Rows go to it as CSV.
+func ToWriter(w io.Writer) Destination { return Destination(output.ToWriter(w)) }
 
 // Outputs say where [Synthesize] writes.
 type Outputs struct {
@@ -40,7 +54,7 @@ type Result struct {
 // the table or the schema. If it fails after spending, it returns the result too,
 // so that the budget is not lost.
 func Synthesize(ctx context.Context, source Source, outputs Outputs, options Options) (*Result, error) {
-	p, err := options.planFor(source)
+	j, err := newJob(source, options)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +65,8 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	if rowsTo.Overlaps(releaseTo) {
 		return nil, message.BadOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
 	}
-	inputs := []fs.FileInfo{source.file(), p.Ledger.file(), cmp.Or(p.Schema, &Schema{}).file}
-	rowsOut, err := output.ReserveTable(rowsTo, p.Rows, inputs...)
+	inputs := []fs.FileInfo{j.input.File(), options.Ledger.file(), cmp.Or(options.Schema, &Schema{}).file}
+	rowsOut, err := output.ReserveTable(rowsTo, options.Rows, inputs...)
 	if err != nil {
 		return nil, unspent(err)
 	}
@@ -63,7 +77,7 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	}
 	defer releaseOut.Abandon()
 
-	fitted, err := p.fit(ctx, source, freshApparatus())
+	fitted, err := j.fit(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +85,7 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	if err := fitted.save(releaseOut); err != nil {
 		return result, result.rescue(err)
 	}
-	if err := fitted.writeRows(ctx, rowsOut, SampleOptions{Seed: &fitted.release.Seed, Progress: p.Progress}); err != nil {
+	if err := fitted.writeRows(ctx, rowsOut, SampleOptions{Seed: &fitted.release.Seed, Progress: options.Progress}); err != nil {
 		return result, result.howToResume(err)
 	}
 	return result, nil

@@ -82,8 +82,9 @@ func TestCheckShowsWhatEachCapKeeps(t *testing.T) {
 	if len(got.Notes) != 2 || got.Notes[0].Kind != "no_user" || got.Notes[0].Count != 2 {
 		t.Errorf("notes: %+v", got.Notes)
 	}
-	want := Checkup{Rows: 7, LeftOut: 3, Notes: got.Notes, Users: 3, Caps: []Cap{{1, 3, 2}, {2, 5, 1}, {3, 6, 1}, {5, 7, 0}},
-		Columns: []ColumnCheckup{{Name: "a", ReadAs: "integer from 0 to 1", Kept: 9, Unreadable: Cells{1, 11}}}, Stop: got.Stop}
+	want := Checkup{Rows: 7, LeftOut: 3, Notes: got.Notes, Users: 3, Caps: []Cap{
+		{MaxRowsPerUser: 1, RowsKept: 3, UsersCut: 2}, {MaxRowsPerUser: 2, RowsKept: 5, UsersCut: 1}, {MaxRowsPerUser: 3, RowsKept: 6, UsersCut: 1}, {MaxRowsPerUser: 5, RowsKept: 7}},
+		Columns: []ColumnCheckup{{Name: "a", ReadAs: "integer from 0 to 1", Kept: 9, Unreadable: Cells{Count: 1, FirstLine: 11}}}, Stop: got.Stop}
 	if !reflect.DeepEqual(*got, want) || !errors.Is(got.Stop, ErrDropped) {
 		t.Errorf("got %+v", *got)
 	}

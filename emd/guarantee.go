@@ -1,6 +1,7 @@
 package emd
 
 import (
+	"errors"
 	"fmt"
 	"math/big"
 	"strings"
@@ -70,6 +71,29 @@ func (g Guarantee) unshuffled() Guarantee {
 		return g
 	}
 	return Guarantee{Form: UserLevel, Model: Local, Epsilon: g.UnshuffledEpsilon, Delta: "0", Tau: "0", Snapping: "0", WorstEpsilon: g.UnshuffledEpsilon, Items: g.Items}
+}
+
+// Trust is what a price may rest on, beyond the noise.
+type Trust struct {
+	// PublicItems is everyone's number of items, if that is no secret.
+	PublicItems int
+	// Shuffler prices what holds behind a shuffler, and not what holds without one.
+	Shuffler bool
+}
+
+// Price returns what the guarantee costs in a ledger of the unit "replace-user": its worst case,
+// in which all of one person's items are replaced.
+func (g Guarantee) Price(trust Trust) (Epsilon, Delta, error) {
+	switch {
+	case g.Form == Discrete:
+		return "", "", message.WithRemedy(errors.New("a ledger takes no release of the discrete form"), "Use the unbounded form.")
+	case g.Form == Bounded && trust.PublicItems != g.Items:
+		return "", "", message.WithRemedy(errors.New("a ledger takes the bounded form only if everyone's number of items is public"),
+			"If it is, add --public-items %d. Otherwise use the unbounded form.", g.Items)
+	case !trust.Shuffler:
+		g = g.unshuffled()
+	}
+	return g.WorstEpsilon, g.Delta, nil
 }
 
 // String states the guarantee in words, a sentence to a line.

@@ -25,7 +25,7 @@ func toParquet(duckdb, from, to string) error {
 	return nil
 }
 
-// toPostgres loads a file whose columns are all in the schema, each in its natural type.
+// toPostgres loads a file that has the schema's columns in their order, each in its natural type.
 func toPostgres(ctx context.Context, address, from string, s *schema.Schema) error {
 	types := map[codec.Type]string{codec.Number: "double precision", codec.Integer: "bigint", codec.Category: "text", codec.Date: "date", codec.Datetime: "timestamp"}
 	var columns []string

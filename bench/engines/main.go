@@ -21,17 +21,14 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/moraine/moraine/internal/count"
-	"github.com/moraine/moraine/internal/count/pushdown"
-	"github.com/moraine/moraine/internal/method/marginals"
-	"github.com/moraine/moraine/internal/method/tree"
-	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/sensitive/engine/postgres"
 	"github.com/moraine/moraine/internal/sensitive/engine/spark"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
-	"github.com/moraine/moraine/internal/table/formats"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
 func main() {
@@ -48,10 +45,10 @@ func main() {
 	}
 }
 
-// A bench is a table, and its counts in memory.
+// A bench is a table's file, and its schema.
 type bench struct {
-	schema *schema.Schema
-	memory count.Counter
+	file   string
+	schema *moraine.Schema
 }
 
 func run(ctx context.Context, stem, duckdb string, killOnly bool) error {
@@ -63,7 +60,8 @@ func run(ctx context.Context, stem, duckdb string, killOnly bool) error {
 	if err != nil {
 		return err
 	}
-	rows, _, err := formats.Input{Name: stem + ".csv"}.Read(ctx, s, false)
+	b := bench{file: stem + ".csv"}
+	b.schema, err = moraine.ParseSchema(text)
 	if err != nil {
 		return err
 	}
@@ -72,19 +70,18 @@ func run(ctx context.Context, stem, duckdb string, killOnly bool) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	b, file, database := bench{rows.Schema, count.NewMemory(rows)}, filepath.Join(scratch, "table.parquet"), os.Getenv("MORAINE_TEST_POSTGRES")
-	if err := errors.Join(toParquet(duckdb, stem+".csv", file), toPostgres(ctx, database, stem+".csv", rows.Schema)); err != nil {
+	file, database := filepath.Join(scratch, "table.parquet"), os.Getenv("MORAINE_TEST_POSTGRES")
+	if err := errors.Join(toParquet(duckdb, b.file, file), toPostgres(ctx, database, b.file, s)); err != nil {
 		return err
 	}
 	inPostgres, inSpark := postgres.Opener(database, benchTable), spark.Opener(os.Getenv("MORAINE_TEST_SPARK"), file)
-	fmt.Printf("%d rows of %d columns, at ε = 1\n", rows.Rows(), len(rows.Columns))
 	for _, job := range []struct {
-		title string
-		open  sql.Opener
-		fit   mechanism
-	}{{"PostgreSQL, tree", inPostgres, fitTree}, {"PostgreSQL, marginals", inPostgres, fitMarginals}, {"Spark, marginals", inSpark, fitMarginals}, {"Spark, tree", inSpark, fitTree}} {
+		title  string
+		open   sql.Opener
+		method moraine.Method
+	}{{"PostgreSQL, tree", inPostgres, moraine.Tree}, {"PostgreSQL, marginals", inPostgres, moraine.Marginals}, {"Spark, marginals", inSpark, moraine.Marginals}, {"Spark, tree", inSpark, moraine.Tree}} {
 		if err == nil && !killOnly {
-			err = b.release(ctx, job.title, job.open, job.fit, nil)
+			err = b.release(ctx, job.title, job.open, job.method, nil)
 		}
 	}
 	workers := strings.Fields(os.Getenv("MORAINE_TEST_SPARK_WORKERS"))
@@ -101,7 +98,7 @@ func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) er
 		return fmt.Errorf("%q is not a worker's id", id)
 	}
 	killed := make(chan error, 1)
-	err = b.release(ctx, "Spark, tree, with a worker killed during pass 6", open, fitTree, func(pass int) {
+	err = b.release(ctx, "Spark, tree, with a worker killed during pass 6", open, moraine.Tree, func(pass int) {
 		if pass == 6 {
 			before := inSparkLog(taskStart)
 			go func() {
@@ -138,43 +135,25 @@ func reportLosses() error {
 	return nil
 }
 
-type mechanism func(context.Context, count.Counter, *schema.Schema) error
-
-var one, _ = privacy.ParseEpsilon("1")
-
-func fitTree(ctx context.Context, counter count.Counter, s *schema.Schema) error {
-	budget := privacy.Budget{Epsilon: one}
-	_, err := tree.Profiled(ctx, curator.New(counter, curator.ExactNoise(), budget), s, budget)
+// release records a run in memory, and replays its noisy answers in the engine.
+func (b bench) release(ctx context.Context, title string, open sql.Opener, method moraine.Method, onPass func(int)) error {
+	fmt.Printf("\n%s, at ε = 1\n", title)
+	options := moraine.Options{Schema: b.schema, Epsilon: "1", Delta: "1e-9", Method: method}
+	recorded := privacytest.Record(curator.ExactNoise())
+	if _, err := moraine.Fit(ctx, moraine.Source(recorded.On(sensitive.FromFile(b.file), recorded)), options); err != nil {
+		return err
+	}
+	timed := &timedSession{tape: recorded.Replay(), onPass: onPass}
+	inEngine := sensitive.InEngine(benchTable, func(ctx context.Context) (_ sql.Session, err error) {
+		timed.Session, err = open(ctx)
+		return timed, err
+	})
+	if _, err := moraine.Fit(ctx, moraine.Source(timed.tape.On(inEngine, timed.tape)), options); err != nil {
+		return err
+	}
+	values, err := timed.tape.CompareSame()
+	if err == nil {
+		fmt.Printf("%d statements in %.1f s. All %d exact values equal those in memory.\n", timed.passes, timed.total.Seconds(), values)
+	}
 	return err
-}
-
-func fitMarginals(ctx context.Context, counter count.Counter, s *schema.Schema) error {
-	delta, _ := privacy.ParseDelta("1e-9")
-	budget := privacy.BudgetFor(one, delta)
-	_, _, err := marginals.Fit(ctx, curator.New(counter, curator.ExactNoise(), budget), s, budget, 0)
-	return err
-}
-
-func (b bench) release(ctx context.Context, title string, open sql.Opener, fit mechanism, onPass func(int)) error {
-	fmt.Printf("\n%s\n", title)
-	session, err := open(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	timed := &timedSession{Session: session, question: "survey", onPass: onPass}
-	binding, err := pushdown.Bind(timed, b.schema)
-	if err != nil {
-		return err
-	}
-	engine, _, err := pushdown.Read(ctx, timed, binding, pushdown.Cap{})
-	if err != nil {
-		return err
-	}
-	both := &checked{Counter: engine, memory: b.memory, session: timed}
-	if err := fit(ctx, both, b.schema); err != nil {
-		return err
-	}
-	fmt.Printf("%d statements in %.1f s. All %d counts equal those in memory.\n", timed.passes, timed.total.Seconds(), both.counts)
-	return nil
 }

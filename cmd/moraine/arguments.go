@@ -41,7 +41,7 @@ func destination(argument string) output.Destination {
 // identify returns the files behind some arguments, so that no output replaces one.
 func identify(arguments ...string) (inputs []fs.FileInfo) {
 	for _, argument := range arguments {
-		inputs = append(inputs, emdfiles.Identify(argument))
+		inputs = append(inputs, emdfiles.Input(argument).File())
 	}
 	return inputs
 }

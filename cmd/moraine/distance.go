@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/query/target"
 )
 
 const distancesHelp = `The distances are w1, smooth (--order), gaussian (--bandwidth), polynomial
@@ -22,7 +23,7 @@ func addDistanceFlags(command *cobra.Command, d *moraine.Distance, name, usage s
 	flags.IntVar(&d.Degree, "degree", 0, "polynomial's degree `P` (default 3)")
 	flags.Float64Var(&d.Nu, "nu", 0, "matern's smoothness `NU` (default 1.5)")
 	flags.Float64Var(&d.Bandwidth, "bandwidth", 0, "a kernel's length `L` in [-1, 1]^d (default 0.5 for gaussian, else 1)")
-	command.RegisterFlagCompletionFunc(name, completeWords(moraine.DistanceNames()))
+	command.RegisterFlagCompletionFunc(name, completeWords(target.Names))
 	// The library takes zero for "not set".
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
 		for _, parameter := range []string{"order", "degree", "nu", "bandwidth"} {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/metric"
+	"github.com/moraine/moraine/internal/sensitive/randomizer/items"
 )
 
 func emdCommand() *cobra.Command {
@@ -112,21 +112,26 @@ func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *
 	return layout, err
 }
 
+// An emdReading is the flags that say how to read a table of real items.
+type emdReading struct {
+	items.Reading
+	sheet string
+}
+
 // addReadingFlags adds the flags for a table of real items.
-func addReadingFlags(command *cobra.Command, how *emdfiles.Reading, withText bool) {
+func addReadingFlags(command *cobra.Command, how *emdReading, withText bool) {
 	flags := command.Flags()
 	flags.Var(nameFlag{&how.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
 	if withText {
 		flags.BoolVar(&how.Text, "text", false, "split each cell into words")
 	}
 	flags.Var((*rowsFlag)(&how.HeaderLine), "header-line", "the header is on line N")
-	flags.StringVar(&how.Sheet, "sheet", "", "read the sheet `NAME` of a workbook")
+	flags.StringVar(&how.sheet, "sheet", "", "read the sheet `NAME` of a workbook")
 	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
-	tell := notePrinter(new(progressBar))
-	how.Notes = func(message, remedy string) { tell(moraine.Note{Message: message, Remedy: remedy}) }
+	how.Notes = notePrinter(new(progressBar))
 }
 
-func checkReading(how emdfiles.Reading, options emd.Options) error {
+func checkReading(how emdReading, options emd.Options) error {
 	switch {
 	case how.Sealed && options.Form == emd.Bounded:
 		return message.BadOption(errors.New("the bounded form cannot be sealed: one broken line would change a person's size, and stop the run"), "Use the unbounded or the discrete form.")

@@ -17,6 +17,7 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/sensitive/randomizer/items"
 )
 
 func randomizeCommand() *cobra.Command {
@@ -28,7 +29,7 @@ func randomizeCommand() *cobra.Command {
 	)
 	// A plan's author must learn nothing from silence: neither from a stop on unlisted items,
 	// nor from a search for a header, in which the plan could name a cell as its column.
-	how := emdfiles.Reading{AllowDropped: true, HeaderLine: 1}
+	how := emdReading{Reading: items.Reading{AllowDropped: true, HeaderLine: 1}}
 	command := &cobra.Command{
 		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
 		Short: "Turn one person's items into a private report",
@@ -76,11 +77,11 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err != nil {
 				return err
 			}
-			people, err := layout.ReadPeople(ctx, args[0], how)
+			people, err := layout.ReadPeople(ctx, emdfiles.Input(args[0]).Sheet(how.sheet), how.Reading)
 			if err != nil {
 				return err
 			}
-			account.PublicItems, account.TrustShuffler = limit.PublicItems, limit.ShuffledPeople >= plan.Guarantee().ShuffledPeople
+			account.PublicItems, account.Shuffler = limit.PublicItems, limit.ShuffledPeople >= plan.Guarantee().ShuffledPeople
 			left, err := account.Charge(ctx, plan.Guarantee())
 			if fmt.Fprint(os.Stderr, left); err != nil {
 				return err

@@ -74,10 +74,10 @@ left in: to estimate a distribution, use heatmap or frequency.`,
 func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Command {
 	var (
 		request = emdRequest{options: emd.Options{Statistic: statistic}}
-		how     emdfiles.Reading
+		how     emdReading
 		outputs emdOutputs
 		// A release here pools the items itself, and so is its own shuffler.
-		account = emdfiles.Account{What: "emd " + command.Name(), TrustShuffler: true}
+		account = emdfiles.Account{What: "emd " + command.Name(), Trust: emd.Trust{Shuffler: true}}
 	)
 	inputs := func(args []string) []string { return append(request.space.Paths(), args...) }
 	command.Args = cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(inputs(args)...) })
@@ -97,7 +97,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		if err := outputs.reserve(statistic, identify(inputs(args)...)); err != nil {
 			return err
 		}
-		people, err := layout.ReadPeople(ctx, args[0], how)
+		people, err := layout.ReadPeople(ctx, emdfiles.Input(args[0]).Sheet(how.sheet), how.Reading)
 		if err != nil {
 			return err
 		}

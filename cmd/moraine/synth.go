@@ -12,6 +12,7 @@ import (
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/method"
 )
 
 func synthCommand() *cobra.Command {
@@ -52,9 +53,6 @@ row. If a person can have several, add --user and --max-rows-per-user.
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			options.MaxRowsPerUser = int(min(maxRowsPerUser, math.MaxInt32))
-			if err := options.Check(); err != nil {
-				return err
-			}
 			if schemaPath != "" {
 				if options.Schema, err = loadSchema(schemaPath); err != nil {
 					return err
@@ -104,7 +102,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 		command.MarkFlagRequired(name)
 	}
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
-	command.RegisterFlagCompletionFunc("method", completeWords(moraine.Methods()))
+	command.RegisterFlagCompletionFunc("method", completeWords(method.Names))
 	return command
 }
 

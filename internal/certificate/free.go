@@ -5,12 +5,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/moraine/moraine/internal/huge"
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/query/anchors"
 	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -27,13 +28,13 @@ type lanes [simulations + 1]float64
 // The real rows move to the middles of their leaves, then along the tree's edges,
 // then out to the synthetic rows. The noisy counts give the cost of that but for the
 // noise, whose effect is simulated.
-func Free(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *Certificate {
+func Free(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *release.Certificate {
 	shape := m.Shape()
 	if shape.NumLeaves() != len(counts.Leaves) { // the counts were all too low to use
-		return bounding(s, W1, false, 0, 0, 0)
+		return bounding(s, release.W1, false, 0, 0, 0)
 	}
 	survey := &freeSurvey{space: s, crown: shape.Crown(), noise: newImitation(counts.Rate, simulations*len(counts.Leaves)),
-		census: m.Census(rows, seed), noisy: huge.Make[int64](shape.Len())}
+		census: m.Census(rows, seed), noisy: memory.Make[int64](shape.Len())}
 	total := parallel.Sum(len(counts.Leaves), 1<<14, func(first, end int) (sum float64) {
 		for i := first; i < end; i++ {
 			survey.noisy[counts.Leaves[i]] = counts.Counts[i]
@@ -50,7 +51,7 @@ func Free(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int6
 	w := survey.walkFrom(shape.Cursor(), seed, limbs)
 	var root lanes
 	w.fold(&root, &w.top, w.top.longestPath)
-	return bounding(s, W1, false, w.outward/float64(rows), w.cost+slices.Max(w.slack[:simulations]), total-slices.Max(root[:simulations]))
+	return bounding(s, release.W1, false, w.outward/float64(rows), w.cost+slices.Max(w.slack[:simulations]), total-slices.Max(root[:simulations]))
 }
 
 // A freeSurvey is what the walks of a tree's parts share.

@@ -9,11 +9,12 @@ import (
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/query/anchors"
 	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 // plainFree is Free as its formula reads: each leaf's numbers are added to all the nodes above it.
-func plainFree(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *Certificate {
+func plainFree(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *release.Certificate {
 	shape, census, noise := m.Shape(), m.Census(rows, seed), newImitation(counts.Rate, simulations*len(counts.Leaves))
 	middleOf := func(node partition.Node) (middle []uint64, radius float64) {
 		at := shape.CursorAt(node)
@@ -67,7 +68,7 @@ func plainFree(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows
 			slack[i] += edge * math.Abs(z)
 		}
 	}
-	return bounding(s, W1, false, outward/float64(rows), cost+slices.Max(slack[:simulations]), total-slices.Max(simulated[partition.Root][:simulations]))
+	return bounding(s, release.W1, false, outward/float64(rows), cost+slices.Max(slack[:simulations]), total-slices.Max(simulated[partition.Root][:simulations]))
 }
 
 func TestFreeMatchesItsFormula(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/anchors"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -38,7 +39,7 @@ type Sample struct {
 // Paid measures the distance from the real rows to the sample, with noise, and adds
 // a margin for the noise. On a wide table W1 says little, so there it bounds the
 // error of the marginals.
-func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sample, budget privacy.Budget) (*Certificate, error) {
+func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sample, budget privacy.Budget) (*release.Certificate, error) {
 	parts := budget.Split(sizePercent, 100-sizePercent)
 	size, err := c.Size(ctx, privacy.Charge{Step: "certificate", Budget: parts[0]})
 	if err != nil {
@@ -48,12 +49,12 @@ func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sampl
 	if err != nil {
 		return nil, err
 	}
-	charge, distance := privacy.Charge{Step: "certificate", Budget: parts[1]}, W1
+	charge, distance := privacy.Charge{Step: "certificate", Budget: parts[1]}, release.W1
 	var fixed float64
 	var total curator.Estimate
 	if IsOnMarginals(s) {
-		if distance = TV2; len(s) == 1 {
-			distance = TV1
+		if distance = release.TV2; len(s) == 1 {
+			distance = release.TV1
 		}
 		total, err = misplaced(ctx, c, s, sample, preview, charge)
 	} else {

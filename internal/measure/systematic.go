@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/moraine/moraine/internal/huge"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -42,7 +42,7 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 	}
 	dealt, start, columns := newDeal(rows, len(s.lasts)), startFor(seed, s.total), len(s.lasts)
 	largest, packing := dealt.size(0), newPacking(s.lasts)
-	packed, orders := huge.Make[uint64](largest*packing.words), [2][]uint32{make([]uint32, largest), make([]uint32, dealt.size(1))}
+	packed, orders := memory.Make[uint64](largest*packing.words), [2][]uint32{make([]uint32, largest), make([]uint32, dealt.size(1))}
 	shuffle := func(block int64) {
 		if block < dealt.blocks {
 			newRandom(seed, block, -1).permute(orders[block%2][:dealt.size(block)])

@@ -3,7 +3,7 @@ package measure
 import (
 	"math"
 
-	"github.com/moraine/moraine/internal/huge"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/query/partition"
 )
@@ -19,7 +19,7 @@ type Tree struct {
 // NewTree returns the measure with the given masses, in rows, by node. Only the
 // leaves' masses are read, and they must add up to one row or more.
 func NewTree(shape *partition.Tree, masses []float64, profiles []*Profile) *Tree {
-	t := &Tree{shape, huge.Make[uint64](shape.Len()), profiles}
+	t := &Tree{shape, memory.Make[uint64](shape.Len()), profiles}
 	// Rounding the running total keeps many light leaves from all vanishing. The stretches
 	// are so few that together they lose less than a row.
 	parallel.Stretches(shape.Len(), 2*partition.MaxLeaves/WeightsPerRow, func(first, end int) {

@@ -3,6 +3,7 @@
 package message
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -38,6 +39,14 @@ type marked struct {
 func Mark(err, kind error) error { return marked{err, kind} }
 
 func (m marked) Unwrap() []error { return []error{m.error, m.kind} }
+
+// In puts the name of a file or a table before an error, if there is one.
+func In(name string, err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
 
 // ErrOption marks options that are wrong whatever the table holds.
 var ErrOption = errors.New("invalid option")

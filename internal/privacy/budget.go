@@ -2,6 +2,28 @@ package privacy
 
 import "math/big"
 
+// A Guarantee is what one release promises: (ε, δ)-differential privacy, for a row or for a person.
+type Guarantee struct {
+	Epsilon Epsilon
+	Delta   Delta
+	// ForValues is the part of Delta with which discovery may find categories.
+	ForValues Delta
+	// Certify keeps a part of Epsilon for a certificate.
+	Certify bool
+}
+
+// Budgets divides a guarantee. A certificate is pure ε. The model has the rest of ε, with the δ
+// that is not for values, so that the three add up.
+func (g Guarantee) Budgets() (model, certificate Budget) {
+	const certificatePercent = 5
+	epsilon := g.Epsilon
+	if g.Certify {
+		parts := epsilon.Split(certificatePercent, 100-certificatePercent)
+		certificate.Epsilon, epsilon = parts[0], parts[1]
+	}
+	return BudgetFor(epsilon, g.Delta.Minus(g.ForValues)), certificate
+}
+
 // A Budget is an amount of pure ε, of ρ, or for a whole release of both.
 type Budget struct {
 	Epsilon Epsilon `json:"epsilon,omitzero"`

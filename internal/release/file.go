@@ -14,7 +14,7 @@ import (
 	"github.com/moraine/moraine/internal/message"
 )
 
-// Format is the newest version of the file. Every version must stay readable, and
+// Format is the version of the file that is written. Every version must stay readable, and
 // keeps samples in testdata.
 const Format = 2
 
@@ -31,7 +31,7 @@ func (r *Release) Encode() ([]byte, error) {
 		return nil, err
 	}
 	text, err := json.Marshal(b)
-	return frame(r.OldestFormat(), text), err
+	return frame(Format, text), err
 }
 
 func frame(format int, text []byte) []byte {

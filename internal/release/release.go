@@ -8,11 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/method/discovery"
-	"github.com/moraine/moraine/internal/method/moments"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/target"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -25,14 +23,14 @@ const UnitRow, UnitUser = "row", "user"
 // A Release is everything that one spending of budget produced.
 type Release struct {
 	Facts
-	Format  int // of the file that it was read from, or will be written to
+	Format  int // of the file that it was read from, or else the newest
 	Schema  *schema.Schema
 	Measure measure.Measure
 }
 
 // Facts are the parts of a release that are stored as they are.
 type Facts struct {
-	Method  string          `json:"method"`
+	Method  Method          `json:"method"`
 	Epsilon privacy.Epsilon `json:"epsilon"`
 	Delta   privacy.Delta   `json:"delta"`
 	// Rho is what Delta, less any that Discovery set aside, allows with the part of
@@ -49,20 +47,11 @@ type Facts struct {
 	Rows int64  `json:"rows"`
 	Seed uint64 `json:"seed"`
 	// Discovery is set if the schema left anything out.
-	Discovery *discovery.Report `json:"discovery,omitempty"`
+	Discovery *Discovery `json:"discovery,omitempty"`
 	// Moments is set if the method matched moments.
-	Moments *moments.Report `json:"moments,omitempty"`
+	Moments *MomentFit `json:"moments,omitempty"`
 	// Certificate, if there is one, is about that sample unless it says otherwise.
-	Certificate *certificate.Certificate `json:"certificate,omitempty"`
-}
-
-// OldestFormat returns the first format that can hold a release of these facts. It is
-// written in that, so that as many versions of Moraine as possible can open it.
-func (f Facts) OldestFormat() int {
-	if f.Unit != UnitRow || f.Moments != nil || f.Discovery != nil {
-		return 2
-	}
-	return 1
+	Certificate *Certificate `json:"certificate,omitempty"`
 }
 
 // Spent returns the sum of the spending.
@@ -117,7 +106,7 @@ func (b body) release(format int) (*Release, error) {
 		cause, _, _ := strings.Cut(err.Error(), "\n") // its remedy is for a schema's author
 		return nil, errors.New(cause)
 	}
-	if b.Certificate != nil && !b.Certificate.IsValid(s.Domains()) {
+	if b.Certificate != nil && !b.Certificate.isValid(s.Domains()) {
 		return nil, errors.New("its certificate is not valid")
 	}
 	r := &Release{Facts: b.Facts, Format: format, Schema: s}
@@ -144,11 +133,11 @@ func (f Facts) check() error {
 	if f.Rows < 1 || f.Rows > MaxRows || f.EstimatedRows < 1 || f.EstimatedRows > MaxRows {
 		return errors.New("its number of rows is out of range")
 	}
-	if !(f.Unit == UnitRow && f.MaxRowsPerUser == 0 || f.Unit == UnitUser && f.MaxRowsPerUser > 0) || !isLabel(f.Method) {
+	if !(f.Unit == UnitRow && f.MaxRowsPerUser == 0 || f.Unit == UnitUser && f.MaxRowsPerUser > 0) || !isLabel(string(f.Method)) {
 		return errors.New("its unit or method is not valid")
 	}
 	if m := f.Moments; m != nil {
-		if completed, err := m.Target.Completed(); err != nil || completed != m.Target || !isLabel(m.Family) {
+		if completed, err := target.Complete(m.Target); err != nil || completed != m.Target || !isLabel(m.Family) {
 			return errors.New("its target or family of moments is not valid")
 		}
 	}

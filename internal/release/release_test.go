@@ -28,13 +28,13 @@ func samples(t testing.TB) (files [][]byte) {
 
 func jsonOf(file []byte) []byte { return bytes.Split(file, []byte("\n"))[1] }
 
-func TestReadingAndWritingChangesNothing(t *testing.T) {
+func TestReadingAndWritingChangesNothingButTheFormat(t *testing.T) {
 	for _, file := range samples(t) {
 		r, err := Read(bytes.NewReader(bytes.ReplaceAll(file, []byte("\n"), []byte("\r\n"))))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if again, _ := r.Encode(); !bytes.Equal(again, file) {
+		if again, _ := r.Encode(); !bytes.Equal(again, frame(Format, jsonOf(file))) {
 			t.Errorf("written back as %s", again)
 		}
 	}

@@ -25,20 +25,24 @@ type Binding struct {
 	KeepsEmptyRows bool
 }
 
-// Grouped returns the schema for a table in which one more column says whose row each
-// is. That column only groups rows: it has no codes, and so can never be written.
-func (s *Schema) Grouped(user string) (*Schema, error) {
-	if spelling.FoldName(user) == "" {
-		return nil, message.WithRemedy(fmt.Errorf("%.40q is not the name of a column", user), "Name the column that says whose row each is.")
+// In returns the schema for a table whose header is on a known line, or with zero on any, and in
+// which one more column may say whose row each is. That column only groups rows: it has no codes,
+// and so can never be written.
+func (s *Schema) In(headerLine int64, user string) (*Schema, error) {
+	if headerLine < 0 || headerLine > MaxHeaderLines {
+		return nil, message.BadOption(fmt.Errorf("the header must be on one of the first %d lines", MaxHeaderLines), "Remove what is above it.")
+	}
+	if user != "" && spelling.FoldName(user) == "" {
+		return nil, message.BadOption(fmt.Errorf("%.40q is not the name of a column", user), "Name the column that says whose row each is.")
 	}
 	for _, column := range s.Columns {
-		if spelling.FoldName(column.Name) == spelling.FoldName(user) {
-			return nil, message.WithRemedy(fmt.Errorf("the schema lists the user column %.60q, which would publish it", column.Name), "Remove it from the schema.")
+		if user != "" && spelling.FoldName(column.Name) == spelling.FoldName(user) {
+			return nil, message.BadOption(fmt.Errorf("the schema lists the user column %.60q, which would publish it", column.Name), "Remove it from the schema.")
 		}
 	}
-	grouped := *s
-	grouped.User = user
-	return &grouped, nil
+	placed := s.At(headerLine)
+	placed.User = user
+	return placed, nil
 }
 
 // Wanted returns the names that a header must have: the columns', then any user column's.
@@ -160,4 +164,22 @@ func (s *Schema) At(headerLine int64) *Schema {
 	placed := *s
 	placed.HeaderLine = headerLine
 	return &placed
+}
+
+// Unbound returns the binding of a header that has no schema yet.
+func Unbound(header []string) *Binding {
+	return &Binding{Schema: Everything(), UserField: -1, Header: header, Width: len(header)}
+}
+
+// UsedFields reports, for each field of the header, whether its cells are needed. If the
+// header is Unbound, all are.
+func (b *Binding) UsedFields() []bool {
+	used := slices.Repeat([]bool{len(b.Fields) == 0}, b.Width)
+	for _, field := range b.Fields {
+		used[field] = true
+	}
+	if b.UserField >= 0 {
+		used[b.UserField] = true
+	}
+	return used
 }

@@ -103,3 +103,9 @@ func looksLikeValue(name string) bool {
 		name[0] == '{' || name[0] == '[' ||
 		slices.ContainsFunc(spelling.CommonForms(), func(form spelling.Form) bool { _, ok := form.Layout.Parse(cell); return ok })
 }
+
+// ErrNeedValues refuses columns of text that discovery could not list.
+func ErrNeedValues(columns []string) error {
+	return message.WithRemedy(fmt.Errorf("without a δ, the values of %s must be listed", message.Names(columns)),
+		"Add --delta, such as 1e-9, to find them privately. Or list them as `values` in a schema, which also lets you leave out ids and free text.")
+}

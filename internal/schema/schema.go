@@ -15,6 +15,7 @@ import (
 const (
 	MaxBytes       = 32 << 20
 	MaxColumns     = 1000
+	MaxHeaderLines = 50        // down to which a header is looked for
 	MaxTotalValues = 1_000_000 // of all categories together
 )
 
@@ -32,7 +33,7 @@ type Spec struct {
 type Schema struct {
 	Spec    Spec
 	Columns []*codec.Column
-	// User, if not empty, is the column that says whose row each is. See Grouped.
+	// User, if not empty, is the column that says whose row each is. See In.
 	User string
 	// HeaderLine, if not zero, is the line that the header is on. See At.
 	HeaderLine int64

@@ -56,8 +56,8 @@ func (f Format) CheckRows(rows int64) error {
 	return nil
 }
 
-// AppendCell spells a code as the format's Writer takes it.
-func (f Format) AppendCell(dst []byte, column *codec.Column, code uint64) []byte {
+// appendCell spells a code as the format's Writer takes it.
+func (f Format) appendCell(dst []byte, column *codec.Column, code uint64) []byte {
 	if f.typesTimes() {
 		return column.AppendTyped(dst, code)
 	}
@@ -128,7 +128,7 @@ func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Sche
 			for codes := range slices.Chunk(block, len(s.Columns)) {
 				buffer.Reset()
 				for j, column := range s.Columns {
-					buffer.Text = f.AppendCell(buffer.Text, column, codes[j])
+					buffer.Text = f.appendCell(buffer.Text, column, codes[j])
 					buffer.EndCell()
 				}
 				if err := cmp.Or(ctx.Err(), put(buffer.Cells())); err != nil {

@@ -16,7 +16,7 @@ import (
 var Invisibles = sync.OnceValue(func() string {
 	var runes []rune
 	for r := rune(0); r <= '\uffff'; r++ {
-		if isInvisible(r) {
+		if IsInvisible(r) {
 			runes = append(runes, r)
 		}
 	}

@@ -32,9 +32,10 @@ func Clean(cell []byte) []byte {
 
 // Trim takes the space off both ends of a text. That includes the zero-width kinds, one of
 // which is what a byte-order mark becomes in the middle of files that were joined.
-func Trim(text []byte) []byte { return bytes.TrimFunc(text, isInvisible) }
+func Trim(text []byte) []byte { return bytes.TrimFunc(text, IsInvisible) }
 
-func isInvisible(r rune) bool {
+// IsInvisible reports whether Trim takes a character off.
+func IsInvisible(r rune) bool {
 	return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff'
 }
 
@@ -67,7 +68,7 @@ var (
 // "Unit Price", "unit_price" and "UNIT-PRICE" fold alike.
 func FoldName(name string) string {
 	return strings.Map(func(r rune) rune {
-		if isInvisible(r) || r == '_' || r == '-' {
+		if IsInvisible(r) || r == '_' || r == '-' {
 			return -1
 		}
 		return unicode.ToLower(r)

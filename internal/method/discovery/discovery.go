@@ -13,35 +13,9 @@ import (
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
-)
-
-// A Report says what was discovered. All of it is public or noisy.
-type Report struct {
-	// Columns are those that the schema left open.
-	Columns []string `json:"columns"`
-	// Delta is the part of the release's δ that was set aside for finding values.
-	Delta privacy.Delta `json:"delta"`
-	// Lost lists the columns whose values could not be found.
-	Lost []Loss `json:"lost,omitempty"`
-}
-
-// A Loss is a column that was left out, or kept as little more than missing or not.
-type Loss struct {
-	Column string `json:"column"`
-	Reason Reason `json:"reason"`
-}
-
-// A Reason is why a column's values could not be found.
-type Reason string
-
-// Only with MostlyMissing is the column kept.
-const (
-	RareValues     Reason = "rare_values"
-	NeedsDelta     Reason = "needs_delta"
-	AmbiguousDates Reason = "ambiguous_dates"
-	MostlyMissing  Reason = "mostly_missing"
 )
 
 const (
@@ -50,9 +24,6 @@ const (
 	// kindPercent of a column's share finds its type, and the rest its bounds or values.
 	kindPercent = 15
 )
-
-// Step names discovery's charges.
-const Step = "discovery"
 
 // A search is the discovery of one column.
 type search struct {
@@ -71,9 +42,9 @@ var errTooFewRows = errors.New("too few rows")
 // Complete returns the schema with nothing left open. It spends up to a quarter of the budget,
 // in equal shares for the columns, and nothing on what is stated. Delta is what the curator
 // has set aside.
-func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, delta privacy.Delta) (*schema.Schema, *Report, error) {
+func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, delta privacy.Delta) (*schema.Schema, *release.Discovery, error) {
 	shares := budget.Split(1, budgetParts*len(s.Columns)-1)[0].Split(kindPercent, 100-kindPercent)
-	spec, report := schema.Spec{Marks: s.Spec.Marks}, &Report{Delta: delta}
+	spec, report := schema.Spec{Marks: s.Spec.Marks}, &release.Discovery{Delta: delta}
 	var unfound []string
 	for j, column := range s.Columns {
 		if !column.Open {
@@ -83,19 +54,19 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		report.Columns = append(report.Columns, column.Name)
 		found := &search{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j]}
 		reason, err := found.run(shares[0], shares[1], !delta.IsZero())
-		if found.mostlyMissing && (reason == RareValues || err == errTooFewRows) {
+		if found.mostlyMissing && (reason == release.RareValues || err == errTooFewRows) {
 			found.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true}
-			reason, err = MostlyMissing, nil
+			reason, err = release.MostlyMissing, nil
 		}
 		if reason != "" {
-			report.Lost = append(report.Lost, Loss{column.Name, reason})
+			report.Lost = append(report.Lost, release.Loss{Column: column.Name, Reason: reason})
 		}
 		switch {
 		case err == errTooFewRows:
 			unfound = append(unfound, column.Name)
 		case err != nil:
 			return nil, nil, err
-		case reason == "" || reason == MostlyMissing:
+		case reason == "" || reason == release.MostlyMissing:
 			spec.Columns = append(spec.Columns, found.spec)
 		}
 	}
@@ -112,10 +83,10 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 }
 
 func (s *search) charge(budget privacy.Budget) privacy.Charge {
-	return privacy.Charge{Step: Step, Columns: []string{s.spec.Name}, Budget: budget}
+	return privacy.Charge{Step: release.DiscoveryStep, Columns: []string{s.spec.Name}, Budget: budget}
 }
 
-func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (Reason, error) {
+func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (release.Reason, error) {
 	if s.spec.Type == "" {
 		if reason, err := s.findKind(forKind); reason != "" || err != nil {
 			return reason, err
@@ -123,7 +94,7 @@ func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (Reason, er
 	}
 	switch {
 	case s.spec.Type == codec.Category && !hasDelta:
-		return NeedsDelta, nil
+		return release.NeedsDelta, nil
 	case s.spec.Type == codec.Category:
 		return s.findValues(forRest)
 	case s.spec.Min == "" || s.spec.Max == "":
@@ -136,7 +107,7 @@ func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (Reason, er
 }
 
 // findValues lists the commonest values, as many as a schema can hold, and pools the rest.
-func (s *search) findValues(budget privacy.Budget) (Reason, error) {
+func (s *search) findValues(budget privacy.Budget) (release.Reason, error) {
 	values, counts, err := s.curator.Values(s.ctx, s.column, s.charge(budget))
 	if err != nil {
 		return "", err
@@ -148,7 +119,7 @@ func (s *search) findValues(budget privacy.Budget) (Reason, error) {
 		}
 	}
 	if order == nil {
-		return RareValues, nil
+		return release.RareValues, nil
 	}
 	room := schema.MaxTotalValues
 	for _, column := range s.schema.Spec.Columns {

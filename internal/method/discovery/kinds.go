@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/release"
 )
 
 const (
@@ -28,7 +29,7 @@ type reading struct {
 }
 
 // findKind settles the type, its precision or format, and whether values may be missing.
-func (s *search) findKind(budget privacy.Budget) (Reason, error) {
+func (s *search) findKind(budget privacy.Budget) (release.Reason, error) {
 	marks := s.spec.NumberMarks(s.schema.Spec.Marks)
 	e, err := s.classes(kind.Rule{Marks: marks}, budget)
 	if err != nil {
@@ -58,7 +59,7 @@ func (s *search) findKind(budget privacy.Budget) (Reason, error) {
 	if !bounded && (text > textShare*filled || padded > 0 && date.rows == 0) {
 		s.spec.Type, s.spec.Marks = codec.Category, codec.Marks{}
 	} else if chosen.apply == nil {
-		return AmbiguousDates, nil
+		return release.AmbiguousDates, nil
 	} else {
 		chosen.apply()
 		lost, classes = lost+e.Counts[kind.Text]+filled-text-chosen.rows, 2

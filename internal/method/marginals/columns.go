@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
@@ -61,7 +62,7 @@ func measureColumns(ctx context.Context, c *curator.Curator, s *schema.Schema, b
 			learners[j] = newRangeLearner(j, column, budgets[j])
 		}
 	}
-	var total curator.Total
+	var total fitting.Total
 	for pass := range rangePasses {
 		var requests []curator.TableRequest
 		firsts := []int{0}

@@ -30,10 +30,10 @@ const (
 	finalSweeps    = 50
 )
 
-// Fit learns each column's distribution, and then, round by round, measures the
+// fit learns each column's distribution, and then, round by round, measures the
 // marginals that the model so far gets most wrong. It also returns an estimate of
 // the number of rows. A maxCells of zero is the default cap.
-func Fit(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, maxCells int) (measure.Measure, float64, error) {
+func fit(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, maxCells int) (measure.Measure, float64, error) {
 	plan, err := newPlan(s, budget)
 	if err != nil {
 		return nil, 0, err

@@ -86,13 +86,14 @@ func (p *plan) planRounds(budget privacy.Budget) error {
 	return err
 }
 
+// More cells fit more marginals, and take more time. Past this many for each
+// column and each deviation's worth of rows, they gain little.
+const leastDefaultCells, cellsPerSignal = 100_000, 40
+
 // capFor returns the most cells that the model may have.
 func (p *plan) capFor(rows float64, maxCells int) int {
 	if maxCells > 0 {
 		return maxCells
 	}
-	// More cells fit more marginals, and take more time. Past this many for each
-	// column and each deviation's worth of rows, they gain little.
-	const least, capPerSignal = 100_000, 40
-	return int(max(least, min(capPerSignal*float64(p.varying)*rows/p.deviation, DefaultMaxCells)))
+	return int(max(leastDefaultCells, min(cellsPerSignal*float64(p.varying)*rows/p.deviation, DefaultMaxCells)))
 }

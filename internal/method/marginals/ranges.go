@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
@@ -35,7 +36,7 @@ type rangeLearner struct {
 	peaks []partition.Range
 	asked []*survey
 	done  []*survey
-	total curator.Total
+	total fitting.Total
 }
 
 // A survey is one count of the whole column, in ranges.

@@ -6,6 +6,7 @@ import (
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/numeric/tensor"
 	"github.com/moraine/moraine/internal/query/feature"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -13,14 +14,14 @@ import (
 // the angle arccos x, so rows are binned by angle and the counts get a cosine transform.
 // A function with k derivatives has coefficients that fall as the k-th power of the
 // frequency, and the fit weighs the moments' errors by that.
-func fitChebyshev(s *study) (Fitted, error) {
+func fitChebyshev(s *study) (match, error) {
 	order, d := float64(max(1, s.target.Order)), s.dimensions()
 	side := chebyshevSide(s.signal(), order, d)
 	c, transform, shape := s.chebyshevMoments(side, order)
 	frequencies := transform.frequencies()
 	sums, err := s.curator.Transforms(s.ctx, s.grid(c), []curator.TransformRequest{{Transform: shape, Charge: charge("moments", s.budget)}})
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	p := &problem{operator: transform}
 	p.observe(sums[0], s.rows)
@@ -44,7 +45,7 @@ func fitChebyshev(s *study) (Fitted, error) {
 	weigh(1)
 	longest, total := transform.longest(p.weights)
 	bound := s.momentError(p, shares, longest) + shape.Rounding()*total + angleError(c, side)
-	fitted.Certificate = certificate.OfDistribution(s.schema.Domains(), certificate.W1, bound/2) // from [-1, 1] to [0, 1]
+	fitted.Certificate = certificate.OfDistribution(s.schema.Domains(), release.W1, bound/2) // from [-1, 1] to [0, 1]
 	return fitted, nil
 }
 

@@ -15,11 +15,11 @@ const maxKernelFeatures = 1 << 16
 
 // fitGaussian serves the Gaussian kernel, which is a product over the columns. A few
 // eigenfunctions of each factor hold all of it that the noise would not drown.
-func fitGaussian(s *study) (Fitted, error) {
+func fitGaussian(s *study) (match, error) {
 	d, bandwidth := s.dimensions(), s.target.Bandwidth
 	basis, eigenvalues, err := gaussianBasis(bandwidth)
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	lost := func(size int) float64 {
 		// One minus a squared length is concave, but its largest at the knots is what counts:

@@ -13,48 +13,50 @@ import (
 // remembered is the number of past steps that shape the next.
 const remembered = 8
 
-// A memory proposes steps by L-BFGS. On a large grid its cost is reading the past steps,
+// A history proposes steps by L-BFGS. On a large grid its cost is reading the past steps,
 // and gonum's reads them in 32 passes on one core. This one runs the same recursion on
 // their inner products (Chen, Wang and Zhou, 2014), and so needs two, on all cores.
 //
 // It keeps a ring of points. Row 2i is the gradient at point i, and row 2i+1 the move
 // that was proposed there.
-type memory struct {
+type history struct {
 	size int
 	rows []float64
 	// products holds the inner products of the rows. Those of two moves are never needed.
-	products [memoryRows][memoryRows]float64
+	products [historyRows][historyRows]float64
 	lengths  [points]float64 // how much of each move was taken
 	// The ring holds count earlier points, before the newest.
 	newest, count int
 }
 
 const (
-	points     = remembered + 1
-	memoryRows = 2 * points
+	points      = remembered + 1
+	historyRows = 2 * points
 )
 
 // A blend is a weighted sum of the rows.
-type blend [memoryRows]float64
+type blend [historyRows]float64
 
-func newMemory(size int) *memory { return &memory{size: size, rows: make([]float64, memoryRows*size)} }
+func newHistory(size int) *history {
+	return &history{size: size, rows: make([]float64, historyRows*size)}
+}
 
-func (m *memory) row(i int) []float64 { return m.rows[i*m.size:][:m.size] }
+func (m *history) row(i int) []float64 { return m.rows[i*m.size:][:m.size] }
 
-func (m *memory) isEmpty() bool { return m.count == 0 }
+func (m *history) isEmpty() bool { return m.count == 0 }
 
 // next returns where the gradient at the newest point must be put.
-func (m *memory) next() []float64 { return m.row(2 * m.newest) }
+func (m *history) next() []float64 { return m.row(2 * m.newest) }
 
 // moved says how much of the proposed move was taken. Taking none forgets the past.
-func (m *memory) moved(length float64) {
+func (m *history) moved(length float64) {
 	m.lengths[m.newest], m.newest, m.count = length, (m.newest+1)%points, min(m.count+1, remembered)
 	if length == 0 {
 		m.count = 0
 	}
 }
 
-func (m *memory) dot(a, b *blend) (sum float64) {
+func (m *history) dot(a, b *blend) (sum float64) {
 	for i, weight := range a {
 		if weight != 0 {
 			sum += weight * floats.Dot(m.products[i][:], b[:])
@@ -65,7 +67,7 @@ func (m *memory) dot(a, b *blend) (sum float64) {
 
 // direction returns the next move, and the slope along it. Without a past to go by, the
 // move is a tenth of the given scale.
-func (m *memory) direction(scale float64) (move []float64, slope float64) {
+func (m *history) direction(scale float64) (move []float64, slope float64) {
 	m.multiply(2 * m.newest)
 	type pair struct {
 		step, change     blend
@@ -100,7 +102,7 @@ func (m *memory) direction(scale float64) (move []float64, slope float64) {
 	floats.Scale(-1, way[:])
 
 	row := 2*m.newest + 1
-	for i := 0; i < memoryRows; i += 2 {
+	for i := 0; i < historyRows; i += 2 {
 		product := floats.Dot(m.products[i][:], way[:])
 		m.products[i][row], m.products[row][i] = product, product
 	}
@@ -113,10 +115,10 @@ func (m *memory) direction(scale float64) (move []float64, slope float64) {
 }
 
 // multiply finds one row's inner products with all.
-func (m *memory) multiply(row int) {
+func (m *history) multiply(row int) {
 	parts := make([]blend, (m.size+stretch-1)/stretch)
 	parallel.Stretches(m.size, stretch, func(first, end int) {
-		for i := range memoryRows {
+		for i := range historyRows {
 			parts[first/stretch][i] = floats.Dot(m.row(row)[first:end], m.row(i)[first:end])
 		}
 	})

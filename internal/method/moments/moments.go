@@ -7,53 +7,42 @@ package moments
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
-	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/target"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
-// A Request says what to match the moments for.
-type Request struct {
-	Target target.Target `json:"target"`
+// Method is the mechanism of this package, for one distance.
+type Method struct {
+	Target target.Target
 	// Adaptive chooses the directions for target.ReLU by the data.
-	Adaptive bool `json:"adaptive,omitempty"`
+	Adaptive bool
 }
 
-// A Report says how well the moments were matched. All of it is public or noisy.
-type Report struct {
-	Request
-	Family string `json:"family"`
-	// Count is the number of moments that were fitted.
-	Count int `json:"count"`
-	// Residual is the distance from the fitted moments to the noisy ones, and Noise that
-	// expected from the true ones. No weights have a residual below Residual - Gap.
-	Residual float64 `json:"residual"`
-	Noise    float64 `json:"noise"`
-	Gap      float64 `json:"gap"`
-}
-
-// A Fitted is what a family found.
-type Fitted struct {
+// A match is what a family found.
+type match struct {
 	Measure measure.Weighted
-	Rows    float64
-	Report  Report
+	Report  release.MomentFit
 	// Certificate, if the family has one, is about Measure and not about a sample.
-	Certificate *certificate.Certificate
+	Certificate *release.Certificate
 }
 
 // A family is one kind of moments, for up to some number of columns.
 type family struct {
 	name    string
 	columns int
-	fit     func(*study) (Fitted, error)
+	fit     func(*study) (match, error)
 }
 
 var (
@@ -76,26 +65,30 @@ var families = map[target.Name][]family{
 	target.ReLU:       {{"ridge net", 3, fitNet}, particleFamily},
 }
 
-// Check refuses a schema that the request cannot serve.
-func (r Request) Check(s *schema.Schema, instead string) error {
+// UsesDelta implements method.Method.
+func (Method) UsesDelta() bool { return true }
+
+// Check implements method.Method.
+func (m Method) Check(s *schema.Schema, inEngine bool) error {
 	columns, err := target.Cube(s)
 	if err != nil {
-		return message.WithRemedy(fmt.Errorf("moments are for complete numbers and dates, and %w", err), "Use --method %s, which takes any column.", instead)
+		return message.BadOption(fmt.Errorf("moments are for complete numbers and dates, and %w", err), "Use --method %s, which takes any column.", fitting.Auto(s))
 	}
-	_, err = r.familyFor(len(columns))
+	f, err := m.familyFor(len(columns))
+	if err == nil && inEngine && f.name != chebyshevFamily.name && f.name != waveletFamily.name { // which need only counts of cells
+		return fitting.ErrInEngine(errors.New("these moments need arithmetic on every row that SQL cannot do exactly"))
+	}
 	return err
 }
 
-// IsOnGrid reports whether the request needs only counts of cells, for a schema that Check accepts.
-func (r Request) IsOnGrid(s *schema.Schema) bool {
-	columns, _ := target.Cube(s)
-	f, _ := r.familyFor(len(columns))
-	return f.name == chebyshevFamily.name || f.name == waveletFamily.name
+// Footprint implements method.Method.
+func (Method) Footprint(s *schema.Schema, epsilon float64) memory.Footprint {
+	return memory.Footprint{fitting.Index(s), {Least: 130 << 20}, {PerRow: 50 * epsilon, Most: 390 << 20}}
 }
 
-func (r Request) familyFor(columns int) (family, error) {
-	candidates, subject := families[r.Target.Name], "--target "+string(r.Target.Name)
-	if r.Adaptive {
+func (m Method) familyFor(columns int) (family, error) {
+	candidates, subject := families[m.Target.Name], "--target "+string(m.Target.Name)
+	if m.Adaptive {
 		candidates, subject = []family{{"adaptive ridges", 3, fitAdaptively}}, "--adaptive"
 	}
 	for _, f := range candidates {
@@ -107,7 +100,7 @@ func (r Request) familyFor(columns int) (family, error) {
 	if columns <= particleFamily.columns {
 		remedy = fmt.Sprintf("Use --method marginals, or --target sliced, which takes up to %d.", particleFamily.columns)
 	}
-	return family{}, message.WithRemedy(fmt.Errorf("%s takes up to %d columns, and the schema has %d", subject, candidates[len(candidates)-1].columns, columns), "%s", remedy)
+	return family{}, message.BadOption(fmt.Errorf("%s takes up to %d columns, and the schema has %d", subject, candidates[len(candidates)-1].columns, columns), "%s", remedy)
 }
 
 // A study is what a family works from.
@@ -125,26 +118,26 @@ type study struct {
 // rowsPercent of the budget counts the rows. Every size and divisor comes from that count.
 const rowsPercent = 5
 
-// Fit spends the whole budget, which must be in ρ, on a schema that Check accepts.
-func Fit(ctx context.Context, c *curator.Curator, s *schema.Schema, request Request, budget privacy.Budget) (Fitted, error) {
-	columns, err := target.Cube(s)
+// Fit implements method.Method. The budget must be in ρ.
+func (m Method) Fit(ctx context.Context, c *curator.Curator, budget privacy.Budget, _ uint64) (fitting.Result, error) {
+	columns, err := target.Cube(c.Schema())
 	if err != nil {
-		return Fitted{}, err
+		return fitting.Result{}, err
 	}
-	f, err := request.familyFor(len(columns))
+	f, err := m.familyFor(len(columns))
 	if err != nil {
-		return Fitted{}, err
+		return fitting.Result{}, err
 	}
 	parts := budget.Split(rowsPercent, 100-rowsPercent)
 	whole := grid.Grid{grid.Ranges(0, []uint64{0})}
 	size, err := c.Tables(ctx, []curator.TableRequest{{Grid: whole, Charge: privacy.Charge{Step: "rows", Budget: parts[0]}}})
 	if err != nil {
-		return Fitted{}, err
+		return fitting.Result{}, err
 	}
 	rows := max(1, min(size[0].Counts[0], curator.MaxRows))
-	fitted, err := f.fit(&study{ctx, c, s, columns, request.Target, parts[1], rows, math.Sqrt(size[0].Variance)})
-	fitted.Rows, fitted.Report.Request, fitted.Report.Family = rows, request, f.name
-	return fitted, err
+	found, err := f.fit(&study{ctx: ctx, curator: c, schema: c.Schema(), columns: columns, target: m.Target, budget: parts[1], rows: rows, rowsDeviation: math.Sqrt(size[0].Variance)})
+	found.Report.Target, found.Report.Adaptive, found.Report.Family = m.Target, m.Adaptive, f.name
+	return fitting.Result{Measure: found.Measure, Rows: rows, Moments: &found.Report, FreeCertificate: func(int64) *release.Certificate { return found.Certificate }}, err
 }
 
 func (s *study) dimensions() int { return len(s.columns) }

@@ -13,6 +13,7 @@ import (
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/feature"
 	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/release"
 )
 
 const (
@@ -29,18 +30,18 @@ const (
 
 // fitParticles serves many columns, where no grid fits. It learns each column, starts
 // particles from those, and moves them until their projections match the rows'.
-func fitParticles(s *study) (Fitted, error) {
+func fitParticles(s *study) (match, error) {
 	d, parts := s.dimensions(), s.budget.Split(columnsPercent, 100-columnsPercent)
 	// Every particle should stand for the same whole number of rows, and every column start
 	// on a cache line.
 	size := (int(s.rows/math.Ceil(s.rows/maxParticles)) + 7) &^ 7
-	f := &flock{hats: hats{size: size}}
+	f := &particleSet{hats: hats{size: size}}
 	random := rand.New(rand.NewPCG(5, 5)) // only pairs the columns up
 	forColumns := split(parts[0], d, 0)
 	for j, budget := range forColumns {
 		values, err := s.columnQuantiles(j, size, budget)
 		if err != nil {
-			return Fitted{}, err
+			return match{}, err
 		}
 		random.Shuffle(size, func(a, b int) { values[a], values[b] = values[b], values[a] })
 		f.coordinates = append(f.coordinates, values...)
@@ -54,7 +55,7 @@ func fitParticles(s *study) (Fitted, error) {
 	ridges := f.slices(sphere.Orthogonal(d, min(3*d*d, maxSlices)))
 	sums, err := s.curator.Sums(s.ctx, feature.NewRidges(s.columns, ridges), charge("moments", parts[1]))
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	f.add(ridges...)
 	for means := range slices.Chunk(sums.Counts, sliceIntervals+1) {
@@ -63,11 +64,11 @@ func fitParticles(s *study) (Fitted, error) {
 		f.observed, f.worth = append(f.observed, means...), append(f.worth, parts[1].Rho.Float64()/float64(len(ridges)))
 	}
 	if err := f.settle(s.ctx); err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	// The problem is not convex, so nothing bounds the gap but the residual itself.
 	residual := f.residual()
-	return Fitted{Measure: s.particleBoxes(f), Report: Report{Count: f.moments, Residual: residual, Gap: residual, Noise: f.noise(d, sums.Variance/(s.rows*s.rows))}}, nil
+	return match{Measure: s.particleBoxes(f), Report: release.MomentFit{Count: f.moments, Residual: residual, Gap: residual, Noise: f.noise(d, sums.Variance/(s.rows*s.rows))}}, nil
 }
 
 // columnQuantiles fits one column by its wavelet moments, and returns evenly ranked places in it.
@@ -100,7 +101,7 @@ func (s *study) columnQuantiles(j, count int, budget privacy.Budget) (places []f
 }
 
 // slices returns a ridge along each direction, over where the particles are.
-func (f *flock) slices(directions [][]float64) (ridges []feature.Ridge) {
+func (f *particleSet) slices(directions [][]float64) (ridges []feature.Ridge) {
 	const leastDeviation = 1e-3
 	places := make([]float64, f.size)
 	for _, direction := range directions {
@@ -116,7 +117,7 @@ func (f *flock) slices(directions [][]float64) (ridges []feature.Ridge) {
 
 // particleBoxes puts a small box around each particle, so that rows drawn from one differ.
 // It is narrow where the column is dense, and has no width at a tie.
-func (s *study) particleBoxes(f *flock) *measure.Boxes {
+func (s *study) particleBoxes(f *particleSet) *measure.Boxes {
 	sides, reach := slices.Repeat([][]partition.Range{{{}}}, len(s.schema.Columns)), int(jitterShare*float64(f.size))
 	for j, column := range s.columns {
 		places := f.coordinates[j*f.size:][:f.size]

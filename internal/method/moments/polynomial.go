@@ -8,7 +8,7 @@ import (
 
 // fitPolynomial serves the kernel ((1 + x·y/d)/2)^p. By the multinomial theorem its
 // features are the monomials up to the degree p, whose length is 1 at a corner.
-func fitPolynomial(s *study) (Fitted, error) {
+func fitPolynomial(s *study) (match, error) {
 	d, degree := s.dimensions(), s.target.Degree
 	powers := feature.NewBasis(degree+1, func(values []float64, x float64) {
 		for power := range values {

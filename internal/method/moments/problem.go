@@ -76,15 +76,15 @@ func (p *problem) gap(residual float64, shares, slopes []float64) float64 {
 }
 
 // fitCells solves a problem over cells, from the given shares, which become the answer.
-func (s *study) fitCells(c cells, p *problem, shares []float64) (Fitted, error) {
+func (s *study) fitCells(c cells, p *problem, shares []float64) (match, error) {
 	report, err := p.solve(s.ctx, shares, fullSearch)
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	boxes, least := s.boxes(c, shares), report.Residual-report.Gap
 	report.Residual = p.residual(shares)
 	report.Gap = max(0, report.Residual-least)
-	return Fitted{Measure: boxes, Report: report}, nil
+	return match{Measure: boxes, Report: report}, nil
 }
 
 // momentError bounds, with the certificates' confidence, the distance from the true moments

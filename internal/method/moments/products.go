@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/numeric/tensor"
 	"github.com/moraine/moraine/internal/query/feature"
+	"github.com/moraine/moraine/internal/release"
 )
 
 // An expansion writes a kernel as a sum of products of features, each a product of one
@@ -28,11 +29,11 @@ type expansion struct {
 // maxProductCells keeps a step of the fit to a few hundredths of a second.
 const maxProductCells = 1 << 19
 
-func (s *study) fitExpansion(e expansion) (Fitted, error) {
+func (s *study) fitExpansion(e expansion) (match, error) {
 	shape := feature.NewProducts(e.basis, e.left, e.right)
 	sums, err := s.curator.Sums(s.ctx, shape, charge("moments", s.budget))
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	d := float64(s.dimensions())
 	c := s.evenCells(min(e.pieces, int(math.Pow(maxProductCells, 1/d))-2))
@@ -58,7 +59,7 @@ func (s *study) fitExpansion(e expansion) (Fitted, error) {
 	// This covers the table of functions, the rounding of coordinates and the means over pieces.
 	interpolation := 5e-7 * d * (1 + e.curvature)
 	bound := s.momentError(p, shares, 1) + 2*e.tail + shape.Rounding() + interpolation
-	fitted.Certificate = certificate.OfDistribution(s.schema.Domains(), certificate.MMD, bound)
+	fitted.Certificate = certificate.OfDistribution(s.schema.Domains(), release.MMD, bound)
 	return fitted, nil
 }
 

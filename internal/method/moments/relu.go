@@ -13,7 +13,7 @@ import (
 
 // fitNet serves ReLU networks, with a public net of directions that is finer at each level.
 // A ridge's hats are second differences of ReLU moments, and need far less noise.
-func fitNet(s *study) (Fitted, error) {
+func fitNet(s *study) (match, error) {
 	d := s.dimensions()
 	levels := roundWithin(math.Log2(s.signal())/float64(max(d, 2)), 1, 6)
 	c := s.ridgeCells(2 << levels)
@@ -21,7 +21,7 @@ func fitNet(s *study) (Fitted, error) {
 	for i, budget := range split(s.budget, levels, -float64(3-d)/2) {
 		count := []int{1, max(3, 2<<i), max(4, 1<<(2*i))}[d-1]
 		if err := s.measureRidges(p, op, across(sphere.Even(d, count), 2<<i), budget); err != nil {
-			return Fitted{}, err
+			return match{}, err
 		}
 	}
 	return s.fitCells(c, p, c.even())
@@ -85,7 +85,7 @@ var betweenRounds = effort{30, 30}
 
 // fitAdaptively starts from the axes, and then again and again measures the direction in
 // which a ReLU is worst matched.
-func fitAdaptively(s *study) (Fitted, error) {
+func fitAdaptively(s *study) (match, error) {
 	d, intervals := s.dimensions(), []int{4, 16, 64}
 	if d == 3 {
 		intervals = intervals[:2]
@@ -93,13 +93,13 @@ func fitAdaptively(s *study) (Fitted, error) {
 	c, parts := s.ridgeCells(2*slices.Max(intervals)), s.budget.Split(1, 4)
 	p, op := ridgeProblem(c)
 	if err := s.measureRidges(p, op, across(axisDirections(d), intervals...), parts[0]); err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 
 	candidates := across(sphere.Even(d, adaptiveDirections), adaptiveThresholds)
 	ramps, err := s.curator.Ramps(s.ctx, feature.NewRidges(s.columns, candidates))
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	guesser, scales := &hats{coordinates: op.coordinates, size: op.size}, []float64{}
 	for _, r := range candidates {
@@ -112,7 +112,7 @@ func fitAdaptively(s *study) (Fitted, error) {
 	even, shares, guess := c.even(), c.even(), make([]float64, len(scales))
 	for _, budget := range split(parts[1], rounds, 0) {
 		if _, err := p.solve(s.ctx, shares, betweenRounds); err != nil {
-			return Fitted{}, err
+			return match{}, err
 		}
 		guesser.Apply(guess, shares)
 		floats.Scale(s.rows, guess)
@@ -122,7 +122,7 @@ func fitAdaptively(s *study) (Fitted, error) {
 			err = s.measureRidges(p, op, across([][]float64{candidates[picked].Direction}, intervals...), prices[1])
 		}
 		if err != nil {
-			return Fitted{}, err
+			return match{}, err
 		}
 		floats.AddScaled(shares, 1.0/9, even) // so that a cell that was emptied can fill again
 	}

@@ -1,7 +1,6 @@
 package moments
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/feature"
 	"github.com/moraine/moraine/internal/query/target"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive"
 	"github.com/moraine/moraine/internal/sensitive/curator"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
 // studyOf returns a study of columns with the given last codes, as if they had that many rows.
@@ -31,19 +30,8 @@ func studyOf(t *testing.T, rows float64, tops ...uint64) *study {
 	var budget privacy.Budget
 	budget.Rho.UnmarshalJSON([]byte("0.5"))
 	columns, _ := target.Cube(s)
-	return &study{ctx: t.Context(), curator: curator.New(count.NewMemory(table.New(s)), curator.ExactNoise(), budget),
+	return &study{ctx: t.Context(), curator: emptyTable(t, s, privacytest.Record(curator.ExactNoise())),
 		schema: s, columns: columns, budget: budget, rows: rows}
-}
-
-// shapeSpy collects the shapes that a family asks for.
-type shapeSpy struct {
-	count.Counter
-	shapes []feature.Rowwise
-}
-
-func (s *shapeSpy) Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum, error) {
-	s.shapes = append(s.shapes, shape)
-	return s.Counter.Sums(ctx, shape)
 }
 
 // worstRow climbs from the corners and from random rows to the longest features.
@@ -83,26 +71,26 @@ func worstRow(shape feature.Rowwise) (longest float64) {
 func TestTheWorstRowOfEachRowwiseFamily(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		request Request
+		request Method
 		columns []int
 		nearest float64 // one row cannot lie on a knot of many ridges at once
 	}{
-		{Request{Target: target.Target{Name: target.Gaussian, Bandwidth: 0.5}}, []int{1, 2, 3, 4}, 0.999},
-		{Request{Target: target.Target{Name: target.Gaussian, Bandwidth: 0.1}}, []int{1, 2}, 0.99},
-		{Request{Target: target.Target{Name: target.Polynomial, Degree: 4}}, []int{1, 3, 5}, 0.999},
-		{Request{Target: target.Target{Name: target.ReLU}}, []int{1, 2, 3}, 0.8},
-		{Request{Target: target.Target{Name: target.ReLU}, Adaptive: true}, []int{1, 2}, 0.8},
-		{Request{Target: target.Target{Name: target.Sliced}}, []int{5}, 0.8},
+		{Method{Target: target.Target{Name: target.Gaussian, Bandwidth: 0.5}}, []int{1, 2, 3, 4}, 0.999},
+		{Method{Target: target.Target{Name: target.Gaussian, Bandwidth: 0.1}}, []int{1, 2}, 0.99},
+		{Method{Target: target.Target{Name: target.Polynomial, Degree: 4}}, []int{1, 3, 5}, 0.999},
+		{Method{Target: target.Target{Name: target.ReLU}}, []int{1, 2, 3}, 0.8},
+		{Method{Target: target.Target{Name: target.ReLU}, Adaptive: true}, []int{1, 2}, 0.8},
+		{Method{Target: target.Target{Name: target.Sliced}}, []int{5}, 0.8},
 	} {
 		for _, d := range c.columns {
 			s := studyOf(t, 60, slices.Repeat([]uint64{4}, d)...)
-			spy := &shapeSpy{Counter: count.NewMemory(table.New(s.schema))}
-			s.target, s.curator = c.request.Target, curator.New(spy, curator.ExactNoise(), s.budget)
+			spy := privacytest.Record(curator.ExactNoise())
+			s.target, s.curator = c.request.Target, emptyTable(t, s.schema, spy)
 			f, _ := c.request.familyFor(d)
-			if _, err := f.fit(s); err != nil || len(spy.shapes) == 0 {
+			if _, err := f.fit(s); err != nil || len(spy.Shapes()) == 0 {
 				t.Fatal(c.request, err)
 			}
-			for _, shape := range spy.shapes[:min(len(spy.shapes), 4)] {
+			for _, shape := range spy.Shapes()[:min(len(spy.Shapes()), 4)] {
 				if ratio := worstRow(shape) / shape.Scale().Longest; ratio > 1+1e-12 || ratio < c.nearest {
 					t.Errorf("%v in %d columns: the worst row has %v of the stated length", c.request, d, ratio)
 				}
@@ -140,4 +128,20 @@ func TestTheWorstCellOfEachBinnedFamily(t *testing.T) {
 			}
 		}
 	}
+}
+
+// emptyTable returns a curator of no rows, with more budget than a study has.
+func emptyTable(t *testing.T, s *schema.Schema, tape *privacytest.Tape) *curator.Curator {
+	none := sensitive.FromStrings(s.Names(), func(func([]string, error) bool) {})
+	table, err := sensitive.Open(t.Context(), tape.On(none, tape), sensitive.Reading{Schema: s})
+	if err != nil {
+		t.Fatal(err)
+	}
+	epsilon, _ := privacy.ParseEpsilon("100")
+	delta, _ := privacy.ParseDelta("1e-9")
+	c, err := table.Spend(t.Context(), privacy.Guarantee{Epsilon: epsilon, Delta: delta}, sensitive.Account{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/release"
 )
 
 // An effort bounds the steps of a search. It goes past the usual number only while the
@@ -36,20 +37,20 @@ type search struct {
 }
 
 // solve improves the shares in place. None should start at zero, as it would stay there.
-func (p *problem) solve(ctx context.Context, shares []float64, limit effort) (Report, error) {
+func (p *problem) solve(ctx context.Context, shares []float64, limit effort) (release.MomentFit, error) {
 	size := len(shares)
 	s := &search{problem: p, roots: make([]float64, size), trial: make([]float64, size), shares: shares,
 		slopes: make([]float64, size), errors: make([]float64, len(p.observed))}
 	for i, share := range shares {
 		s.roots[i] = math.Sqrt(share)
 	}
-	report, memory := Report{Noise: p.noise()}, newMemory(size)
+	report, history := release.MomentFit{Noise: p.noise()}, newHistory(size)
 	for _, weight := range p.weights {
 		report.Count += int(min(1, math.Ceil(weight)))
 	}
 	s.try(s.roots)
 	for step, stuck := 0, false; ctx.Err() == nil; step++ {
-		s.gradient(memory.next())
+		s.gradient(history.next())
 		if last := stuck || step >= limit.most || step >= limit.usual && float64(step)*float64(size) > mostWork; last || step%checkEvery == 0 {
 			report.Residual = math.Sqrt(s.misfit)
 			report.Gap = p.gap(report.Residual, shares, s.slopes)
@@ -58,10 +59,10 @@ func (p *problem) solve(ctx context.Context, shares []float64, limit effort) (Re
 				break
 			}
 		}
-		move, slope := memory.direction(math.Sqrt(s.total))
+		move, slope := history.direction(math.Sqrt(s.total))
 		length := s.descend(move, slope)
-		stuck = length == 0 && memory.isEmpty()
-		memory.moved(length)
+		stuck = length == 0 && history.isEmpty()
+		history.moved(length)
 	}
 	return report, ctx.Err()
 }

@@ -12,7 +12,7 @@ import (
 
 // fitWavelets serves the Matérn kernels. The Laplace kernel is that of ν = ½, and the NTK
 // and sliced W1 weigh fine detail as it does.
-func fitWavelets(s *study) (Fitted, error) {
+func fitWavelets(s *study) (match, error) {
 	nu := cmp.Or(s.target.Nu, 0.5)
 	if nu <= 0.5 || nu < float64(s.dimensions())/2 {
 		return s.fitRough(nu)
@@ -45,7 +45,7 @@ const extraDepth = 2
 
 // fitRough is for a kernel that sees detail at every scale. It measures every level down to
 // cells that would hold less than the noise, and zooms in on those that hold much more.
-func (s *study) fitRough(nu float64) (Fitted, error) {
+func (s *study) fitRough(nu float64) (match, error) {
 	d, logSignal := s.dimensions(), math.Log2(s.signal())
 	depth := min(roundWithin(logSignal/float64(d)+extraDepth*float64(min(d-1, 1)), 2, maxDepth(d)), s.codeBits())
 	// Moving a point's mass by h costs h^ν, so ties need cells this many times finer.
@@ -58,23 +58,23 @@ func (s *study) fitRough(nu float64) (Fitted, error) {
 	all := s.newLadders(depth)
 	p, op, err := s.measurePyramid(all, chargesFor("moments", split(forLevels, depth, 0)), nil)
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	shares := op.denoised(p.observed)
 	report, err := p.solve(s.ctx, shares, fullSearch)
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	z := s.newZoom(all.bins(), depth, shares)
 	for i := 0; i < rounds && err == nil; i++ {
 		err = z.round(split(forZoom, rounds, 0)[i])
 	}
-	return Fitted{Measure: z.measure(), Report: report}, err
+	return match{Measure: z.measure(), Report: report}, err
 }
 
 // fitSmooth is for a kernel that a few coarse levels describe. Their moments must then be
 // exact, so the rows are binned, and the measure is fitted, more finely than they are.
-func (s *study) fitSmooth(nu float64) (Fitted, error) {
+func (s *study) fitSmooth(nu float64) (match, error) {
 	d := s.dimensions()
 	// Cubic splines follow no function more closely than by the fourth power of their spacing.
 	order := min(nu+float64(d)/2, 4)
@@ -89,7 +89,7 @@ func (s *study) fitSmooth(nu float64) (Fitted, error) {
 	}
 	p, _, err := s.measurePyramid(all, chargesFor("moments", split(s.budget, levels, float64(d)-order)), spread)
 	if err != nil {
-		return Fitted{}, err
+		return match{}, err
 	}
 	return s.fitCells(c, p, c.even())
 }

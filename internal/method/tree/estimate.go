@@ -3,7 +3,7 @@ package tree
 import (
 	"math"
 
-	"github.com/moraine/moraine/internal/huge"
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -24,7 +24,7 @@ const leavesPerJob = 1 << 14
 func estimate(shape *partition.Tree, faint float64, rounds ...curator.LeafCounts) []float64 {
 	// Upwards, each node's own counts and its children's sum are averaged, each
 	// weighted by its precision.
-	means, variances := huge.Make[float64](shape.Len()), huge.Make[float64](shape.Len())
+	means, variances := memory.Make[float64](shape.Len()), memory.Make[float64](shape.Len())
 	observe := func(node partition.Node, value, variance float64) {
 		if known := variances[node]; known > 0 {
 			trust := known / (known + variance)

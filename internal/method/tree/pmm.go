@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
@@ -15,27 +16,27 @@ import (
 // maxFullDepth is that of the largest complete tree that PMM may use.
 const maxFullDepth = 22
 
-// PMM is the private measure mechanism: it counts every level of a tree whose depth
+// fitPMM is the private measure mechanism: it counts every level of a tree whose depth
 // follows from the number of rows, and shares each cell's mass between its halves.
 // The seed only rounds those shares.
-func PMM(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (Fit, error) {
+func fitPMM(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (result, error) {
 	parts := budget.Split(2, 98)
 	size, err := c.Size(ctx, privacy.Charge{Step: "row count", Budget: parts[0]})
 	if err != nil {
-		return Fit{}, err
+		return result{}, err
 	}
 	p, dimensions := partition.New(s.Domains()), dimensionsOf(s)
 	depth := min(maxFullDepth, p.NumSteps(), int(math.Ceil(math.Log2(max(2, parts[1].Epsilon.Float64()*size.Value)))))
 	return descend(ctx, c, s, p, size, levelBudgets(parts[1], depth, (1-1/dimensions)/2), seed)
 }
 
-// PrunedPMM is PMM with a depth chosen privately: where most rows come to lie in thin
+// fitPrunedPMM is PMM with a depth chosen privately: where most rows come to lie in thin
 // cells. Data of a low dimension gets there late, and so is cut more finely.
-func PrunedPMM(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (Fit, error) {
+func fitPrunedPMM(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (result, error) {
 	parts, epsilon := budget.Split(2, 8, 90), budget.Epsilon.Float64()
 	size, err := c.Size(ctx, privacy.Charge{Step: "row count", Budget: parts[0]})
 	if err != nil {
-		return Fit{}, err
+		return result{}, err
 	}
 	// A thin cell has about as few rows as a level's noise.
 	rows, thin := max(2, size.Value), math.Ceil(16/epsilon)
@@ -43,7 +44,7 @@ func PrunedPMM(ctx context.Context, c *curator.Curator, s *schema.Schema, budget
 	deepest := min(p.NumSteps(), int(math.Ceil(dimensions*math.Log2(max(2, epsilon*rows)))))
 	depth, err := c.Depth(ctx, p, int64(thin), int64(rows/2), deepest, privacy.Charge{Step: "tree depth", Budget: parts[1]})
 	if err != nil {
-		return Fit{}, err
+		return result{}, err
 	}
 	// The data's own dimension is how fast the occupied cells multiplied on the way.
 	own := max(1, min(dimensions*math.Log2(max(2, rows/(2*thin)))/float64(max(depth, 1)), dimensions))
@@ -72,7 +73,7 @@ func levelBudgets(budget privacy.Budget, depth int, growth float64) []privacy.Bu
 
 // descend counts level after level. It splits only cells that have mass: everything
 // under the others would get none, so leaving them changes nothing but the time.
-func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, size curator.Estimate, budgets []privacy.Budget, seed uint64) (Fit, error) {
+func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, size curator.Estimate, budgets []privacy.Budget, seed uint64) (result, error) {
 	shape, random := partition.NewTree(p), rand.New(rand.NewPCG(seed, 2))
 	var masses []float64
 	var parents []partition.Node
@@ -83,12 +84,12 @@ func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *parti
 		}
 		noisy, err := c.CountsOf(ctx, shape, cells, privacy.Charge{Step: "level counts", Budget: budget})
 		if err != nil {
-			return Fit{}, err
+			return result{}, err
 		}
 		clipped := func(node partition.Node) float64 { return float64(max(0, noisy.Counts[node-first])) }
 		if level == 0 {
 			// The root has the least budget of all levels, so the earlier count helps.
-			var rows curator.Total
+			var rows fitting.Total
 			rows.Add(size.Value, 1, size.Variance())
 			rows.Add(float64(noisy.Counts[0]), 1, noisy.Variance)
 			masses[partition.Root] = max(1, math.Round(rows.Rows()))
@@ -111,5 +112,5 @@ func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *parti
 		}
 		shape.SplitEach(parents)
 	}
-	return Fit{Measure: measure.NewTree(shape, masses, uniformProfiles(s)), Rows: masses[partition.Root]}, nil
+	return result{measure: measure.NewTree(shape, masses, uniformProfiles(s)), rows: masses[partition.Root]}, nil
 }

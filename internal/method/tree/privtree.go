@@ -1,5 +1,3 @@
-// Package tree holds the mechanisms that fit a measure on a partition tree. They
-// see the table only through a curator. See docs/methods.md.
 package tree
 
 import (
@@ -13,26 +11,17 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
-// A Fit is what a tree mechanism found.
-type Fit struct {
-	Measure *measure.Tree
-	Rows    float64 // an estimate
-	// Leaves, if set, are raw counts of the measure's leaves that had no part in
-	// choosing them, from which a certificate can be had for free.
-	Leaves *curator.LeafCounts
-}
-
-// PrivTree grows a tree with half of the budget, counts its leaves with the other
+// fitPrivTree grows a tree with half of the budget, counts its leaves with the other
 // half, and spreads each count evenly over its leaf.
-func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, budget privacy.Budget) (Fit, error) {
+func fitPrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, budget privacy.Budget) (result, error) {
 	halves := budget.Split(1, 1)
 	shape, err := c.Grow(ctx, p, privacy.Charge{Step: "tree shape", Budget: halves[0]})
 	if err != nil {
-		return Fit{}, err
+		return result{}, err
 	}
 	noisy, err := c.Counts(ctx, shape, privacy.Charge{Step: "leaf counts", Budget: halves[1]})
 	if err != nil {
-		return Fit{}, err
+		return result{}, err
 	}
 	masses := make([]float64, shape.Len())
 	var kept float64
@@ -43,12 +32,12 @@ func PrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *part
 	if kept == 0 {
 		shape, masses = partition.NewTree(p), []float64{1}
 	}
-	return Fit{measure.NewTree(shape, masses, uniformProfiles(s)), total(noisy.Counts), &noisy}, nil
+	return result{measure: measure.NewTree(shape, masses, uniformProfiles(s)), rows: total(noisy.Counts), leaves: &noisy}, nil
 }
 
-// Shifted returns a partition at offsets drawn from a seed. The seed may be public,
+// shifted returns a partition at offsets drawn from a seed. The seed may be public,
 // but must not depend on the data.
-func Shifted(s *schema.Schema, seed uint64) *partition.Partition {
+func shifted(s *schema.Schema, seed uint64) *partition.Partition {
 	random, offsets := rand.NewPCG(seed, 3), make([]uint64, len(s.Columns))
 	for j := range offsets {
 		offsets[j] = random.Uint64()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
@@ -37,23 +38,23 @@ func profilePercent(columns int) int {
 	return 30
 }
 
-// Profiled learns each column's distribution, then a tree over all columns whose
+// fitProfiled learns each column's distribution, then a tree over all columns whose
 // leaves follow those distributions inside.
-func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget) (Fit, error) {
+func fitProfiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, _ uint64) (result, error) {
 	f, profiles := &fitter{curator: c}, uniformProfiles(s)
 	if percent := profilePercent(len(s.Columns)); percent > 0 {
 		parts := budget.Split(percent, 100-percent)
 		var err error
 		if profiles, err = f.profiles(ctx, s, parts[0]); err != nil {
-			return Fit{}, err
+			return result{}, err
 		}
 		budget = parts[1]
 	}
 	joint := &study{partition: partition.New(s.Domains()), profiles: profiles, grain: jointGrain, mostCells: jointCells, budget: budget}
 	if err := f.trees(ctx, joint); err != nil {
-		return Fit{}, err
+		return result{}, err
 	}
-	return Fit{measure.NewTree(joint.shape, joint.masses, profiles), f.total.Rows(), &f.last}, nil
+	return result{measure: measure.NewTree(joint.shape, joint.masses, profiles), rows: f.total.Rows(), leaves: &f.last}, nil
 }
 
 // A fitter asks the curator, and averages the totals of all the counts that it
@@ -62,7 +63,7 @@ func Profiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 // count is trusted more.
 type fitter struct {
 	curator *curator.Curator
-	total   curator.Total
+	total   fitting.Total
 	last    curator.LeafCounts
 }
 

@@ -3,7 +3,7 @@ package partition
 import (
 	"slices"
 
-	"github.com/moraine/moraine/internal/huge"
+	"github.com/moraine/moraine/internal/memory"
 )
 
 // MaxLeaves bounds a tree's size, and so a release's. It is public, so stopping
@@ -63,7 +63,7 @@ func (t *Tree) StepOf(n Node) int { return int(t.nodes[n].step) }
 // Leaves lists the leaves in the order of their numbers.
 func (t *Tree) Leaves() []Node {
 	// Each node is written and only a leaf is kept, because a branch could not be predicted.
-	leaves, found := huge.Make[Node](t.NumLeaves()), 0
+	leaves, found := memory.Make[Node](t.NumLeaves()), 0
 	for n, node := range t.nodes { // the last is a leaf
 		leaves[found] = Node(n)
 		found += int(uint32(node.left-1) >> 31)
@@ -95,7 +95,7 @@ func (t *Tree) VisitLeaves(visit func(*Cursor)) {
 // never touched, and so costs little.
 func (t *Tree) Reserve(leaves int) {
 	if leaves = min(leaves, MaxLeaves); 2*leaves > cap(t.nodes) {
-		t.nodes, t.splits = append(huge.Make[node](2 * leaves)[:0], t.nodes...), append(huge.Make[Node](leaves)[:0], t.splits...)
+		t.nodes, t.splits = append(memory.Make[node](2 * leaves)[:0], t.nodes...), append(memory.Make[Node](leaves)[:0], t.splits...)
 	}
 }
 

@@ -59,10 +59,10 @@ var parameters = []parameter{
 	{"bandwidth", func(t Target) float64 { return t.Bandwidth }, 0.02, 100},
 }
 
-// Completed checks the target, and fills in the parameters that it leaves out.
-func (t Target) Completed() (Target, error) {
+// Complete checks the target, and fills in the parameters that it leaves out.
+func Complete(t Target) (Target, error) {
 	if !slices.Contains(Names, t.Name) {
-		return t, message.WithRemedy(fmt.Errorf("%.40q is not a distance", t.Name), "Use one of %q.", Names)
+		return t, message.BadOption(fmt.Errorf("%.40q is not a distance", t.Name), "Use one of %q.", Names)
 	}
 	usual := defaults[t.Name]
 	for _, p := range parameters {
@@ -70,9 +70,9 @@ func (t Target) Completed() (Target, error) {
 		case value == 0:
 		case p.of(usual) == 0:
 			takers := slices.DeleteFunc(slices.Clone(Names), func(name Name) bool { return p.of(defaults[name]) == 0 })
-			return t, message.WithRemedy(fmt.Errorf("the distance %s takes no --%s", t.Name, p.flag), "Leave it out. It is for %q.", takers)
+			return t, message.BadOption(fmt.Errorf("the distance %s takes no --%s", t.Name, p.flag), "Leave it out. It is for %q.", takers)
 		case !(p.least <= value && value <= p.most):
-			return t, message.WithRemedy(fmt.Errorf("--%s %g is not from %g to %g", p.flag, value, p.least, p.most), "Leave it out for %g.", p.of(usual))
+			return t, message.BadOption(fmt.Errorf("--%s %g is not from %g to %g", p.flag, value, p.least, p.most), "Leave it out for %g.", p.of(usual))
 		}
 	}
 	return Target{t.Name, cmp.Or(t.Order, usual.Order), cmp.Or(t.Degree, usual.Degree), cmp.Or(t.Nu, usual.Nu), cmp.Or(t.Bandwidth, usual.Bandwidth)}, nil

@@ -6,63 +6,91 @@
 package curator
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
 )
 
 // MaxRows is the most that a table can have.
 const MaxRows = count.MaxRows
 
-// A Curator answers questions about one table, within one budget. It is not safe
+// A Curator answers questions about one table, within one guarantee. It is not safe
 // for concurrent use.
 type Curator struct {
 	// OnCharge, if set, is told at each charge what share of the budget was spent
 	// before it.
 	OnCharge func(spentBefore float64)
 
-	counter       count.Counter
-	noise         Noise
-	budget, spent privacy.Budget
-	charges       []privacy.Charge
-	thresholds    thresholds
+	guarantee      privacy.Guarantee
+	maxRowsPerUser int
+	// These amounts are a row's.
+	forModel, forCertificate, spent privacy.Budget
+	charges                         []privacy.Charge
+	thresholds                      thresholds
+
+	secrets hidden[*secrets]
+}
+
+type secrets struct {
+	count.Coded
+	noise Noise
 	// tables holds the exact counts of the families last ranked.
 	tables map[*grid.Family][]int64
 }
 
-// New returns a Curator that will spend at most the budget.
-func New(counter count.Counter, noise Noise, budget privacy.Budget) *Curator {
-	return &Curator{counter: counter, noise: noise, budget: budget}
+// A hidden value sits in a closure, where neither printing nor reflection reaches it.
+type hidden[T any] func() T
+
+func hide[T any](value T) hidden[T] { return func() T { return value } }
+
+func (c *Curator) counter() count.Counter { return c.secrets().Counter }
+func (c *Curator) noise() Noise           { return c.secrets().noise }
+
+// New is for sensitive.Spend: no code outside that zone can name its first argument.
+//
+// Privacy: the questions below know only rows, and a person is a group of up to maxRowsPerUser
+// of them. This is the one place where a person's budget becomes a row's. See docs/privacy.md#people.
+func New(rows count.Coded, noise Noise, g privacy.Guarantee, maxRowsPerUser int) *Curator {
+	group := max(1, maxRowsPerUser)
+	model, certificate := g.Budgets()
+	return &Curator{guarantee: g, maxRowsPerUser: maxRowsPerUser, forModel: model.PerRow(group), forCertificate: certificate.PerRow(group),
+		thresholds: newThresholds(g.ForValues, rows.Schema.MayNeedValues(), group), secrets: hide(&secrets{Coded: rows, noise: noise})}
 }
 
-// Over returns a Curator with this one's budget and spending, for the same rows once
-// they are coded by a discovered schema. This one can spend no more.
-func (c *Curator) Over(counter count.Counter) *Curator {
-	next := &Curator{OnCharge: c.OnCharge, counter: counter, noise: c.noise, budget: c.budget, spent: c.spent, charges: c.charges}
-	c.budget, c.thresholds = c.spent, thresholds{}
-	return next
-}
+// Schema returns the one that the rows are coded by.
+func (c *Curator) Schema() *schema.Schema { return c.secrets().Schema }
+
+// Budgets returns what may be spent on the model, and on a certificate.
+func (c *Curator) Budgets() (model, certificate privacy.Budget) { return c.forModel, c.forCertificate }
 
 // Spent returns the sum of the charges so far.
 func (c *Curator) Spent() privacy.Budget { return c.spent }
 
-// Spending lists the charges so far, in order.
-func (c *Curator) Spending() []privacy.Charge { return slices.Clone(c.charges) }
+// A Receipt says what a curator has spent, in the unit of its guarantee.
+type Receipt struct {
+	privacy.Guarantee
+	// MaxRowsPerUser is zero if the unit is the row.
+	MaxRowsPerUser int
+	Spending       []privacy.Charge
+}
+
+// Receipt lists the charges so far, in order.
+func (c *Curator) Receipt() Receipt {
+	model, certificate := c.guarantee.Budgets()
+	return Receipt{Guarantee: c.guarantee, MaxRowsPerUser: c.maxRowsPerUser, Spending: privacy.PerPerson(c.charges, max(1, c.maxRowsPerUser), model.Plus(certificate))}
+}
 
 // pay records a charge, and returns the query marked as paid for by it.
 func (c *Curator) pay(query Query, charge privacy.Charge) (Query, error) {
-	spent := c.spent.Plus(charge.Budget)
-	if !spent.Within(c.budget) {
-		return Query{}, fmt.Errorf("the step %q would bring the spending to %v, over the budget of %v", charge.Step, spent, c.budget)
+	spent, budget := c.spent.Plus(charge.Budget), c.forModel.Plus(c.forCertificate)
+	if !spent.Within(budget) {
+		return Query{}, fmt.Errorf("the step %q would bring the spending to %v, over the budget of %v", charge.Step, spent, budget)
 	}
 	if c.OnCharge != nil {
-		c.OnCharge(c.spent.ShareOf(c.budget))
+		c.OnCharge(c.spent.ShareOf(budget))
 	}
 	query.Charge = len(c.charges)
 	c.spent, c.charges = spent, append(c.charges, charge)
@@ -76,65 +104,4 @@ func (c *Curator) payForLaplace(query Query, loss privacy.Sensitivity, charge pr
 		return Query{}, err
 	}
 	return c.pay(query, charge)
-}
-
-// LeafCounts are noisy numbers of rows, neither clipped nor smoothed.
-type LeafCounts struct {
-	Leaves []partition.Node
-	Counts []int64
-	// Rate and Variance are those of each count's noise.
-	Rate, Variance float64
-}
-
-// Counts releases the number of rows in every leaf of a tree, empty ones too,
-// with discrete Laplace noise.
-//
-// Privacy: the leaves are disjoint, so one row changes one count by one, and the
-// call is ε-DP. See docs/privacy.md#counts.
-func (c *Curator) Counts(ctx context.Context, tree *partition.Tree, charge privacy.Charge) (LeafCounts, error) {
-	return c.CountsOf(ctx, tree, tree.Leaves(), charge)
-}
-
-// CountsOf is Counts, for some of the leaves, in ascending order.
-func (c *Curator) CountsOf(ctx context.Context, tree *partition.Tree, leaves []partition.Node, charge privacy.Charge) (LeafCounts, error) {
-	if !areDistinctLeaves(tree, leaves) {
-		return LeafCounts{}, errNotLeaves
-	}
-	query, err := c.payForLaplace(Query{Kind: Counts, Sensitivity: 1}, 1, charge)
-	if err != nil {
-		return LeafCounts{}, err
-	}
-	counts, err := c.counter.Nodes(ctx, tree, leaves)
-	if err != nil {
-		return LeafCounts{}, err
-	}
-	c.noise.Add(query, counts)
-	return LeafCounts{leaves, counts, query.Rate.Float64(), query.Rate.Variance()}, nil
-}
-
-// TableOf is CountsOf, for a charge in either currency: one in ρ buys Gaussian noise.
-func (c *Curator) TableOf(ctx context.Context, tree *partition.Tree, leaves []partition.Node, charge privacy.Charge) (Table, error) {
-	if !areDistinctLeaves(tree, leaves) {
-		return Table{}, errNotLeaves
-	}
-	query, err := c.payForTable(charge)
-	if err != nil || len(leaves) == 0 {
-		return Table{}, err
-	}
-	counts, err := c.counter.Nodes(ctx, tree, leaves)
-	if err != nil {
-		return Table{}, err
-	}
-	return c.release(query, counts), nil
-}
-
-var errNotLeaves = errors.New("the cells to count are not distinct leaves")
-
-func areDistinctLeaves(tree *partition.Tree, leaves []partition.Node) bool {
-	for i, leaf := range leaves {
-		if !tree.IsLeaf(leaf) || i > 0 && leaf <= leaves[i-1] {
-			return false
-		}
-	}
-	return true
 }

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 	"github.com/moraine/moraine/internal/testkit/stattest"
 )
@@ -53,7 +53,7 @@ var line = partition.OfColumn(0, codec.Domain{Top: math.MaxUint64, Ordered: true
 
 func TestOverspendingIsRefusedBeforeCounting(t *testing.T) {
 	counter := &heap{rows: 5}
-	c, tenth := curator.New(counter, curator.ExactNoise(), epsilon(t, "1")), privacy.Charge{Budget: epsilon(t, "0.1")}
+	c, tenth := curator.Within(counter, curator.ExactNoise(), epsilon(t, "1")), privacy.Charge{Budget: epsilon(t, "0.1")}
 	if _, err := c.Counts(t.Context(), partition.NewTree(line), privacy.Charge{}); err == nil {
 		t.Error("counted for free")
 	}
@@ -64,7 +64,7 @@ func TestOverspendingIsRefusedBeforeCounting(t *testing.T) {
 	}
 	_, countErr := c.Counts(t.Context(), partition.NewTree(line), tenth)
 	_, growErr := c.Grow(t.Context(), line, tenth)
-	if countErr == nil || growErr == nil || counter.asked != 10 || len(c.Spending()) != 10 {
+	if countErr == nil || growErr == nil || counter.asked != 10 || len(c.Receipt().Spending) != 10 {
 		t.Errorf("past the budget: %v, %v, after %d questions", countErr, growErr, counter.asked)
 	}
 }
@@ -83,7 +83,7 @@ func TestGrowSplitsWithTheStatedProbabilities(t *testing.T) {
 	for name, noise := range map[string]curator.Noise{"exact": curator.ExactNoise(), "halved": privacytest.HalfNoise{Noise: curator.ExactNoise()}} {
 		depths := make([]int, deepest+1)
 		for range 20_000 {
-			tree, _ := curator.New(&heap{rows: rows}, noise, budget).Grow(t.Context(), line, privacy.Charge{Budget: budget})
+			tree, _ := curator.Within(&heap{rows: rows}, noise, budget).Grow(t.Context(), line, privacy.Charge{Budget: budget})
 			depth := 0
 			for node := partition.Root; !tree.IsLeaf(node); depth++ {
 				node, _ = tree.Children(node)

@@ -20,12 +20,12 @@ func (c *Curator) Depth(ctx context.Context, p *partition.Partition, limit, targ
 	if err != nil {
 		return 0, err
 	}
-	totals, err := c.counter.Occupancy(ctx, p, max(limit, 0), deepest)
+	totals, err := c.counter().Occupancy(ctx, p, max(limit, 0), deepest)
 	if err != nil {
 		return 0, err
 	}
 	values := append([]int64{target}, totals...)
-	c.noise.Add(query, values)
+	c.noise().Add(query, values)
 	if first := slices.IndexFunc(values[1:], func(total int64) bool { return total >= values[0] }); first >= 0 {
 		return first + 1, nil
 	}

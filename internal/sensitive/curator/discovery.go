@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/noise"
+	"github.com/moraine/moraine/internal/schema"
 )
 
 // Classes releases the number of rows in every class of an open column's cells, empty
@@ -20,7 +21,7 @@ func (c *Curator) Classes(ctx context.Context, column int, rule kind.Rule, charg
 	if err != nil {
 		return Table{}, err
 	}
-	counts, err := c.counter.Classes(ctx, column, rule)
+	counts, err := c.counter().Classes(ctx, column, rule)
 	if err != nil {
 		return Table{}, err
 	}
@@ -34,12 +35,21 @@ type thresholds struct {
 	chance float64
 }
 
-// AllowValues sets a δ aside for some calls of Values. A person has at most the given
-// number of rows. It has no effect once anything has been spent.
-func (c *Curator) AllowValues(delta privacy.Delta, calls, rowsPerUnit int) {
-	if len(c.charges) == 0 {
-		c.thresholds = thresholds{calls, rowsPerUnit, delta.Float64() / float64(calls) / float64(rowsPerUnit)}
+// newThresholds shares a δ among some calls of Values, and among the rows of one person.
+func newThresholds(delta privacy.Delta, calls, rowsPerUnit int) thresholds {
+	return thresholds{calls: calls, rowsPerUnit: rowsPerUnit, chance: delta.Float64() / float64(calls) / float64(rowsPerUnit)}
+}
+
+// Settle codes the rows by the schema that was discovered for them. It releases nothing, and so is free.
+//
+// Privacy: a row gives one row or none, by its own cells and by that schema, which is noisy.
+func (c *Curator) Settle(ctx context.Context, discovered *schema.Schema) error {
+	s := c.secrets()
+	recoded, err := s.Recode(ctx, discovered)
+	if err == nil {
+		s.Coded, s.tables, c.thresholds = recoded, nil, thresholds{}
 	}
+	return err
 }
 
 // Values releases the texts that many rows of an open column hold, sorted, with their noisy counts.
@@ -58,7 +68,7 @@ func (c *Curator) Values(ctx context.Context, column int, charge privacy.Charge)
 	}
 	var passed []float64
 	threshold := int64(c.thresholds.rowsPerUnit)*int64(query.Sensitivity) + query.seldomReached(c.thresholds.chance)
-	texts, err := c.counter.Values(ctx, column, func(noisy []int64) (places []int) {
+	texts, err := c.counter().Values(ctx, column, func(noisy []int64) (places []int) {
 		for place, count := range c.release(query, noisy).Counts {
 			if noisy[place] >= threshold {
 				places, passed = append(places, place), append(passed, count)

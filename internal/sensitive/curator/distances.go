@@ -41,7 +41,7 @@ func (c *Curator) estimate(charge privacy.Charge, sensitivity privacy.Sensitivit
 	if value[0], err = exact(); err != nil {
 		return Estimate{}, err
 	}
-	c.noise.Add(query, value)
+	c.noise().Add(query, value)
 	return Estimate{float64(value[0]) * step, step, query.Rate}, nil
 }
 
@@ -50,7 +50,7 @@ func (c *Curator) estimate(charge privacy.Charge, sensitivity privacy.Sensitivit
 // Privacy: one row changes it by one, so the call is ε-DP.
 func (c *Curator) Size(ctx context.Context, charge privacy.Charge) (Estimate, error) {
 	return c.estimate(charge, 1, 1, func() (int64, error) {
-		tables, err := c.counter.Tables(ctx, []grid.Grid{{grid.Ranges(0, []uint64{0})}})
+		tables, err := c.counter().Tables(ctx, []grid.Grid{{grid.Ranges(0, []uint64{0})}})
 		if err != nil {
 			return 0, err
 		}
@@ -107,7 +107,7 @@ func (c *Curator) Transport(ctx context.Context, cells *anchors.Cells, sample []
 		sensitivity = max(sensitivity, most)
 	}
 	return c.estimate(charge, partsPerRow, float64(sensitivity)/float64(size)/anchors.Unit/partsPerRow, func() (int64, error) {
-		counts, toAnchors, err := c.counter.Cells(ctx, cells)
+		counts, toAnchors, err := c.counter().Cells(ctx, cells)
 		if err != nil {
 			return 0, err
 		}
@@ -155,7 +155,7 @@ func (c *Curator) Misplaced(ctx context.Context, tables []SampleTable, charge pr
 		return Estimate{}, errSample
 	}
 	return c.estimate(charge, partsPerRow, 1.0/partsPerRow, func() (int64, error) {
-		exact, err := c.counter.Tables(ctx, grids)
+		exact, err := c.counter().Tables(ctx, grids)
 		if err != nil {
 			return 0, err
 		}

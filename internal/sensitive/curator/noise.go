@@ -19,7 +19,7 @@ type Noise interface {
 // A Query describes one batch of values on their way to the noise.
 type Query struct {
 	Kind   Kind
-	Charge int // the index in Spending of the charge that pays for it
+	Charge int // the index in the Receipt of the charge that pays for it
 	// Sensitivity is how far one row moves one value. It moves only one, except
 	// among Scores and Thresholds. Among Sums it is how far it moves them all, in
 	// Euclidean length.

@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/noise"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 	"github.com/moraine/moraine/internal/testkit/stattest"
 )
@@ -110,7 +110,7 @@ func TestEveryCellGetsTheNoiseThatWasPaidFor(t *testing.T) {
 	for range 16 {
 		tree.SplitEach(tree.Leaves())
 	}
-	leaves, err := curator.New(patterned{}, curator.ExactNoise(), pure).Counts(t.Context(), tree, privacy.Charge{Budget: pure})
+	leaves, err := curator.Within(patterned{}, curator.ExactNoise(), pure).Counts(t.Context(), tree, privacy.Charge{Budget: pure})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,7 +125,7 @@ func TestEveryCellGetsTheNoiseThatWasPaidFor(t *testing.T) {
 		budget privacy.Budget
 		atMost func(float64) float64
 	}{{pure, laplace}, {concentrated(t, "0.08"), gaussian}} {
-		keeper, charge := curator.New(patterned{}, curator.ExactNoise(), c.budget.Plus(c.budget)), privacy.Charge{Budget: c.budget}
+		keeper, charge := curator.Within(patterned{}, curator.ExactNoise(), c.budget.Plus(c.budget)), privacy.Charge{Budget: c.budget}
 		tables, err := keeper.Tables(t.Context(), []curator.TableRequest{{Grid: family.Grid(), Charge: charge}})
 		if err != nil {
 			t.Fatal(err)
@@ -161,7 +161,7 @@ func TestPickHasTheProbabilitiesThatWerePaidFor(t *testing.T) {
 	for _, budget := range []privacy.Budget{epsilon(t, "1"), concentrated(t, "0.125")} { // η = 1
 		counts := make([]int, len(weights))
 		for range 20_000 {
-			ranking, _ := curator.New(patterned{}, curator.ExactNoise(), budget).Rank(t.Context(), guesses)
+			ranking, _ := curator.Within(patterned{}, curator.ExactNoise(), budget).Rank(t.Context(), guesses)
 			choice, err := ranking.Pick([]bool{true, true, false}, junction.NewLimit(ladders, scopes, 100), privacy.Charge{Budget: budget})
 			if err != nil {
 				t.Fatal(err)
@@ -195,7 +195,7 @@ func TestDepthHasTheProbabilitiesThatWerePaidFor(t *testing.T) {
 	for name, noise := range map[string]curator.Noise{"exact": curator.ExactNoise(), "halved": privacytest.HalfNoise{Noise: curator.ExactNoise()}} {
 		counts := make([]int, 4)
 		for range 30_000 {
-			depth, _ := curator.New(steady{}, noise, budget).Depth(t.Context(), line, 1, 6, 3, privacy.Charge{Budget: budget})
+			depth, _ := curator.Within(steady{}, noise, budget).Depth(t.Context(), line, 1, 6, 3, privacy.Charge{Budget: budget})
 			counts[depth]++
 		}
 		if stattest.Fits(counts, probabilities, falseFailure) != (name == "exact") {
@@ -208,7 +208,7 @@ func TestOnlyDistinctLeavesAreCounted(t *testing.T) {
 	tree, budget := partition.NewTree(line), epsilon(t, "1")
 	tree.SplitEach(tree.Leaves())
 	for _, nodes := range [][]partition.Node{{0, 1}, {1, 1}} {
-		if _, err := curator.New(patterned{}, curator.ExactNoise(), budget).CountsOf(t.Context(), tree, nodes, privacy.Charge{Budget: budget}); err == nil {
+		if _, err := curator.Within(patterned{}, curator.ExactNoise(), budget).CountsOf(t.Context(), tree, nodes, privacy.Charge{Budget: budget}); err == nil {
 			t.Errorf("counted %v, which overlap", nodes)
 		}
 	}

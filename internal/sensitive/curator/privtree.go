@@ -31,14 +31,14 @@ func (c *Curator) Grow(ctx context.Context, p *partition.Partition, charge priva
 				level = append(level, first)
 			}
 		}
-		scores, err := c.counter.Crowded(ctx, tree, level, depth, bias)
+		scores, err := c.counter().Crowded(ctx, tree, level, depth, bias)
 		if err != nil {
 			return nil, err
 		}
 		for i, count := range scores {
 			scores[i] = max(-bias, count-depth*bias)
 		}
-		c.noise.Add(query, scores)
+		c.noise().Add(query, scores)
 		for i, score := range scores {
 			if score > 0 {
 				splitting = append(splitting, level[i])

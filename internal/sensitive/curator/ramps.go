@@ -23,7 +23,7 @@ const (
 type Ramps struct {
 	curator *Curator
 	knots   []int
-	hats    []int64
+	hats    hidden[[]int64]
 }
 
 // Ramps sums the hats of ridges to pick from. It releases nothing, and so is free.
@@ -32,10 +32,12 @@ func (c *Curator) Ramps(ctx context.Context, ridges *feature.Ridges) (*Ramps, er
 	if len(r.knots) == 0 || len(r.knots) > noise.MaxCandidates || slices.Max(r.knots) > maxRampKnots {
 		return nil, errors.New("the ridges to choose from are too many or too fine")
 	}
-	sums, err := c.counter.Sums(ctx, ridges)
+	sums, err := c.counter().Sums(ctx, ridges)
+	var hats []int64
 	for _, sum := range sums {
-		r.hats = append(r.hats, sum.Shifted(0))
+		hats = append(hats, sum.Shifted(0))
 	}
+	r.hats = hide(hats)
 	return r, err
 }
 
@@ -53,7 +55,7 @@ func (r *Ramps) Pick(guess, scales []float64, charge privacy.Charge) (ridge int,
 		for k := range knots {
 			const hatsPerScore = feature.HatUnit / scoreUnit
 			expected := inUnits(guess[first+k]*hatsPerScore, float64(room))
-			gaps[k], room = r.hats[first+k]-expected, room-expected
+			gaps[k], room = r.hats()[first+k]-expected, room-expected
 			divisors[k] = max(hatsPerScore, inUnits(hatsPerScore/scales[first+k]/scoreUnit, 1<<60))
 			query.Sensitivity = max(query.Sensitivity, privacy.Sensitivity(int64(max(k, knots-1-k))*feature.HatUnit/divisors[k]+1))
 		}
@@ -69,7 +71,7 @@ func (r *Ramps) Pick(guess, scales []float64, charge privacy.Charge) (ridge int,
 		return 0, err
 	}
 	slices.SortFunc(candidates, func(a, b noise.Candidate) int { return cmp.Compare(b.Score, a.Score) })
-	picked, _ := r.curator.noise.Select(query, candidates, func(int32) bool { return true })
+	picked, _ := r.curator.noise().Select(query, candidates, func(int32) bool { return true })
 	return int(picked.ID), nil
 }
 

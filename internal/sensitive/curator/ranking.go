@@ -34,9 +34,9 @@ type Guess struct {
 type Ranking struct {
 	curator    *Curator
 	families   []*grid.Family
-	exact      [][]int64
-	choices    []Choice          // by candidate's ID
-	candidates []noise.Candidate // worst guess first
+	exact      hidden[[][]int64]
+	choices    []Choice                  // by candidate's ID
+	candidates hidden[[]noise.Candidate] // worst guess first
 }
 
 // A Choice is one member of the family of one guess.
@@ -49,22 +49,24 @@ type Choice struct {
 func (c *Curator) Rank(ctx context.Context, guesses []Guess) (*Ranking, error) {
 	r := &Ranking{curator: c}
 	firsts := make([]int, len(guesses))
+	var candidates []noise.Candidate
 	for i, guess := range guesses {
 		r.families, firsts[i] = append(r.families, guess.Family), len(r.choices)
 		for member := range guess.Family.Len() {
-			r.candidates = append(r.candidates, noise.Candidate{Prior: max(guess.Prior, 1), ID: int32(len(r.choices))})
+			candidates = append(candidates, noise.Candidate{Prior: max(guess.Prior, 1), ID: int32(len(r.choices))})
 			r.choices = append(r.choices, Choice{i, member})
 		}
 	}
-	if len(r.candidates) > noise.MaxCandidates {
+	if len(candidates) > noise.MaxCandidates {
 		return nil, errors.New("there are too many marginals to choose from")
 	}
-	var err error
-	if r.exact, err = c.countFamilies(ctx, r.families); err != nil {
+	exact, err := c.countFamilies(ctx, r.families)
+	if err != nil {
 		return nil, err
 	}
-	parallel.Each(len(guesses), func(i int) { score(guesses[i], r.exact[i], r.candidates[firsts[i]:]) })
-	slices.SortFunc(r.candidates, func(a, b noise.Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	parallel.Each(len(guesses), func(i int) { score(guesses[i], exact[i], candidates[firsts[i]:]) })
+	slices.SortFunc(candidates, func(a, b noise.Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	r.exact, r.candidates = hide(exact), hide(candidates)
 	return r, ctx.Err()
 }
 
@@ -72,22 +74,22 @@ func (c *Curator) Rank(ctx context.Context, guesses []Guess) (*Ranking, error) {
 func (c *Curator) countFamilies(ctx context.Context, families []*grid.Family) ([][]int64, error) {
 	var grids []grid.Grid
 	for _, family := range families {
-		if c.tables[family] == nil {
+		if c.secrets().tables[family] == nil {
 			grids = append(grids, family.Grid())
 		}
 	}
-	fresh, err := c.counter.Tables(ctx, grids)
+	fresh, err := c.counter().Tables(ctx, grids)
 	if err != nil {
 		return nil, err
 	}
 	exact, kept := make([][]int64, len(families)), map[*grid.Family][]int64{}
 	for i, family := range families {
-		if exact[i] = c.tables[family]; exact[i] == nil {
+		if exact[i] = c.secrets().tables[family]; exact[i] == nil {
 			exact[i], fresh = fresh[0], fresh[1:]
 		}
 		kept[family] = exact[i]
 	}
-	c.tables = kept
+	c.secrets().tables = kept
 	return exact, nil
 }
 
@@ -146,8 +148,8 @@ func (r *Ranking) Pick(open []bool, limit *junction.Limit, charge privacy.Charge
 	if query, err = c.pay(query, charge); err != nil {
 		return Choice{}, err
 	}
-	candidates := slices.DeleteFunc(slices.Clone(r.candidates), func(c noise.Candidate) bool { return !open[r.choices[c.ID].Guess] })
-	picked, ok := c.noise.Select(query, candidates, func(id int32) bool {
+	candidates := slices.DeleteFunc(slices.Clone(r.candidates()), func(c noise.Candidate) bool { return !open[r.choices[c.ID].Guess] })
+	picked, ok := c.noise().Select(query, candidates, func(id int32) bool {
 		return limit.Admits(r.families[r.choices[id].Guess], r.choices[id].Member)
 	})
 	if !ok {
@@ -163,5 +165,5 @@ func (r *Ranking) Measure(choice Choice, charge privacy.Charge) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	return r.curator.release(query, r.families[choice.Guess].Coarsen(r.exact[choice.Guess], choice.Member)), nil
+	return r.curator.release(query, r.families[choice.Guess].Coarsen(r.exact()[choice.Guess], choice.Member)), nil
 }

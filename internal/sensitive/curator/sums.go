@@ -23,7 +23,7 @@ func (c *Curator) Sums(ctx context.Context, shape feature.Rowwise, charge privac
 	if err != nil {
 		return Table{}, err
 	}
-	sums, err := c.counter.Sums(ctx, shape)
+	sums, err := c.counter().Sums(ctx, shape)
 	if err != nil {
 		return Table{}, err
 	}
@@ -48,7 +48,7 @@ func (c *Curator) Transforms(ctx context.Context, g grid.Grid, requests []Transf
 			return nil, err
 		}
 	}
-	counts, err := c.counter.Tables(ctx, []grid.Grid{g})
+	counts, err := c.counter().Tables(ctx, []grid.Grid{g})
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (c *Curator) releaseSums(paid paidSums, sums []feature.Sum) Table {
 	for i, sum := range sums {
 		values[i] = sum.Shifted(paid.shift)
 	}
-	c.noise.Add(paid.query, values)
+	c.noise().Add(paid.query, values)
 	deviation := float64(paid.query.Sigma.Scale()) / paid.unit
 	table := Table{make([]float64, len(values)), deviation * deviation}
 	for i, value := range values {

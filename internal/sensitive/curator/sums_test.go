@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/numeric/tensor"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/noise"
@@ -15,6 +14,7 @@ import (
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 	"github.com/moraine/moraine/internal/testkit/stattest"
 )
@@ -32,7 +32,7 @@ func TestEverySumGetsTheNoiseThatWasPaidFor(t *testing.T) {
 	gaussian := func(x float64) float64 { return math.Erfc(-x/2.5/math.Sqrt2) / 2 }
 	ridge, tree := feature.Ridge{Direction: []float64{1}, Low: -1, High: 1, Intervals: size/4 - 1}, partition.NewTree(line)
 	one, four := concentrated(t, "0.08"), concentrated(t, "0.32") // four ridges are twice as long as one
-	keeper := curator.New(patterned{}, curator.ExactNoise(), four.Plus(one).Plus(one))
+	keeper := curator.Within(patterned{}, curator.ExactNoise(), four.Plus(one).Plus(one))
 
 	hats, err := keeper.Sums(t.Context(), feature.NewRidges([]int{0}, []feature.Ridge{ridge, ridge, ridge, ridge}), privacy.Charge{Budget: four})
 	if err != nil {
@@ -61,7 +61,7 @@ func TestEverySumGetsTheNoiseThatWasPaidFor(t *testing.T) {
 		t.Error("measured past the budget")
 	}
 	request[0].Charge.Budget = epsilon(t, "1")
-	if _, err := curator.New(patterned{}, curator.ExactNoise(), epsilon(t, "1")).Transforms(t.Context(), cells, request); err == nil {
+	if _, err := curator.Within(patterned{}, curator.ExactNoise(), epsilon(t, "1")).Transforms(t.Context(), cells, request); err == nil {
 		t.Error("Gaussian noise was paid for in ε")
 	}
 }
@@ -93,7 +93,7 @@ func TestRampsArePickedWithTheProbabilitiesThatWerePaidFor(t *testing.T) {
 	for name, noise := range map[string]curator.Noise{"exact": curator.ExactNoise(), "keen": privacytest.KeenSelection{Noise: curator.ExactNoise()}} {
 		counts := make([]int, 2)
 		for range 10_000 {
-			ramps, _ := curator.New(counter, noise, budget).Ramps(t.Context(), twoRidges(2))
+			ramps, _ := curator.Within(counter, noise, budget).Ramps(t.Context(), twoRidges(2))
 			picked, err := ramps.Pick(guess, scales, privacy.Charge{Budget: budget})
 			if err != nil {
 				t.Fatal(err)
@@ -134,7 +134,7 @@ func TestNoGuessLetsARowMoveARampsScoreTooFar(t *testing.T) {
 				knot, upper := []int{0, knots - 2, random.IntN(knots - 1)}[random.IntN(3)], random.Int64N(3)*feature.HatUnit/2
 				sums[first+knot], sums[first+knot+1] = sums[first+knot]+rows*(feature.HatUnit-upper), sums[first+knot+1]+rows*upper
 			}
-			ramps, _ := curator.New(given{sums: sums}, &spies[i], budget).Ramps(t.Context(), twoRidges(knots-1))
+			ramps, _ := curator.Within(given{sums: sums}, &spies[i], budget).Ramps(t.Context(), twoRidges(knots-1))
 			if _, err := ramps.Pick(guess, scales, privacy.Charge{Budget: budget}); err != nil {
 				t.Fatal(err)
 			}
@@ -166,7 +166,7 @@ func TestRoundingIsInTheSensitivity(t *testing.T) {
 	budget := concentrated(t, "1")
 	var spies [2]valueSpy
 	for i, hats := range [][]int64{{step - 1, step - 1}, {step - 1 + feature.HatUnit - 1, step - 1 + 1}} {
-		curator.New(given{sums: slices.Repeat(hats, ridges)}, &spies[i], budget).Sums(t.Context(), shape, privacy.Charge{Budget: budget})
+		curator.Within(given{sums: slices.Repeat(hats, ridges)}, &spies[i], budget).Sums(t.Context(), shape, privacy.Charge{Budget: budget})
 	}
 	var square float64
 	for i, before := range spies[0].values {

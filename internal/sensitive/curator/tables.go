@@ -33,7 +33,7 @@ func (c *Curator) Tables(ctx context.Context, requests []TableRequest) ([]Table,
 		}
 		grids[i] = request.Grid
 	}
-	exact, err := c.counter.Tables(ctx, grids)
+	exact, err := c.counter().Tables(ctx, grids)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (c *Curator) release(query Query, counts []int64) Table {
 	for cell := range counts {
 		counts[cell] *= int64(query.Sensitivity)
 	}
-	c.noise.Add(query, counts)
+	c.noise().Add(query, counts)
 	table := Table{make([]float64, len(counts)), query.variance()}
 	for cell, count := range counts {
 		table.Counts[cell] = float64(count) / float64(query.Sensitivity)

@@ -110,14 +110,16 @@ func LogChanceOfSplit(rate float64, score int64, above bool) float64 {
 }
 
 // CompareSame checks a replay on the same rows, counted in another way: every exact value must be the original's.
-func (t *Tape) CompareSame() error {
+// It returns how many there were.
+func (t *Tape) CompareSame() (values int, err error) {
 	for i, here := range t.calls[:min(len(t.calls), len(t.original.calls))] {
 		if !slices.Equal(here.exact, t.original.calls[i].exact) {
-			return fmt.Errorf("the exact values of call %d differ", i)
+			return 0, fmt.Errorf("the exact values of call %d differ", i)
 		}
+		values += len(here.exact)
 	}
 	if !slices.Equal(t.questions, t.original.questions) || len(t.calls) != len(t.original.calls) || t.strangers > 0 {
-		return ErrDiverged
+		return 0, ErrDiverged
 	}
-	return nil
+	return values, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/moraine/moraine/internal/privacy/noise"
 	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
 
 // HalfNoise is a planted fault: noise of half the scale that was paid for.
@@ -44,4 +45,11 @@ func (f SkipEmpty) Add(query curator.Query, values []int64) {
 			values[i], present = present[0], present[1:]
 		}
 	}
+}
+
+// WithNoise returns the input with other noise for its curator.
+func WithNoise(in source.Input, noise curator.Noise) source.Input {
+	tap := source.TapOf(in)
+	tap.Noise = noise
+	return source.Tapped(in, tap)
 }

@@ -9,15 +9,17 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/moraine/moraine/internal/codec/kind"
-	"github.com/moraine/moraine/internal/count"
 	"github.com/moraine/moraine/internal/privacy/noise"
 	"github.com/moraine/moraine/internal/query/anchors"
 	"github.com/moraine/moraine/internal/query/feature"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
+	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
 
 // A Tape stands on both sides of a curator: it notes every question put to the
@@ -27,6 +29,7 @@ type Tape struct {
 	original  *Tape // if replaying
 	questions []string
 	calls     []call
+	shapes    []feature.Rowwise
 	values    [][]string // the texts of each call of Values
 	// strangers is the most rows that, in one column, hold texts which the other table lacks.
 	strangers int64
@@ -87,21 +90,18 @@ func (t *Tape) recorded(query curator.Query, size int) (call, bool) {
 	return next, next.query == query && len(next.exact) == size
 }
 
-// Watch returns a counter whose questions go on the tape.
-func (t *Tape) Watch(counter count.Counter) count.Counter { return watched{counter, t} }
-
 type watched struct {
 	counter count.Counter
 	tape    *Tape
 }
 
 func (w watched) Nodes(ctx context.Context, tree *partition.Tree, nodes []partition.Node) ([]int64, error) {
-	w.tape.questions = append(w.tape.questions, describe(tree, nodes))
+	w.tape.questions = append(w.tape.questions, "leaves"+describe(tree, nodes))
 	return w.counter.Nodes(ctx, tree, nodes)
 }
 
 func (w watched) Crowded(ctx context.Context, tree *partition.Tree, nodes []partition.Node, depth, bias int64) ([]int64, error) {
-	w.tape.questions = append(w.tape.questions, fmt.Sprint(describe(tree, nodes), " crowded ", depth, bias))
+	w.tape.questions = append(w.tape.questions, fmt.Sprint("shape", describe(tree, nodes), " ", depth, bias))
 	return w.counter.Crowded(ctx, tree, nodes, depth, bias)
 }
 
@@ -114,7 +114,7 @@ func describe(tree *partition.Tree, nodes []partition.Node) string {
 	for _, node := range nodes {
 		shape = binary.AppendUvarint(shape, uint64(node))
 	}
-	return fmt.Sprintf("nodes %x of %d columns from %d", sha256.Sum256(shape), tree.NumAxes(), tree.Axis(0).Column)
+	return fmt.Sprintf(" in %d columns: %x from %d", tree.NumAxes(), sha256.Sum256(shape), tree.Axis(0).Column)
 }
 
 func (w watched) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, error) {
@@ -127,7 +127,7 @@ func (w watched) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, erro
 		}
 		cells = append(cells, ';')
 	}
-	w.tape.questions = append(w.tape.questions, fmt.Sprintf("tables %x", sha256.Sum256(cells)))
+	w.tape.questions = append(w.tape.questions, fmt.Sprintf("%d tables: %x", len(grids), sha256.Sum256(cells)))
 	return w.counter.Tables(ctx, grids)
 }
 
@@ -150,6 +150,7 @@ func (w watched) Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum
 	shape.Add(sums, coordinates, 8)
 	probed, _ := binary.Append(nil, binary.LittleEndian, sums)
 	w.tape.questions = append(w.tape.questions, fmt.Sprintf("sums %x of %v", sha256.Sum256(probed), shape.Columns()))
+	w.tape.shapes = append(w.tape.shapes, shape)
 	return w.counter.Sums(ctx, shape)
 }
 
@@ -197,3 +198,21 @@ func AllValues(ctx context.Context, counter count.Counter, column int) (texts []
 
 // IsBlank reports whether nothing has been asked, and no noise drawn.
 func (t *Tape) IsBlank() bool { return len(t.questions) == 0 && len(t.calls) == 0 }
+
+// On returns the input with the tape around its curator, which draws from the given noise: the
+// tape itself, or a fault in front of it. The lots of a cap are the same in every run.
+func (t *Tape) On(in source.Input, noise curator.Noise) source.Input {
+	return source.Tapped(in, source.Tap{Watch: func(c count.Counter) count.Counter { return watched{c, t} }, Noise: noise, Salt: 2})
+}
+
+// LastQuestion says in a few words what is being counted.
+func (t *Tape) LastQuestion() string {
+	if len(t.questions) == 0 {
+		return ""
+	}
+	words, _, _ := strings.Cut(t.questions[len(t.questions)-1], ":")
+	return words
+}
+
+// Shapes returns those whose sums were asked for.
+func (t *Tape) Shapes() []feature.Rowwise { return t.shapes }

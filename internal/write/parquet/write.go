@@ -13,12 +13,14 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/table"
 	"github.com/moraine/moraine/internal/write/record"
 )
 
 // cellsPerGroup bounds the memory of writing: a row group is held until it is whole.
 const cellsPerGroup = 1 << 22
+
+// rowsPerBatch are handed to the library at once.
+const rowsPerBatch = 1 << 9
 
 // A parser turns a cell's text into a value of its column.
 type parser func(cell []byte) (library.Value, bool)
@@ -129,7 +131,7 @@ func (w *writer) Write(cells [][]byte) error {
 		}
 		w.pending[j] = append(w.pending[j], value.Level(0, level, j))
 	}
-	if w.cells += len(cells); len(w.pending[0]) < table.BatchRows {
+	if w.cells += len(cells); len(w.pending[0]) < rowsPerBatch {
 		return nil
 	}
 	if err := w.flush(); err != nil || w.cells < cellsPerGroup {

@@ -9,14 +9,23 @@ import (
 	"testing"
 
 	"github.com/moraine/moraine/emd"
+	"github.com/moraine/moraine/internal/sensitive"
+	"github.com/moraine/moraine/internal/sensitive/randomizer/items"
 )
 
 func FuzzSpaces(f *testing.F) {
 	f.Add("value,cluster\na,x\nb,x\n\"c,d\",y\n")
 	f.Add(";a;b\nb;1,5;0\na;0;1,5\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		clusters, _ := readClusters(strings.NewReader(text), 0.5)
-		distances, _ := readDistances(strings.NewReader(text))
+		var clusters, distances *emd.Space
+		items.ReadPublic(t.Context(), sensitive.FromStream("clusters", strings.NewReader(text)), func(table items.PublicTable) (err error) {
+			clusters, err = readClusters(table, 0.5)
+			return err
+		})
+		items.ReadPublic(t.Context(), sensitive.FromStream("distances", strings.NewReader(text)), func(table items.PublicTable) (err error) {
+			distances, err = readDistances(table)
+			return err
+		})
 		for _, space := range []*emd.Space{clusters, distances} {
 			if space != nil && len(space.Values()) < 2 {
 				t.Errorf("a space of %q", space.Values())
@@ -47,7 +56,7 @@ func FuzzSealedLines(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		people, err := layout.ReadPeople(t.Context(), path, Reading{User: "id", Sealed: true})
+		people, err := layout.ReadPeople(t.Context(), Input(path), items.Reading{User: "id", Sealed: true})
 		if err != nil || len(people) > 3 || fmt.Sprint(people[:2]) != "[[1,2 3,4] [ 5,6]]" || len(slices.Concat(people...)) > 5 {
 			t.Errorf("%v, %v", people, err)
 		}

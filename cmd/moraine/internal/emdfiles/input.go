@@ -39,20 +39,12 @@ func open[T any](ctx context.Context, path string, read func(io.Reader) (T, erro
 	return result, err
 }
 
-// Identify is files.Identify, for an argument that may stand for standard input.
-func Identify(path string) fs.FileInfo {
-	if path == Standard {
-		return files.Identify("", os.Stdin)
-	}
-	return files.Identify(path, nil)
-}
-
 // Aggregate streams report files into an aggregator.
 func Aggregate(ctx context.Context, aggregator *emd.Aggregator, paths []string) error {
 	type outline struct{ size, changed int64 }
 	alike := map[outline][]fs.FileInfo{} // so that many files need not be compared in pairs
 	for _, path := range paths {
-		if info := Identify(path); info != nil {
+		if info := Input(path).File(); info != nil {
 			key := outline{info.Size(), info.ModTime().UnixNano()}
 			if files.IsAmong(info, alike[key]) {
 				return message.BadOption(fmt.Errorf("%s is named twice", path), "Name each file once, or its reports would count double.")

@@ -13,6 +13,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/randomizer/items"
 )
 
 // A Layout is a space, and the columns of a table that hold its items.
@@ -50,15 +51,22 @@ func (f SpaceFile) Load(ctx context.Context) (*Layout, error) {
 	case len(f.Columns) != 1:
 		return nil, message.BadOption(errors.New("the values need one column"), "Name it with --column.")
 	}
-	space, err := open(ctx, f.Paths()[0], func(r io.Reader) (*emd.Space, error) {
-		switch {
-		case f.Embeddings != "":
+	var space *emd.Space
+	var err error
+	if f.Embeddings != "" {
+		space, err = open(ctx, f.Embeddings, func(r io.Reader) (*emd.Space, error) {
 			return emd.ReadEmbeddings(r, emd.EmbeddingOptions{MaxWords: f.MaxWords})
-		case f.Clusters != "":
-			return readClusters(r, f.ClusterDistance)
-		}
-		return readDistances(r)
-	})
+		})
+	} else {
+		err = items.ReadPublic(ctx, Input(f.Paths()[0]), func(text items.PublicTable) (err error) {
+			if f.Clusters != "" {
+				space, err = readClusters(text, f.ClusterDistance)
+			} else {
+				space, err = readDistances(text)
+			}
+			return err
+		})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (c *Cell) Open() sql.Expr {
 	return c.Let("CASE WHEN octet_length($1) > $2 THEN $3 ELSE COALESCE($1, '') END", c.cleaned(), codec.MaxTextBytes, codec.Overlong)
 }
 
-// Person returns the id in a cell of the user column, or NULL, as table.PersonIn does.
+// Person returns the id in a cell of the user column, or NULL, as records.PersonIn does.
 func (c *Cell) Person() sql.Expr {
 	id, spaces := c.cleaned(), strings.Join(strings.FieldsFunc(spelling.Invisibles(), func(r rune) bool { return !unicode.IsSpace(r) }), "")
 	return c.Name(c.Case().When(c.F("$1 OR $2 = 'None'", c.isOneOf(id, spelling.MissingWords...), id), c.F("NULL")).

@@ -16,8 +16,8 @@ import (
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/cells"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
-	"github.com/moraine/moraine/internal/table"
-	tableformats "github.com/moraine/moraine/internal/table/formats"
+	"github.com/moraine/moraine/internal/sensitive/internal/read"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/testkit/enginetest"
 )
 
@@ -38,19 +38,18 @@ func numbered(columns ...enginetest.Column) []enginetest.Column {
 }
 
 func newTrial(t *testing.T, in enginetest.Table) trial {
-	text, done, err := tableformats.Input{Name: in.File}.Guess(t.Context())
+	tr := trial{session: in.Session(t)}
+	err := read.File{Name: in.File}.Read(t.Context(), records.Request{Audience: records.Owner}, func(stream *records.Stream) error {
+		tr.texts = make([][]string, stream.Binding.Width)
+		return stream.Each(t.Context(), func(r records.Record) error {
+			for j, field := range r.Fields {
+				tr.texts[j] = append(tr.texts[j], string(field))
+			}
+			return nil
+		})
+	})
 	if err != nil {
 		t.Fatal(err)
-	}
-	defer done()
-	tr := trial{in.Session(t), make([][]string, len(text.Header))}
-	for fields, err := range text.Records {
-		if err != nil {
-			t.Fatal(err)
-		}
-		for j, field := range fields {
-			tr.texts[j] = append(tr.texts[j], string(field))
-		}
 	}
 	return tr
 }
@@ -158,7 +157,7 @@ func (tr trial) compareEverything(t *testing.T) {
 	tr.compareCodes(t, 1, specs...)
 	tr.compareText(t, 1)
 	tr.compare(t, "the person", 1, func(c *cells.Cell) sql.Expr { return c.F("left($1, 50)", c.Person()) }, func(cell []byte) string {
-		if id := table.PersonIn(cell); len(id) > 4*codec.MaxTextBytes {
+		if id := records.PersonIn(cell); len(id) > 4*codec.MaxTextBytes {
 			return codec.Overlong[:50]
 		} else if id != nil && tr.session.Table().Dialect.Bytewise {
 			return string(id[:min(len(id), 50)])
@@ -195,7 +194,7 @@ func TestEnginesReadTextThatIsNotUTF8(t *testing.T) {
 	tr := newTrial(t, enginetest.InSpark(t, numbered(enginetest.Column{Name: "text", Values: []any{"Caf\xe9", "CAF\xc9\xa0", "1\xa0234", "\x96", "\x80\x81", " a\x81 ", "a\x8d", "\x8d\xe9", "nul\x00"}})))
 	tr.compareCodes(t, 1, categorySpecs[0], numberSpecs[0])
 	tr.compareText(t, 1)
-	tr.compare(t, "the person", 1, (*cells.Cell).Person, func(cell []byte) string { return cmp.Or(string(table.PersonIn(cell)), "NULL") })
+	tr.compare(t, "the person", 1, (*cells.Cell).Person, func(cell []byte) string { return cmp.Or(string(records.PersonIn(cell)), "NULL") })
 }
 
 func TestEnginesKeepLongIDsApart(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/moraine/moraine/internal/parallel"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 )
 
 // A Table is rows as floats, column by column.
@@ -29,7 +29,7 @@ type Column struct {
 func (t *Table) Rows() int { return len(t.keys) }
 
 // FromCoded converts the given columns of a table, in that order.
-func FromCoded(coded *table.Table, columns []int) *Table {
+func FromCoded(coded *rows.Table, columns []int) *Table {
 	t := &Table{Columns: make([]Column, len(columns)), keys: make([]uint64, coded.Rows())}
 	for j, source := range columns {
 		column, values := coded.Schema.Columns[source], make([]float64, coded.Rows())
@@ -37,8 +37,8 @@ func FromCoded(coded *table.Table, columns []int) *Table {
 		if t.Columns[j].Values = values; !column.Ordered {
 			t.Columns[j].Categories, perCode = int(column.Top)+1, 1
 		}
-		parallel.Each((len(values)+table.PageRows-1)/table.PageRows, func(page int) {
-			for row := page * table.PageRows; row < min((page+1)*table.PageRows, len(values)); row++ {
+		parallel.Each((len(values)+rows.PageRows-1)/rows.PageRows, func(page int) {
+			for row := page * rows.PageRows; row < min((page+1)*rows.PageRows, len(values)); row++ {
 				code := coded.Columns[source].At(uint32(row))
 				if values[row] = float64(code) * perCode; code > column.Top {
 					values[row] = math.NaN()

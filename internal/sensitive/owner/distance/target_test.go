@@ -185,7 +185,7 @@ func TestSmoothMatchesItsDefinition(t *testing.T) {
 func BenchmarkTargetsOn100000Rows(b *testing.B) {
 	x, y := twoSamples(3, 100_000, 0.001)
 	for _, name := range target.Names {
-		kind, _ := target.Target{Name: name}.Completed()
+		kind, _ := target.Complete(target.Target{Name: name})
 		b.Run(string(name), func(b *testing.B) {
 			for b.Loop() {
 				Between(b.Context(), kind, x, y)

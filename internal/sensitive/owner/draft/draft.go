@@ -15,7 +15,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/table"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
 )
 
 const preamble = `# A draft schema, taken from the real rows. It is NOT private yet.
@@ -31,9 +31,9 @@ reviewed: false
 `
 
 // Write surveys a table and returns its draft schema, as YAML.
-func Write(ctx context.Context, text *table.Text) ([]byte, error) {
-	if len(text.Header) > schema.MaxColumns {
-		return nil, message.WithRemedy(fmt.Errorf("the table has %s, and a draft can cover %s", message.Count(len(text.Header), "column"), message.Number(schema.MaxColumns)),
+func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
+	if len(text.Binding.Header) > schema.MaxColumns {
+		return nil, message.WithRemedy(fmt.Errorf("the table has %s, and a draft can cover %s", message.Count(len(text.Binding.Header), "column"), message.Number(schema.MaxColumns)),
 			"Write a schema by hand that lists those you need.")
 	}
 	surveys, ragged, err := surveyAll(ctx, text)
@@ -52,7 +52,7 @@ func Write(ctx context.Context, text *table.Text) ([]byte, error) {
 			p.leftOut = "it holds lists, maps or another type that is not a single value"
 		} else if s.name == "" || len(s.name) > codec.MaxTextBytes {
 			p.leftOut = "it has no usable name"
-		} else if slices.Index(text.Header, s.name) != i || slices.Contains(text.Header[i+1:], s.name) {
+		} else if slices.Index(text.Binding.Header, s.name) != i || slices.Contains(text.Binding.Header[i+1:], s.name) {
 			p.leftOut = "the header names it twice"
 		}
 		if p.leftOut != "" {
@@ -74,30 +74,24 @@ func Write(ctx context.Context, text *table.Text) ([]byte, error) {
 	return yaml.Bytes(), nil
 }
 
-func surveyAll(ctx context.Context, text *table.Text) (surveys []*survey, ragged int, err error) {
-	for _, name := range text.Header {
+func surveyAll(ctx context.Context, text *records.Stream) (surveys []*survey, ragged int, err error) {
+	for _, name := range text.Binding.Header {
 		surveys = append(surveys, newSurvey(name, text.DecimalComma))
 	}
 	tracked := min(codec.MaxValues, maxTracked/max(1, len(surveys)))
-	for fields, err := range text.Records {
-		if err == nil {
-			err = ctx.Err()
-		}
+	err = text.Each(ctx, func(r records.Record) error {
 		switch {
-		case err != nil:
-			return nil, 0, err
-		case fields == nil:
-			ragged++
-		case table.IsSpacer(fields, len(surveys)):
-		case len(fields) != len(surveys):
+		case !r.Malformed && records.IsSpacer(r.Fields, len(surveys)):
+		case r.Malformed || len(r.Fields) != len(surveys):
 			ragged++
 		default:
 			for j, s := range surveys {
-				s.add(fields[j], tracked)
+				s.add(r.Fields[j], tracked)
 			}
 		}
-	}
-	return surveys, ragged, nil
+		return nil
+	})
+	return surveys, ragged, err
 }
 
 // quote makes any text a YAML string. Go's escapes are all valid in YAML.

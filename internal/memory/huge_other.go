@@ -1,0 +1,5 @@
+//go:build !linux
+
+package memory
+
+func advise[T any]([]T, uintptr) {}

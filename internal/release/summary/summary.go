@@ -1,0 +1,150 @@
+// Package summary describes a release, in figures and in words.
+package summary
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/release"
+)
+
+// A Summary describes a release. All of it may be published. Its JSON is what
+// `moraine inspect --json` prints.
+type Summary struct {
+	// Format is the version of the release file.
+	Format int            `json:"format"`
+	Method release.Method `json:"method"`
+	// Epsilon and Delta are the guarantee, and Unit is what it protects: "row", or
+	// "user" for all the rows of one person.
+	Epsilon privacy.EpsilonText `json:"epsilon"`
+	Delta   privacy.DeltaText   `json:"delta"`
+	Unit    string              `json:"unit"`
+	// MaxRowsPerUser is the cap on each person's rows, if the unit is "user".
+	MaxRowsPerUser int `json:"max_rows_per_user,omitempty"`
+	// Guarantee says the same in plain words.
+	Guarantee string `json:"guarantee"`
+	// Rho is set if the method used Delta. It is what Delta, less any that Discovery set
+	// aside, allows with the part of Epsilon that no charge spent as ε, and the charges in ρ add up to it.
+	Rho privacy.RhoText `json:"rho,omitempty"`
+	// Spending lists where the budget went, in order.
+	Spending []Charge `json:"spending"`
+	// Marginals lists the tables that the method Marginals chose to measure.
+	Marginals []Marginal `json:"marginals,omitempty"`
+	// Discovery is set if the schema left anything out.
+	Discovery *Discovery `json:"discovery,omitempty"`
+	// Moments is set if the method is Moments.
+	Moments *release.MomentFit `json:"moments,omitempty"`
+	Columns []string           `json:"columns"`
+	// EstimatedRows is the noisy number of real rows.
+	EstimatedRows int64 `json:"estimated_rows"`
+	// Rows and Seed, as SampleOptions, give the rows that Synthesize wrote.
+	Rows int64  `json:"rows"`
+	Seed uint64 `json:"seed"`
+	// Certificate is nil if the release has none.
+	Certificate *Certificate `json:"certificate,omitempty"`
+	Warnings    []Warning    `json:"warnings"`
+}
+
+// A Charge is what one step of a release spent.
+type Charge struct {
+	Step string `json:"step"`
+	// Columns are those that the step read, if it did not read them all.
+	Columns []string `json:"columns,omitempty"`
+	// Epsilon or Rho is the cost.
+	Epsilon privacy.EpsilonText `json:"epsilon,omitempty"`
+	Rho     privacy.RhoText     `json:"rho,omitempty"`
+	// Share is the step's part of the whole budget, from 0 to 1.
+	Share float64 `json:"share"`
+}
+
+// A Marginal is a table of counts over a few columns.
+type Marginal struct {
+	Columns []string `json:"columns"`
+	// Bins is the number of bins in each column.
+	Bins []int `json:"bins"`
+}
+
+// Of describes a release.
+func Of(r *release.Release) Summary {
+	facts := r.Facts
+	s := Summary{
+		Format: r.Format, Method: facts.Method,
+		Epsilon: facts.Epsilon.Text(), Delta: facts.Delta.Text(), Unit: facts.Unit, MaxRowsPerUser: facts.MaxRowsPerUser,
+		Columns: r.Schema.Names(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
+	}
+	epsilon, unit := facts.Epsilon.Float64(), "row"
+	if facts.MaxRowsPerUser > 0 {
+		unit = "person, with all their rows,"
+	}
+	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely", unit, likelihoodFactor(epsilon))
+	if !facts.Delta.IsZero() {
+		s.Guarantee += fmt.Sprintf(", give or take a probability of %v", facts.Delta)
+	}
+	if !facts.Rho.IsZero() {
+		s.Rho = facts.Rho.Text()
+	}
+	s.Guarantee += "."
+	asRho := 1 - facts.Spent().Epsilon.Float64()/epsilon
+	for _, charge := range facts.Spending {
+		shown := Charge{Step: charge.Step, Columns: slices.Clone(charge.Columns)}
+		if charge.IsPure() {
+			shown.Epsilon, shown.Share = charge.Epsilon.Text(), charge.Epsilon.Float64()/epsilon
+		} else {
+			shown.Rho, shown.Share = charge.Rho.Text(), asRho*charge.Rho.Float64()/facts.Rho.Float64()
+		}
+		if s.Spending = append(s.Spending, shown); len(charge.Bins) > 0 {
+			s.Marginals = append(s.Marginals, Marginal{Columns: shown.Columns, Bins: slices.Clone(charge.Bins)})
+		}
+	}
+	if facts.Moments != nil {
+		s.Moments = new(*facts.Moments)
+	}
+	s.Certificate = describeCertificate(r)
+	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns), max(1, facts.MaxRowsPerUser))
+	s.Warnings = append(s.Warnings, formulaWarnings(r.Schema)...)
+	s.describeDiscovery(facts.Discovery)
+	return s
+}
+
+// likelihoodFactor spells e^ε, rounded up.
+func likelihoodFactor(epsilon float64) string {
+	if epsilon > 13 {
+		return fmt.Sprintf("10^%.0f", math.Ceil(epsilon/math.Ln10))
+	}
+	places := max(0, 2-int(math.Floor(math.Log10(math.Expm1(epsilon)))))
+	scale := math.Pow10(places)
+	return strconv.FormatFloat(math.Ceil(math.Exp(epsilon)*scale)/scale, 'f', places, 64)
+}
+
+// A Discovery says what it cost to find what the schema left out. Release.Schema has the
+// result, and the release's warnings name any column whose values were not found.
+type Discovery struct {
+	// Columns are those of which something was left out.
+	Columns []string `json:"columns"`
+	// Share is the part of the budget that it took, from 0 to 1.
+	Share float64 `json:"share"`
+	// Delta is the part of the release's δ that was set aside for finding categories.
+	Delta privacy.DeltaText `json:"delta"`
+}
+
+// describeDiscovery adds a report to a summary that has its spending.
+func (s *Summary) describeDiscovery(r *release.Discovery) {
+	if r == nil {
+		return
+	}
+	s.Discovery = &Discovery{Columns: slices.Clone(r.Columns), Delta: r.Delta.Text()}
+	for _, charge := range s.Spending {
+		if charge.Step == release.DiscoveryStep {
+			s.Discovery.Share += charge.Share
+		}
+	}
+	for _, loss := range r.Lost {
+		if warning, known := lossWarnings[loss.Reason]; known {
+			warning.Message = fmt.Sprintf("the column %.60q %s", loss.Column, warning.Message)
+			s.Warnings = append(s.Warnings, warning)
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package summary
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// A Warning is a reason to think twice before using a release.
+type Warning struct {
+	// Kind is "mostly_noise", "large_epsilon", "formula", "column_left_out" or "values_not_found".
+	// Later versions may add more.
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+}
+
+const (
+	// Below this many rows × ε for each column, even single columns come out
+	// badly wrong. See docs/measurements.md.
+	leastSignalPerColumn = 50
+	// Above this ε, e^ε is too large to promise much.
+	largeEpsilon = 10
+)
+
+func warnings(epsilon float64, estimatedRows int64, columns, rowsPerUnit int) []Warning {
+	list := []Warning{}
+	signal, needed := epsilon*float64(estimatedRows), float64(leastSignalPerColumn*columns)*float64(rowsPerUnit)
+	if signal < needed {
+		remedy := fmt.Sprintf("It would help to have more rows (%s at the least), a larger ε", message.Number(int64(math.Ceil(needed/epsilon))))
+		if rowsPerUnit > 1 {
+			remedy += ", a lower cap on each person's rows"
+		}
+		if columns > 1 {
+			remedy += ", fewer columns"
+		}
+		list = append(list, Warning{Kind: "mostly_noise",
+			Message: fmt.Sprintf("the output is mostly noise: the noisy count, %s, is too few for %s at this ε",
+				message.Count(estimatedRows, "row"), message.Count(columns, "column")),
+			Remedy: remedy + ", or tighter bounds and fewer categories."})
+	}
+	if epsilon > largeEpsilon {
+		list = append(list, Warning{Kind: "large_epsilon", Message: "an ε above 10 gives little protection: real rows may show in the output",
+			Remedy: "Use a smaller ε for anything that will be published."})
+	}
+	return list
+}
+
+// formulaWarnings names the text in a schema that a spreadsheet would run. The schema is
+// public, so they may quote it.
+func formulaWarnings(s *schema.Schema) (warnings []Warning) {
+	for _, column := range s.Spec.Columns {
+		texts := slices.DeleteFunc(append([]string{column.Name, column.Other, column.Format}, column.Values...),
+			func(text string) bool { return !spelling.IsFormula(text) })
+		if slices.Sort(texts); len(texts) > 0 {
+			warnings = append(warnings, Warning{Kind: "formula",
+				Message: fmt.Sprintf("column %.60q: a spreadsheet would take %s in a CSV file for a formula", column.Name, message.Names(slices.Compact(texts))),
+				Remedy:  "For readers who use a spreadsheet, write .xlsx, where text stays text."})
+		}
+	}
+	return warnings
+}
+
+var lossWarnings = map[release.Reason]Warning{
+	release.RareValues: {"column_left_out", "is left out: like an id or free text, it has no value that enough rows share",
+		"If it is a category, list its `values` in a schema. If it holds numbers or dates, give its `type` with its marks or `format`."},
+	release.NeedsDelta: {"column_left_out", "is left out: it holds text, and its values cannot be found without a δ",
+		"List its `values` in a schema, or add --delta."},
+	release.AmbiguousDates: {"column_left_out", "is left out: its dates could have the day first or the month",
+		"Give its `format` in a schema, such as DD/MM/YYYY."},
+	release.MostlyMissing: {"values_not_found", `is mostly missing, and the rest of it is written as "other"`,
+		"Give its `type` with its bounds or `values` in a schema."},
+}

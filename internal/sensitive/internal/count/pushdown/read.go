@@ -1,0 +1,204 @@
+package pushdown
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/engine/cells"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+)
+
+// Bind matches a schema to the columns of a session's table. It reads no row.
+func Bind(session sql.Session, s *schema.Schema) (*schema.Binding, error) {
+	columns := session.Table().Columns
+	var names []string
+	for _, column := range columns {
+		names = append(names, column.Name)
+	}
+	header := records.CleanNames(names)
+	if lacking := s.Unmatched(header); lacking != nil {
+		return nil, message.WithRemedy(s.ErrUnmatched(lacking), "The table has %s.", message.Names(header))
+	}
+	binding, err := s.At(1).Bind(header, false)
+	if err != nil {
+		return nil, err
+	}
+	for field, used := range binding.UsedFields() {
+		if used && columns[field].Type == sql.Unsupported {
+			return nil, message.WithRemedy(fmt.Errorf("the column %.60q is of the type %.60s, which Moraine cannot read", header[field], columns[field].TypeName),
+				"Leave it out of the schema, or cast it in a view.")
+		}
+	}
+	return binding, nil
+}
+
+// A Cap keeps at most Limit rows of each person, chosen by the salt. A zero Limit keeps all.
+type Cap struct {
+	Limit int
+	Salt  uint64
+}
+
+// Read codes and freezes the table, and surveys it in one pass. It is the engine's rows.Read
+// and Table.Capped.
+//
+// Privacy: a row's codes and fate depend on that row alone, but for the cap, which looks at one
+// person's rows alone.
+func Read(ctx context.Context, session sql.Session, binding *schema.Binding, limit Cap) (*Counter, *rows.Tally, error) {
+	source, c := session.Table(), newCounter(session, binding.Schema)
+	b, styles := c.builder(), binding.Styles()
+	r, costly := &row{Builder: b, schema: c.Schema}, binding.UserField >= 0
+	for j, field := range binding.Fields {
+		column := source.Columns[field]
+		r.add(cells.Of(b, column, styles[field]), c.Schema.Columns[j])
+		costly = costly || c.Schema.Columns[j].Open || slices.Contains([]sql.Type{sql.Text, sql.Binary, sql.Decimal}, column.Type)
+	}
+	fate, person := r.fate(), b.F("''")
+	if binding.UserField >= 0 {
+		person = cells.Of(b, source.Columns[binding.UserField], spelling.Style{}).Person()
+		fate = b.Let("CASE WHEN $1 IS NULL THEN $2 ELSE $3 END", person, withoutUser, fate)
+	}
+	if limit.Limit > 0 {
+		fate, person = r.capped(fate, person, limit), b.F("''")
+	}
+	tally, err := c.freeze(ctx, r.statement(sql.Named(source.Relation), fate, person), costly, binding)
+	if err == nil {
+		tally.Origin.Layout = "a table in " + map[sql.Engine]string{sql.Postgres: "PostgreSQL", sql.Spark: "Spark"}[b.Engine]
+	}
+	return c, tally, err
+}
+
+// Settle is Table.Settle: it codes the rows that count by the schema that was discovered for them.
+func (c *Counter) Settle(ctx context.Context, s *schema.Schema) (*Counter, *rows.Tally, error) {
+	settled, b := newCounter(c.session, s), c.builder()
+	r := &row{Builder: b, schema: s}
+	for _, column := range s.Columns {
+		j := slices.Index(c.Schema.Names(), column.Name)
+		if held := b.Column(cellColumn(j)); c.Schema.Columns[j].Open {
+			r.add(cells.OfOpen(b, held), column)
+		} else {
+			r.cells, r.readings = append(r.cells, held), append(r.readings, b.F("$1", int(codec.Kept)))
+		}
+	}
+	tally, err := settled.freeze(ctx, r.statement(c.rows(b), r.fate(), b.F("''")), true, &schema.Binding{Schema: s})
+	return settled, tally, err
+}
+
+func newCounter(session sql.Session, s *schema.Schema) *Counter {
+	return &Counter{Schema: s, session: session, histograms: map[int]count.Histogram{}, maxEdges: 4 * partition.MaxLeaves}
+}
+
+// A row is the expressions of a frozen row.
+type row struct {
+	*sql.Builder
+	schema          *schema.Schema
+	cells, readings []sql.Expr
+}
+
+func (r *row) add(cell *cells.Cell, column *codec.Column) {
+	held, reading := cell.Encode(column)
+	if column.Open {
+		held = cell.Open()
+	}
+	r.cells, r.readings = append(r.cells, held), append(r.readings, reading)
+}
+
+func (r *row) fate() sql.Expr {
+	var usable []sql.Expr
+	for j, column := range r.schema.Columns {
+		if !column.Nullable {
+			usable = append(usable, r.F("$1 < $2", r.readings[j], int(codec.Empty)))
+		}
+	}
+	return r.Name(r.Case().When(r.All(usable), counted).Else(unusable))
+}
+
+// capped draws the lots of Table.Capped. Rows with one lot are equal, so it does not matter
+// which of them an engine numbers first.
+func (r *row) capped(fate, person sql.Expr, limit Cap) sql.Expr {
+	parts := []sql.Expr{r.F("$1", rows.SpellSalt(limit.Salt)), r.Digest(person)}
+	for j, held := range r.cells {
+		if r.schema.Columns[j].Open {
+			held = r.Digest(held)
+		}
+		parts = append(parts, r.Text(held))
+	}
+	// A person's unusable rows are ranked apart, and take none of the places.
+	digest := r.Name(r.Digest(r.Barred(parts)))
+	copies := r.Let("row_number() OVER (PARTITION BY $1, $2, $3 ORDER BY $3)", person, fate, digest)
+	lot := r.Name(r.Digest(r.Barred([]sql.Expr{digest, r.Text(copies)})))
+	return r.Let("CASE WHEN $1 = $2 AND row_number() OVER (PARTITION BY $3, $1 ORDER BY $4) > $5 THEN $6 ELSE $1 END", fate, counted, person, lot, limit.Limit, overCap)
+}
+
+func (r *row) statement(from sql.Relation, fate, person sql.Expr) string {
+	columns := []sql.Expr{r.As(fate, "fate"), r.As(r.Text(person), "person")}
+	for j := range r.cells {
+		columns = append(columns, r.As(r.cells[j], cellColumn(j)), r.As(r.F("CAST($1 AS SMALLINT)", r.readings[j]), readingColumn(j)))
+	}
+	return r.Select(from, "SELECT $1 FROM {rows}", columns).Text
+}
+
+// maxListedCodes bounds the ordered columns whose every code is counted unasked. A category's
+// values are in any model anyway.
+const maxListedCodes = 1 << 12
+
+func isListed(column *codec.Column) bool {
+	return !column.Open && (!column.Ordered || column.Last() < maxListedCodes)
+}
+
+// freeze fixes the rows, and counts their fates, their readings and the listed columns' codes.
+func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding *schema.Binding) (_ *rows.Tally, err error) {
+	if c.frozen, err = c.session.Freeze(ctx, query, costly); err != nil {
+		return nil, err
+	}
+	const readings = int(codec.Readings)
+	b := c.builder()
+	fate := b.Column("fate")
+	asked := []tally{{fate, fates}}
+	for j, column := range c.Schema.Columns {
+		t := tally{b.Column(readingColumn(j)), readings}
+		if isListed(column) { // rows that do not count come before the first code
+			t = tally{b.F("CASE WHEN $1 = $2 THEN $3 + 1 ELSE 0 END * $4 + $5", fate, counted, b.Column(cellColumn(j)), readings, t.value), int(column.Last()+2) * readings}
+		}
+		asked = append(asked, t)
+	}
+	counts, err := c.tallies(ctx, b, sql.Named(c.frozen), asked)
+	if err != nil {
+		return nil, err
+	}
+	byFate, survey := counts[0], rows.NewTally(binding)
+	for j, column := range c.Schema.Columns {
+		byCode := make([]int64, len(counts[j+1])/readings)
+		for i, rows := range counts[j+1] {
+			byCode[i/readings] += rows
+			if reading := codec.Reading(i % readings); reading != codec.Kept {
+				survey.Cells[j][reading].Count += rows
+			}
+		}
+		if byCode[0] = 0; isListed(column) {
+			c.histograms[j] = count.Accumulate(byCode)
+		}
+	}
+	if c.Rows = byFate[counted]; c.Rows > count.MaxRows {
+		return nil, message.WithRemedy(fmt.Errorf("the table has more than %s", message.Count(int64(count.MaxRows), "row")), "Release a part of it.")
+	}
+	survey.LeftOut, survey.NoUser.Count = byFate[unusable]+byFate[withoutUser], byFate[withoutUser]
+	survey.Records = c.Rows + byFate[overCap] + survey.LeftOut
+	return survey, nil
+}
+
+// People returns how many people have each number of rows. The rows must have been read with
+// a user column and no cap.
+func (c *Counter) People(ctx context.Context) (map[int64]int64, error) {
+	b, people := c.builder(), map[int64]int64{}
+	statement := b.Select(c.rows(b), "SELECT size, count(*) FROM (SELECT count(*) AS size FROM {rows} GROUP BY $1) AS sizes GROUP BY size", b.Column("person"))
+	return people, c.session.Numbers(ctx, statement, func(row []int64) { people[row[0]] = row[1] })
+}

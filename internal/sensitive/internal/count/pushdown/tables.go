@@ -1,0 +1,73 @@
+package pushdown
+
+import (
+	"context"
+	"slices"
+
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/sensitive/engine/sql"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
+)
+
+// Tables implements count.Counter, in one pass.
+func (c *Counter) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, error) {
+	if len(grids) == 0 {
+		return nil, ctx.Err()
+	}
+	byColumn := make([][]*grid.Binning, len(c.Schema.Columns))
+	for _, g := range grids {
+		if !g.IsValid() {
+			return nil, count.ErrCells
+		}
+		for _, binning := range g {
+			if !slices.Contains(byColumn[binning.Column], binning) {
+				byColumn[binning.Column] = append(byColumn[binning.Column], binning)
+			}
+		}
+	}
+	b, bins := c.builder(), map[*grid.Binning]sql.Expr{}
+	for j, binnings := range byColumn {
+		c.bin(b, j, binnings, bins)
+	}
+	asked := make([]tally, len(grids))
+	for i, g := range grids {
+		asked[i] = tally{bins[g[0]], g.Cells()}
+		for _, binning := range g[1:] {
+			asked[i].value = b.F("$1 * $2 + $3", asked[i].value, binning.Size, bins[binning])
+		}
+	}
+	return c.tallies(ctx, b, c.rows(b), asked)
+}
+
+// bin finds a row's bin in each of a column's binnings. One search, among the starts of them
+// all, serves them all.
+func (c *Counter) bin(b *sql.Builder, j int, binnings []*grid.Binning, bins map[*grid.Binning]sql.Expr) {
+	column, piece := c.Schema.Columns[j], b.Column(cellColumn(j))
+	var starts []uint64
+	if isListed(column) {
+		for code := range column.Last() + 1 {
+			starts = append(starts, code)
+		}
+	} else if len(binnings) > 0 {
+		for _, binning := range binnings {
+			starts = append(starts, binning.Starts...)
+		}
+		slices.Sort(starts)
+		starts = slices.DeleteFunc(slices.Compact(starts), func(code uint64) bool { return code > column.Last() })
+		signed := make([]int64, len(starts))
+		for i, code := range starts {
+			signed[i] = column.Signed(code)
+		}
+		piece = b.Search(signed, piece)
+	}
+	for _, binning := range binnings {
+		byPiece, same := make([]int64, len(starts)), true
+		for i, code := range starts {
+			byPiece[i] = int64(binning.Of(code))
+			same = same && byPiece[i] == int64(i)
+		}
+		if bins[binning] = piece; !same {
+			bins[binning] = b.Name(b.Element(byPiece, piece))
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
+)
+
+// Open reads the header of decoded text. If sealed, a record is one line, and nothing that
+// follows the header can cause an error.
+func Open(text io.Reader, request records.Request) (*records.Stream, error) {
+	head, err := readHead(text)
+	if err != nil {
+		return nil, err
+	}
+	header, err := head.findHeader(request)
+	if err != nil {
+		return nil, err
+	}
+	stream := &records.Stream{DecimalComma: header.separator == ';'}
+	stream.Binding, err = request.Bind(header.names, stream.DecimalComma)
+	if err != nil {
+		return nil, err
+	}
+	// A lone name shows no separator. It is not the comma if the numbers may use that.
+	if len(header.names) == 1 && (request.IsDraft() || stream.Binding.Schema.Columns[0].UsesComma()) {
+		header.separator = ';'
+	}
+	stream.Origin.Layout = fmt.Sprintf("text separated by %s, with its header on line %d", separatorNames[header.separator], header.line)
+	chunks, shape := head.chunks(header), shapeOf(stream.Binding)
+	stream.Feed = records.InBatches(
+		func(c *chunk) (bool, error) { return chunks.next(&c.buffer, &c.scanner) },
+		func(c *chunk, sink records.Sink) error {
+			if sink.TakesRuns(c.scanner.line) && isPlain(c.scanner.rest) {
+				return c.splitter.yield(&c.scanner, shape, sink)
+			}
+			return yieldAll(&c.scanner, shape, sink)
+		})
+	return stream, nil
+}
+
+var separatorNames = map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", '|': "bars"}
+
+type chunk struct {
+	buffer   []byte
+	scanner  scanner
+	splitter splitter
+}
+
+func yieldAll(s *scanner, shape shape, sink records.Sink) error {
+	for len(s.rest) > 0 {
+		if err := yieldNext(s, shape, sink); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func yieldNext(s *scanner, shape shape, sink records.Sink) error {
+	record, text := records.Record{Line: s.line}, s.rest
+	switch problem := s.next(); {
+	// The last line of a quoted cell could pass for a row with an id of its own, and so escape the cap.
+	case problem == sound && s.oneLine && shape.hasUsers && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
+		record.Malformed = true
+	case problem == sound:
+		record.Fields, record.MoreLines = s.fields, s.line-record.Line-1
+		if len(s.fields) != shape.width {
+			record.Fields = shape.fit(s.fields)
+			record.Trimmed = len(record.Fields) < len(s.fields)
+		}
+	case s.oneLine:
+		record.Malformed, s.line = true, record.Line+1
+	default:
+		return problem.at(s.line)
+	}
+	sink.Record(record)
+	return nil
+}

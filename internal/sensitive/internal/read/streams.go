@@ -1,0 +1,145 @@
+package read
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/moraine/moraine/internal/files"
+	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
+)
+
+const (
+	// maxWindowBytes is what the zstd command accepts by default.
+	maxWindowBytes = 128 << 20
+	// maxHeldBytes bounds a Parquet file or a workbook that comes as a stream.
+	maxHeldBytes = 2 << 30
+)
+
+// A meter counts the bytes that are read from an input, and ends reading once canceled.
+type meter struct {
+	ctx     context.Context
+	report  func(done, total int64)
+	done    int64
+	total   int64
+	failure error // of the input itself, as opposed to what it holds
+}
+
+func (m *meter) count(n int, err error) (int, error) {
+	if m.done += int64(n); m.report != nil && m.total > 0 {
+		m.report(min(m.done, m.total), m.total)
+	} else if m.report != nil {
+		m.report(m.done, 0)
+	}
+	if err == nil {
+		err = m.ctx.Err()
+	}
+	if err != nil && err != io.EOF {
+		m.failure = err
+	}
+	return n, err
+}
+
+type meteredStream struct {
+	*meter
+	stream io.Reader
+}
+
+func (m meteredStream) Read(buffer []byte) (int, error) { return m.count(m.stream.Read(buffer)) }
+
+type meteredFile struct {
+	*meter
+	file *os.File
+}
+
+func (m meteredFile) ReadAt(buffer []byte, offset int64) (int, error) {
+	return m.count(m.file.ReadAt(buffer, offset))
+}
+
+// attach returns an input as a stream and, if it is a regular file, as a whole too.
+func (m *meter) attach(input io.Reader) (whole *io.SectionReader, stream io.Reader) {
+	if file, isFile := input.(*os.File); isFile {
+		info, err := file.Stat()
+		offset, seekErr := file.Seek(0, io.SeekCurrent)
+		if err != nil || seekErr != nil || !info.Mode().IsRegular() {
+			return nil, meteredStream{m, files.Interruptible(m.ctx, input)}
+		}
+		m.total = info.Size() - offset
+		whole = io.NewSectionReader(meteredFile{m, file}, offset, m.total)
+	}
+	return whole, meteredStream{m, input}
+}
+
+// peek returns a stream's first bytes, and the stream from its start again.
+func peek(stream io.Reader) (start []byte, again io.Reader, err error) {
+	start, err = io.ReadAll(io.LimitReader(stream, startBytes))
+	if again = bytes.NewReader(start); len(start) == startBytes {
+		again = io.MultiReader(again, stream)
+	}
+	return start, again, err
+}
+
+// hold keeps a stream in memory, for a format that is read from its end. A temporary
+// file would leave real rows on a disk.
+func hold(stream io.Reader) (*io.SectionReader, error) {
+	content, err := io.ReadAll(memory.Guarded(io.LimitReader(stream, maxHeldBytes+1), "the stream"))
+	if errors.Is(err, memory.ErrShort) {
+		err = message.WithRemedy(err, "Name the file itself, uncompressed. A table that is too large even so can be counted with --engine.")
+	} else if int64(len(content)) > maxHeldBytes {
+		err = message.WithRemedy(fmt.Errorf("a Parquet file or a workbook of over %d GiB cannot be read from a stream", maxHeldBytes>>30), "Name the file itself, uncompressed.")
+	}
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+}
+
+// An unpacker decompresses a stream, within the limit on how far it may grow.
+type unpacker struct {
+	decoder io.Reader
+	packed  *meter
+	name    string
+	size    int64
+}
+
+func (o *opened) unpack(how files.Packing, stream io.Reader) (io.Reader, error) {
+	u := &unpacker{packed: o.meter, name: "gzip file"}
+	var err error
+	if how == files.Gzip {
+		if u.decoder, err = gzip.NewReader(stream); err != nil {
+			return nil, u.explain(err)
+		}
+		return u, nil
+	}
+	// On one goroutine, so that nothing reads the input once we are done with it.
+	decoder, err := zstd.NewReader(stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
+	if err != nil {
+		return nil, err
+	}
+	o.close = decoder.Close
+	u.decoder, u.name = decoder, "zstd file"
+	return u, nil
+}
+
+func (u *unpacker) Read(buffer []byte) (int, error) {
+	n, err := u.decoder.Read(buffer)
+	if u.size += int64(n); u.size > records.MaxUnpacked(u.packed.done) {
+		return n, records.ErrOverpacked
+	}
+	if err != nil && err != io.EOF {
+		err = u.explain(err)
+	}
+	return n, err
+}
+
+func (u *unpacker) explain(err error) error {
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		return message.WithRemedy(fmt.Errorf("the zstd file needs a window of over %d MiB, or is damaged", maxWindowBytes>>20), "Unpack it first.")
+	}
+	return records.Damaged(u.name)
+}

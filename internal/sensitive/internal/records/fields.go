@@ -1,0 +1,78 @@
+package records
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/schema"
+)
+
+// CleanNames returns a header's fields as names.
+func CleanNames[Field string | []byte](fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = string(spelling.Clean([]byte(field)))
+	}
+	return names
+}
+
+// Filled returns the number of cleaned cells that are not empty.
+func Filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// IsSpacer reports whether a record is an empty row, to be skipped. Under a header
+// of one field, an empty record is instead how a missing value is written.
+func IsSpacer(fields [][]byte, headerWidth int) bool {
+	for _, cell := range fields {
+		if !spelling.IsBlank(cell) {
+			return false
+		}
+	}
+	return headerWidth > 1 || len(fields) > 1
+}
+
+var wholeAsFloat = regexp.MustCompile(`^(-?\d+)[.,](0{1,2}|0{4,})$`) // three zeros could be a thousand
+
+// PersonIn returns the id in a cell of the user column, or nil if it has none.
+func PersonIn(cell []byte) []byte {
+	id := spelling.Clean(cell)
+	if spelling.IsMissing(id) || string(id) == "None" {
+		return nil
+	}
+	if bytes.ContainsRune(id, utf8.RuneError) { // decoding may have made two ids alike
+		return bytes.TrimSpace(cell)
+	}
+	// A whole number is one id, also where some file or part has it as a float.
+	if last := len(id) - 1; id[last] == '0' && bytes.ContainsAny(id, ".,") {
+		if parts := wholeAsFloat.FindSubmatch(id); parts != nil {
+			return parts[1]
+		}
+	}
+	return id
+}
+
+// WatchedLines is how far down the Watched fields are looked at. Even in a shuffled table of ten
+// million people, some repeat within so many lines.
+const WatchedLines = 20_000
+
+// Watched returns the fields that may name people unnoticed: those that the schema does not
+// list or give a type. The owner is warned if their cells repeat.
+func Watched(binding *schema.Binding) (fields []int) {
+	const most = 100
+	for field := range binding.Header {
+		j, listed := slices.BinarySearch(binding.Fields, field)
+		if (!listed || binding.Schema.Columns[j].Type == "") && binding.UserField < 0 && len(fields) < most {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}

@@ -1,0 +1,40 @@
+package rows
+
+import (
+	"context"
+
+	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
+)
+
+// Read codes a stream into a table, on all cores.
+func Read(ctx context.Context, stream *records.Stream, room Room) (*Table, *Tally, error) {
+	table, tally, guard := newFor(stream.Binding), NewTally(stream.Binding), new(memory.Guard)
+	tally.Origin = stream.Origin
+	err := stream.Feed(ctx, func() records.Sink {
+		c := newCoder(stream.Binding)
+		sink := records.Sink{Record: func(r records.Record) { c.add(r) }, Flush: func() error { return room.admit(guard, c, table, tally) }}
+		if len(c.open) == 0 && stream.Binding.UserField < 0 { // nothing is wanted of a record but its codes
+			sink.Run = c.addRun
+		}
+		if len(c.tally.Suspects) > 0 {
+			sink.RunsAfter = records.WatchedLines
+		}
+		return sink
+	})
+	return table, tally, err
+}
+
+// Visit reads by the same rules, but keeps no rows. It shows visit the fields of every record
+// that has them all, readable or not, in order.
+func Visit(ctx context.Context, stream *records.Stream, room Room, visit func(fields [][]byte)) (*Tally, error) {
+	c, tally, guard := newCoder(stream.Binding), NewTally(stream.Binding), new(memory.Guard)
+	tally.Origin = stream.Origin
+	sink := records.Sink{InOrder: true, Flush: func() error { return room.admit(guard, c, newFor(stream.Binding), tally) }}
+	sink.Record = func(r records.Record) {
+		if c.add(r) {
+			visit(r.Fields)
+		}
+	}
+	return tally, stream.Feed(ctx, func() records.Sink { return sink })
+}

@@ -1,0 +1,115 @@
+package owner
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
+	"github.com/moraine/moraine/internal/sensitive/internal/source"
+)
+
+// A Checkup says how a table would be read. Its counts are exact, so it is for the
+// table's owner alone, and not for publication.
+type Checkup struct {
+	// Rows is the number of rows that can be used, and LeftOut that of the others.
+	Rows, LeftOut int64
+	// Layout says in words how the file was taken. It is empty for rows in memory.
+	Layout string
+	// Columns are the schema's, in the table's order. Ignored names the table's others.
+	Columns []ColumnCheckup
+	Ignored []string
+	// Stop is why Fit would stop before spending, with these options and no others:
+	// ErrDropped or ErrUnreviewed. It is nil if the table and the schema give no cause.
+	Stop error
+	// Notes are those that Fit would give about the reading.
+	Notes []Note
+	// Users is the number of people with a row that can be used, if a user column
+	// was named. Caps then lists rising caps, up to one that keeps every row.
+	Users int64
+	Caps  []Cap
+}
+
+// A ColumnCheckup says how one column's cells would be read. Its counts add up to the
+// rows that have all their fields.
+type ColumnCheckup struct {
+	Name string
+	// ReadAs gives the type, bounds and spelling in words.
+	ReadAs string
+	// Kept cells are read as they are.
+	Kept int64
+	// Rounded cells are fractions in an integer column, Clamped ones are out of bounds,
+	// and Pooled ones count as the column's "other".
+	Missing, Rounded, Clamped, Pooled, Unreadable Cells
+}
+
+// Cells counts some of a column's cells. In Parquet, a line is a row's number from 1,
+// and in an engine it is zero.
+type Cells struct{ Count, FirstLine int64 }
+
+// A Cap is what one value of MaxRowsPerUser would do.
+type Cap struct {
+	MaxRowsPerUser int
+	// RowsKept is the number of rows left, and UsersCut that of the people who lose some.
+	RowsKept, UsersCut int64
+}
+
+// Check reads a table as a release would, but for the cap.
+func Check(ctx context.Context, in source.Input, by *schema.Schema, progress message.Listener) (*Checkup, error) {
+	loaded, err := source.Load(ctx, in, source.Reading{Schema: by, Audience: records.Owner, Progress: progress, Remedy: source.UseAnEngine})
+	if err != nil {
+		return nil, err
+	}
+	defer loaded.Close()
+	s, tally := loaded.Coded.Schema, loaded.Survey.Tally
+	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: Screen(tally), Notes: append(Notes(tally), warnOfIDs(loaded.Survey)...)}
+	for field, used := range tally.Binding.UsedFields() {
+		if name := tally.Binding.Header[field]; !used && name != "" {
+			c.Ignored = append(c.Ignored, name)
+		}
+	}
+	for j, column := range s.Columns {
+		var cells [codec.Readings]Cells
+		kept := wellFormed(tally)
+		for reading, f := range tally.Cells[j] {
+			cells[reading], kept = Cells{Count: f.Count, FirstLine: f.FirstLine}, kept-f.Count
+		}
+		c.Columns = append(c.Columns, ColumnCheckup{Name: column.Name, ReadAs: s.Describe(j), Kept: kept, Missing: cells[codec.Empty],
+			Rounded: cells[codec.Rounded], Clamped: cells[codec.Clamped], Pooled: cells[codec.Pooled], Unreadable: cells[codec.Unreadable]})
+	}
+	if by.User == "" || c.Rows == 0 {
+		return c, nil
+	}
+	bySize, err := loaded.Survey.People(ctx)
+	if err != nil {
+		return nil, message.In(in.Name(), err)
+	}
+	for _, people := range bySize {
+		c.Users += people
+	}
+	c.Caps = capsFor(bySize)
+	return c, nil
+}
+
+// capsFor tries round caps only: the cap is published, and one person's exact number
+// of rows must not be.
+func capsFor(bySize map[int64]int64) (caps []Cap) {
+	largest := slices.Max(slices.Collect(maps.Keys(bySize)))
+	for power := 1; ; power *= 10 {
+		for _, digit := range []int{1, 2, 3, 5} {
+			c := Cap{MaxRowsPerUser: digit * power}
+			limit := int64(c.MaxRowsPerUser)
+			for size, people := range bySize {
+				if c.RowsKept += people * min(size, limit); size > limit {
+					c.UsersCut += people
+				}
+			}
+			if caps = append(caps, c); limit >= largest {
+				return caps
+			}
+		}
+	}
+}

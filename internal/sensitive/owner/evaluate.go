@@ -1,0 +1,119 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/target"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+	"github.com/moraine/moraine/internal/sensitive/internal/source"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/report"
+)
+
+// A Comparing says how to compare two tables.
+type Comparing struct {
+	// Schema must be complete. SchemaFile is where it came from, if anywhere.
+	Schema     *schema.Schema
+	SchemaFile fs.FileInfo
+	// Distance, if it has a name, is measured besides the usual figures.
+	Distance target.Target
+}
+
+// Evaluate compares a synthetic table with the real one.
+func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how Comparing) (*Evaluation, error) {
+	c := &report.Comparison{Schema: how.Schema}
+	cube, err := checkDistance(how.Distance, c)
+	if err != nil {
+		return nil, err
+	}
+	c.Real, err = o.load(ctx, real, how.Schema, nil)
+	if err != nil {
+		return nil, err
+	}
+	c.Synthetic, err = o.load(ctx, synthetic, how.Schema, c.Real)
+	if err != nil {
+		return nil, err
+	}
+	others := []*distance.Table{c.Synthetic, c.Real.Bootstrap()}
+	figures, err := distance.Compare(ctx, c.Real, others, func(done, total int) { o.Progress.Tell(message.Comparing, int64(done), int64(total)) })
+	if err != nil {
+		return nil, err
+	}
+	c.Figures, c.Bootstrap = figures[0], figures[1]
+	e := &Evaluation{Figures: knownFigures(c.Figures), Bootstrap: knownFigures(c.Bootstrap), RealRows: int64(c.Real.Rows()), SyntheticRows: int64(c.Synthetic.Rows()),
+		comparison: c, inputs: []fs.FileInfo{real.File(), synthetic.File(), how.SchemaFile}}
+	if cube != nil {
+		for i, other := range others {
+			c.Measured[i], err = distance.Between(ctx, c.Target, c.Real.Points(cube), other.Points(cube))
+			if err != nil {
+				return nil, err
+			}
+		}
+		e.Distance = &MeasuredDistance{Target: c.Target, Value: shortened(c.Measured[0].Value), Bootstrap: shortened(c.Measured[1].Value), How: c.Measured[0].How}
+	}
+	verdict := c.Verdict()
+	e.Verdict = verdict.Headline + " " + strings.Join(verdict.Details, " ")
+	return e, nil
+}
+
+// checkDistance puts the distance that was asked for, if any, in the comparison, and
+// returns the columns that it is over.
+func checkDistance(asked target.Target, c *report.Comparison) (cube []int, err error) {
+	if asked == (target.Target{}) {
+		return nil, nil
+	}
+	if asked.Name == "" {
+		return nil, message.BadOption(errors.New("a parameter was given without its distance"), "Add --distance.")
+	}
+	if c.Target, err = target.Complete(asked); err != nil {
+		return nil, err
+	}
+	if cube, err = target.Cube(c.Schema); err != nil {
+		return nil, message.BadOption(fmt.Errorf("--distance is for complete numbers and dates, and %w", err), "Compare by a schema without that column, or leave out --distance.")
+	}
+	if err := distance.CheckTarget(c.Target, len(cube)); err != nil {
+		return nil, message.Mark(err, message.ErrOption)
+	}
+	return cube, nil
+}
+
+// load reads the real table, or with that one at hand the synthetic.
+func (o *Owner) load(ctx context.Context, in source.Input, by *schema.Schema, real *distance.Table) (*distance.Table, error) {
+	by, err := by.Refined(real != nil)
+	if err != nil {
+		return nil, err
+	}
+	// Each table becomes floats, the real one is resampled, and the figures copy both.
+	asFloats := 8 * float64(len(by.Columns)+1)
+	toCompare := 2*asFloats + 60
+	room := rows.Room{Work: memory.Footprint{{PerRow: asFloats + toCompare}},
+		Remedy: "Compare a random sample of each table, or allow Moraine more memory. Unlike synth and check, eval has no --engine."}
+	if real != nil {
+		room.Work = append(room.Work, memory.Part{Least: toCompare * float64(real.Rows())})
+	}
+	var loaded *distance.Table
+	err = source.Records(ctx, in, records.Request{Schema: by, Audience: records.Owner}, o.Progress, func(stream *records.Stream) error {
+		table, tally, err := rows.Read(ctx, stream, room)
+		if err != nil {
+			return err
+		}
+		o.Tell(in.Name()+": ", Notes(tally)...)
+		if err := Screen(tally); err != nil && !o.AllowDropped {
+			return err
+		}
+		if table.Rows() == 0 {
+			return message.WithRemedy(errors.New("there are no rows to compare"), "A distance needs at least one row in each table.")
+		}
+		loaded = distance.FromCoded(table, by.PlacesIn(table.Schema))
+		return nil
+	})
+	return loaded, err
+}

@@ -1,0 +1,109 @@
+package owner
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/target"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/report"
+)
+
+// Figures are distances from the real table: lower is closer. One that does not apply
+// to the table's columns is nil. See docs/evaluation.md.
+type Figures struct {
+	// W1 is the Wasserstein distance, for up to three columns that are all ordered.
+	// The true one is within W1Snapping of it, which is zero for small tables.
+	W1         *float64 `json:"w1,omitempty"`
+	W1Snapping *float64 `json:"w1_snapping,omitempty"`
+	// SlicedW1 and Range, the mean relative error of counts in boxes, are over the
+	// ordered columns.
+	SlicedW1 *float64 `json:"sw1,omitempty"`
+	Range    *float64 `json:"range,omitempty"`
+	// TV1 to TV3 are the mean total variation of the 1-, 2- and 3-way marginals.
+	TV1 *float64 `json:"tv1,omitempty"`
+	TV2 *float64 `json:"tv2,omitempty"`
+	TV3 *float64 `json:"tv3,omitempty"`
+	// Correlation is the largest error in the correlation of two ordered columns.
+	Correlation *float64 `json:"correlation,omitempty"`
+	// Copied is the share of rows that equal a unique real row.
+	Copied *float64 `json:"copied,omitempty"`
+}
+
+// An Evaluation says how far a synthetic table is from the real one. It comes from
+// the real rows without noise, so it is not for publication. Its JSON is what
+// `moraine eval --json` prints.
+type Evaluation struct {
+	Figures
+	// Bootstrap holds the same figures for a resample of the real table, to show how
+	// much chance alone would change.
+	Bootstrap Figures `json:"bootstrap"`
+	// Distance is set if the options named one.
+	Distance      *MeasuredDistance `json:"distance,omitempty"`
+	RealRows      int64             `json:"real_rows"`
+	SyntheticRows int64             `json:"synthetic_rows"`
+	// Verdict sums the figures up in plain words.
+	Verdict string `json:"verdict"`
+
+	comparison *report.Comparison
+	inputs     []fs.FileInfo
+}
+
+// A MeasuredDistance is the figure for a distance that was asked for. W1 and Sliced are in the
+// units of [Figures], and the others in the cube from -1 to 1.
+type MeasuredDistance struct {
+	// Target has all its parameters filled in.
+	Target target.Target `json:"target"`
+	Value  float64       `json:"value"`
+	// Bootstrap is the same for the resample of the real table.
+	Bootstrap float64 `json:"bootstrap"`
+	// How says in a few words how exact Value is.
+	How string `json:"how"`
+}
+
+// shortened keeps six digits, which hides the order in which the floats were added.
+func shortened(value float64) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(math.Round(value*1e12)/1e12, 'g', 6, 64), 64)
+	return short
+}
+
+func knownFigures(f distance.Figures) Figures {
+	known := func(value float64) *float64 {
+		if math.IsNaN(value) {
+			return nil
+		}
+		return new(shortened(value))
+	}
+	return Figures{W1: known(f.W1), W1Snapping: known(f.Snapping), SlicedW1: known(f.SlicedW1), Range: known(f.Range),
+		TV1: known(f.Marginal[0]), TV2: known(f.Marginal[1]), TV3: known(f.Marginal[2]), Correlation: known(f.Correlation), Copied: known(f.Copied)}
+}
+
+var errNotEvaluated = message.BadOption(errors.New("this evaluation holds no tables"), "Use one that Evaluate returned.")
+
+// WriteText writes the verdict and the figures, for a person to read.
+func (e *Evaluation) WriteText(w io.Writer) error {
+	if e.comparison == nil {
+		return errNotEvaluated
+	}
+	table, verdict := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), e.comparison.Verdict()
+	fmt.Fprintf(table, "%s\n  %s\n\n\t\tsynthetic\tresample\n", verdict.Headline, strings.Join(verdict.Details, "\n  "))
+	for _, line := range e.comparison.Lines() {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", line.Key, line.Meaning, report.Figure(line.Synthetic), report.Figure(line.Bootstrap))
+	}
+	return table.Flush()
+}
+
+// Page returns what writes the HTML report, and the files that it may not replace.
+func (e *Evaluation) Page() (write func(io.Writer) error, inputs []fs.FileInfo, err error) {
+	if e.comparison == nil {
+		return nil, nil, errNotEvaluated
+	}
+	return e.comparison.Write, e.inputs, nil
+}

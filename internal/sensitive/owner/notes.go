@@ -1,0 +1,151 @@
+package owner
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+)
+
+// A Note tells a table's owner of something that reading changed or left out. It
+// holds exact counts, and is not for publication.
+type Note struct {
+	// Kind is "ragged", "malformed", "trailing", "multiline", "missing", "unreadable", "clamped",
+	// "rounded", "pooled", "no_user", "capped", "repeated_id", "person_id", "id_like" or "true_row_count".
+	// Later versions may add more.
+	Kind string
+	// Column is empty if the note is not about one column.
+	Column string
+	// Count is the number of rows concerned, and FirstLine the line of the first, or zero
+	// if there is none, as in an engine.
+	Count, FirstLine int64
+	// Message says what happened, and Remedy, if not empty, what to do about it.
+	Message, Remedy string
+}
+
+// A finding is a Note whose message is still in its two parts.
+type finding struct {
+	Kind, Column     string
+	Count, FirstLine int64
+	problem, outcome string
+	Remedy           string
+	dropsRows        bool
+}
+
+func (f finding) note() Note {
+	return Note{Kind: f.Kind, Column: f.Column, Count: f.Count, FirstLine: f.FirstLine, Message: f.problem + ": " + f.outcome, Remedy: f.Remedy}
+}
+
+// Notes lists what reading changed or left out, whole rows first, then column by column.
+func Notes(t *rows.Tally) (notes []Note) {
+	for _, f := range findingsOf(t) {
+		notes = append(notes, f.note())
+	}
+	return notes
+}
+
+func findingsOf(t *rows.Tally) (notes []finding) {
+	add := func(f rows.Finding, total int64, noun, what string, note finding) {
+		if f.Count == 0 {
+			return
+		}
+		verb := "are"
+		if f.Count == 1 {
+			verb = "is"
+		}
+		note.Count, note.FirstLine = f.Count, f.FirstLine
+		note.problem = fmt.Sprintf("%s of %s %s %s%s", message.Number(f.Count), message.Count(total, noun), verb, what, message.FirstOn(f.FirstLine))
+		if note.Column != "" {
+			note.problem = fmt.Sprintf("column %q: %s", note.Column, note.problem)
+		}
+		notes = append(notes, note)
+	}
+	add(t.Ragged, t.Records, "row", "longer or shorter than the header", finding{Kind: "ragged", outcome: "left out", dropsRows: true,
+		Remedy: "Look there for a missing field, or for a separator or decimal comma that needs quotes."})
+	add(t.Malformed, t.Records, "row", "malformed", finding{Kind: "malformed", outcome: "left out", dropsRows: true, Remedy: t.Origin.Malformed})
+	if t.Trimmed.Count < t.Records { // on every row, they are just how the file is written
+		add(t.Trimmed, t.Records, "row", "ended by more separators than the header", finding{Kind: "trailing", outcome: "read without them",
+			Remedy: "If only a few are, look there for a separator or decimal comma that needs quotes."})
+	}
+	add(t.NoUser, t.Records, "row", "without a user", finding{Kind: "no_user", outcome: "left out", dropsRows: true,
+		Remedy: "Give every row its person's id. A blank, or a word such as NULL, is no id."})
+	add(t.Multiline, t.Records, "row", fmt.Sprintf("spread over as many as %s", message.Count(t.MostLines, "line")), finding{Kind: "multiline", outcome: "kept",
+		Remedy: "If no cell should hold a line break, look there for a stray quote."})
+
+	for j, column := range t.Binding.Schema.Columns {
+		cell := func(reading codec.Reading, what string, note finding) {
+			note.Column = column.Name
+			add(t.Cells[j][reading], wellFormed(t), "value", what, note)
+		}
+		explain := func(reading codec.Reading) string {
+			if f := t.Cells[j][reading]; f.Count > 0 {
+				return column.Explain(f.Example)
+			}
+			return ""
+		}
+		unreadable := finding{Kind: "unreadable", outcome: "read as missing", Remedy: explain(codec.Unreadable), dropsRows: !column.Nullable}
+		if allEmpty := t.Cells[j][codec.Empty].Count == wellFormed(t); allEmpty && t.Origin.Missing != "" {
+			cell(codec.Empty, "missing", finding{Kind: "missing", outcome: map[bool]string{true: "kept", false: "rows left out"}[column.Nullable],
+				dropsRows: !column.Nullable, Remedy: t.Origin.Missing})
+		} else if !column.Nullable {
+			unreadable.outcome = "rows left out"
+			cell(codec.Empty, "missing", finding{Kind: "missing", outcome: "rows left out", dropsRows: true,
+				Remedy: "To keep such rows, give the column `nullable: true`."})
+		}
+		cell(codec.Unreadable, unreadableAs[column.Type], unreadable)
+		cell(codec.Clamped, "out of bounds", finding{Kind: "clamped", outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
+		cell(codec.Rounded, "not whole", finding{Kind: "rounded", outcome: "rounded", Remedy: "Use `type: number` to keep fractions. If 1.234 or 1,234 means over a thousand, set `thousands_mark`."})
+		cell(codec.Pooled, "not in the schema's list", finding{Kind: "pooled", outcome: fmt.Sprintf("counted as %q", t.Binding.Schema.Spec.Columns[j].Other), Remedy: explain(codec.Pooled)})
+	}
+	return notes
+}
+
+var unreadableAs = map[codec.Type]string{
+	codec.Number: "not numeric", codec.Integer: "not numeric", codec.Category: "not in the schema's list",
+	codec.Date: "not readable as dates", codec.Datetime: "not readable as times",
+}
+
+// wellFormed returns the number of records whose cells were read.
+func wellFormed(t *rows.Tally) int64 { return t.Records - t.Ragged.Count - t.Malformed.Count }
+
+// ErrDropped marks a table that its schema misreads too badly to spend on.
+var ErrDropped = errors.New("too much of the table is unreadable")
+
+const (
+	// maxLeftOutPercent of the rows may be left out without the owner's consent.
+	maxLeftOutPercent = 5
+	// fewCells unreadable cells do not condemn a column that is otherwise empty.
+	fewCells = 20
+)
+
+// Screen returns an error if most of a column is unreadable, or too many rows
+// were left out. It is a function of exact counts: it is not private.
+func Screen(t *rows.Tally) error {
+	notes := findingsOf(t)
+	refuse := func(note finding, extra string) error {
+		return message.Mark(message.WithRemedy(errors.New(note.problem+extra), "%s To go on without them, add --allow-dropped.", note.Remedy), ErrDropped)
+	}
+	for j, column := range t.Binding.Schema.Columns {
+		bad, filled := t.Cells[j][codec.Unreadable].Count, wellFormed(t)-t.Cells[j][codec.Empty].Count
+		if 2*bad <= filled || bad < fewCells && 2*bad <= wellFormed(t) {
+			continue
+		}
+		for _, note := range notes {
+			if note.Column == column.Name && note.Kind == "unreadable" {
+				return refuse(note, "")
+			}
+		}
+	}
+	if 100*t.LeftOut <= maxLeftOutPercent*t.Records {
+		return nil
+	}
+	var worst finding
+	for _, note := range notes {
+		if note.dropsRows && note.Count > worst.Count {
+			worst = note
+		}
+	}
+	return refuse(worst, fmt.Sprintf("; %s would be left out, which is over %d%%", message.Count(t.LeftOut, "row"), maxLeftOutPercent))
+}

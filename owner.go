@@ -1,0 +1,126 @@
+package moraine
+
+import (
+	"context"
+	"io"
+
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/output"
+	"github.com/moraine/moraine/internal/sensitive"
+	"github.com/moraine/moraine/internal/sensitive/owner"
+)
+
+// What the functions of this file return comes from the real rows without noise. It is for
+// the table's owner alone, and not for publication.
+
+// A Note tells of something that reading changed or left out. It has a Kind for programs, the Column
+// if it is about one, the Count and FirstLine of the rows concerned, a Message and a Remedy.
+type Note = owner.Note
+
+// A Checkup says how a table would be read: its usable Rows and those LeftOut, its Layout, its Columns
+// and those Ignored, the Notes that [Fit] would give and why it would Stop, and its Users and their Caps.
+type Checkup = owner.Checkup
+
+// The parts of a [Checkup].
+type (
+	ColumnCheckup = owner.ColumnCheckup
+	Cells         = owner.Cells
+	Cap           = owner.Cap
+)
+
+// CheckOptions say how [Check] reads a table.
+type CheckOptions struct {
+	// Schema is required, and may be a draft.
+	Schema *Schema
+	// User, HeaderLine and Progress are as in [Options].
+	User       string
+	HeaderLine int64
+	Progress   func(Progress)
+}
+
+// Check reads a table as [Fit] would, and spends nothing.
+func Check(ctx context.Context, source Source, options CheckOptions) (*Checkup, error) {
+	if err := options.Schema.checkGiven(); err != nil {
+		return nil, err
+	}
+	by, err := options.Schema.schema.In(options.HeaderLine, options.User)
+	if err != nil {
+		return nil, err
+	}
+	checkup, err := owner.Check(ctx, sensitive.Input(source), by, options.Progress)
+	if err == nil && checkup.Stop == nil {
+		checkup.Stop = options.Schema.checkReviewed()
+	}
+	return checkup, err
+}
+
+// DraftOptions adjust [DraftSchema].
+type DraftOptions struct {
+	// Progress, if set, is told how far the work has come.
+	Progress func(Progress)
+}
+
+// DraftSchema guesses a schema from a table, as commented YAML for its owner to
+// edit.
+//
+// A draft is not private: its bounds and categories come from the rows. It says
+// `reviewed: false`, and [Fit] refuses it until the owner has checked that all it
+// says is public, and changed that line.
+func DraftSchema(ctx context.Context, source Source, options DraftOptions) ([]byte, error) {
+	return owner.Draft(ctx, sensitive.Input(source), options.Progress)
+}
+
+// EvaluateOptions say how to compare two tables.
+type EvaluateOptions struct {
+	// Schema lists the columns to compare. It is required, and may be a draft.
+	Schema *Schema
+	// Distance, if it has a Name, is measured besides the usual figures. The schema may
+	// then have no category or nullable column.
+	Distance Distance
+	// AllowDropped, Notes and Progress are as in [Options], for both tables.
+	AllowDropped bool
+	Notes        func(Note)
+	Progress     func(Progress)
+}
+
+// An Evaluation says how far a synthetic table is from the real one: its Figures, the same for a
+// resample as Bootstrap, any Distance that was asked for, RealRows, SyntheticRows and a Verdict in
+// words. Its JSON is what `moraine eval --json` prints. See docs/evaluation.md.
+type Evaluation owner.Evaluation
+
+// The parts of an [Evaluation].
+type (
+	Figures          = owner.Figures
+	MeasuredDistance = owner.MeasuredDistance
+)
+
+// Evaluate compares a synthetic table, made by any tool, with the real one. It spends
+// no budget, because nothing that it returns may be published.
+func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptions) (*Evaluation, error) {
+	if err := options.Schema.checkGiven(); err != nil {
+		return nil, err
+	}
+	if err := options.Schema.schema.NeedComplete(); err != nil {
+		return nil, message.In(options.Schema.name, err)
+	}
+	o := owner.Owner{Notes: options.Notes, Progress: options.Progress, AllowDropped: options.AllowDropped}
+	how := owner.Comparing{Schema: options.Schema.schema, SchemaFile: options.Schema.file, Distance: options.Distance}
+	evaluation, err := o.Evaluate(ctx, sensitive.Input(real), sensitive.Input(synthetic), how)
+	return (*Evaluation)(evaluation), err
+}
+
+// WriteText writes the verdict and the figures, for a person to read.
+func (e *Evaluation) WriteText(w io.Writer) error { return (*owner.Evaluation)(e).WriteText(w) }
+
+// WriteHTML writes one page, which opens offline, with the two tables side by side.
+func (e *Evaluation) WriteHTML(to Destination) error {
+	page, inputs, err := (*owner.Evaluation)(e).Page()
+	if err != nil {
+		return err
+	}
+	out, err := output.Reserve(output.Destination(to), inputs...)
+	if err != nil {
+		return err
+	}
+	return out.Write(page)
+}
