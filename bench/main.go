@@ -37,7 +37,8 @@ func main() {
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has POT")
 	flag.IntVar(&b.runs, "runs", 3, "take the median of `N` runs")
 	only := flag.String("only", "", "run one `part`: speed, parquet, cores, memory, scaling, moments or transport")
-	if flag.Parse(); b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "parquet", "cores", "memory", "scaling", "moments", "transport"}, *only) {
+	flag.Parse()
+	if b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "parquet", "cores", "memory", "scaling", "moments", "transport"}, *only) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -47,7 +48,8 @@ func main() {
 }
 
 func (b *bench) run(only string) (err error) {
-	if b.scratch, err = os.MkdirTemp("", "moraine-bench"); err != nil {
+	b.scratch, err = os.MkdirTemp("", "moraine-bench")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)

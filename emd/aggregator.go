@@ -40,7 +40,8 @@ type AggregatorOptions struct {
 // NewAggregator returns an Aggregator with no reports.
 func (p *Plan) NewAggregator(options AggregatorOptions) (*Aggregator, error) {
 	planned := p.design.Options
-	if planned.Decoder = options.Decoder; options.Decoder != "" {
+	planned.Decoder = options.Decoder
+	if options.Decoder != "" {
 		if err := planned.checkWords(); err != nil {
 			return nil, err
 		}

@@ -47,7 +47,8 @@ func (d *design) build() (err error) {
 	if err := d.checkWords(); err != nil {
 		return err
 	}
-	if d.target, err = d.Options.target(); err != nil {
+	d.target, err = d.Options.target()
+	if err != nil {
 		return err
 	}
 	if d.people < 1 || d.people > maxPeople {
@@ -128,7 +129,8 @@ func (d *design) chooseLinear() error {
 	)
 	for _, kind := range []Noise{Laplace, KNorm, Gaussian} {
 		candidate := *d
-		if candidate.Noise = kind; kind == Gaussian && d.target.Delta.IsZero() {
+		candidate.Noise = kind
+		if kind == Gaussian && d.target.Delta.IsZero() {
 			continue
 		}
 		// A tie goes to the earlier, which is simpler.

@@ -185,23 +185,27 @@ func (o *Options) isUnary() bool {
 // target reads the guarantee that is asked for.
 func (o *Options) target() (t randomizer.Target, err error) {
 	t.Form, t.Scale = forms[o.Form], o.Space.metric.Scale()
-	if t.Epsilon, err = privacy.ParseEpsilon(string(o.Epsilon)); err != nil {
+	t.Epsilon, err = privacy.ParseEpsilon(string(o.Epsilon))
+	if err != nil {
 		return t, err
 	}
-	if t.Delta, err = privacy.ParseDelta(string(o.Delta)); err != nil {
+	t.Delta, err = privacy.ParseDelta(string(o.Delta))
+	if err != nil {
 		return t, err
 	}
 	if o.Noise == Gaussian && t.Delta.IsZero() {
 		return t, message.BadOption(errors.New("there is no δ for Gaussian noise"), "Add --delta, such as 1e-9, or choose other noise.")
 	}
-	if t.Radius = new(big.Rat).SetUint64(t.Scale.Diameter); o.Form == UserLevel {
+	t.Radius = new(big.Rat).SetUint64(t.Scale.Diameter)
+	if o.Form == UserLevel {
 		return t, nil
 	}
 	const remedy = "Give the distance within which a person's items should be hard to tell apart."
 	if o.Radius == "" {
 		return t, message.BadOption(errors.New("no radius was given"), remedy)
 	}
-	if t.Radius, err = o.Radius.in(o.Space, "radius"); err != nil {
+	t.Radius, err = o.Radius.in(o.Space, "radius")
+	if err != nil {
 		return t, err
 	}
 	if t.Radius.Sign() == 0 {

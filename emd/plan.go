@@ -83,7 +83,8 @@ func NewPlan(options Options, people int64) (*Plan, error) {
 		Epsilon: d.target.Epsilon.Text(), Radius: d.guarantee().Radius, Delta: d.target.Delta.Text(), People: people,
 		Items: d.Items, Noise: d.Noise, Resolution: d.resolution, Columns: d.Columns, Query: d.Query.spec, Space: d.Space.spec,
 	}}
-	if p.file.ID, err = p.file.id(); err != nil {
+	p.file.ID, err = p.file.id()
+	if err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -42,7 +42,8 @@ func (p *Plan) Predict(ctx context.Context) (*Prediction, error) {
 		prediction.Measure += ", in metres"
 	}
 	var err error
-	if prediction.Error, err = d.predict(ctx); err != nil {
+	prediction.Error, err = d.predict(ctx)
+	if err != nil {
 		return nil, err
 	}
 	worst := d.guarantee().WorstEpsilon

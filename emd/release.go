@@ -26,7 +26,8 @@ func Release(ctx context.Context, people [][]Item, options Options) (*Result, er
 	}
 	coded := make([]randomizer.Person, len(people))
 	for i, items := range people {
-		if coded[i], err = d.person(items); err != nil {
+		coded[i], err = d.person(items)
+		if err != nil {
 			return nil, message.WithRemedy(err, "No budget was spent.")
 		}
 	}

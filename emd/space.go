@@ -105,7 +105,8 @@ func newSpace(spec spaceSpec) (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.metric = s.finite; s.plane != nil {
+	s.metric = s.finite
+	if s.plane != nil {
 		s.metric, s.standIn = s.plane, metric.Pack([2]int64{s.plane.Sides[0] / 2, s.plane.Sides[1] / 2})
 	}
 	return s, nil

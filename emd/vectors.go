@@ -42,7 +42,8 @@ func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
 			continue
 		}
 		if dim == 0 {
-			if declared, dim = vectorHeader(fields); declared > 0 {
+			declared, dim = vectorHeader(fields)
+			if declared > 0 {
 				continue
 			}
 		}
@@ -50,7 +51,8 @@ func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
 		if err != nil {
 			return nil, message.WithRemedy(fmt.Errorf("line %d: %w", line, err), vectorFormat)
 		}
-		if read++; word != "" && !seen[word] {
+		read++
+		if word != "" && !seen[word] {
 			seen[word], spec.Values, spec.Vectors = true, append(spec.Values, word), append(spec.Vectors, vector)
 		}
 		if len(seen) == options.MaxWords && options.MaxWords > 0 || len(seen) > metric.MaxValues {
@@ -75,7 +77,8 @@ func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
 func vectorHeader(fields []string) (words, dimensions int) {
 	if len(fields) == 2 {
 		words, _ = strconv.Atoi(fields[0])
-		if dimensions, _ = strconv.Atoi(fields[1]); words > 0 && dimensions > 0 {
+		dimensions, _ = strconv.Atoi(fields[1])
+		if words > 0 && dimensions > 0 {
 			return words, dimensions
 		}
 	}
@@ -95,7 +98,8 @@ func parseVector(fields []string, dimensions int) (word string, vector []float64
 	}
 	vector = make([]float64, dimensions)
 	for i, field := range fields[words:] {
-		if vector[i], err = strconv.ParseFloat(field, 64); err != nil || !(math.Abs(vector[i]) <= metric.MaxLength) {
+		vector[i], err = strconv.ParseFloat(field, 64)
+		if err != nil || !(math.Abs(vector[i]) <= metric.MaxLength) {
 			return "", nil, fmt.Errorf("%.20q is not a finite number", field)
 		}
 	}

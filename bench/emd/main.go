@@ -39,7 +39,8 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "take the median of `N` runs")
 	only := flag.String("only", "", "run one `part`: "+strings.Join(order, ", "))
 	save := flag.String("save", "", "measure nothing, but write the manual's simulated files to a `folder`")
-	if flag.Parse(); b.runs < 1 || *only != "" && parts[*only] == nil {
+	flag.Parse()
+	if b.runs < 1 || *only != "" && parts[*only] == nil {
 		flag.Usage()
 		os.Exit(2)
 	}

@@ -62,7 +62,8 @@ func (b *bench) synthesize(p population, options moraine.Options) iter.Seq[emd.I
 	release := must(moraine.Fit(b.ctx, moraine.FromRows([]string{"person", "y", "x"}, rows), options))
 	return func(yield func(emd.Item) bool) {
 		for cells, err := range release.Rows(b.ctx, moraine.SampleOptions{}) {
-			if cells = must(cells, err); !yield(emd.At(must(strconv.ParseFloat(cells[1], 64)), must(strconv.ParseFloat(cells[0], 64)))) {
+			cells = must(cells, err)
+			if !yield(emd.At(must(strconv.ParseFloat(cells[1], 64)), must(strconv.ParseFloat(cells[0], 64)))) {
 				return
 			}
 		}

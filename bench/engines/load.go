@@ -42,7 +42,8 @@ func toPostgres(ctx context.Context, address, from string, s *schema.Schema) err
 		return err
 	}
 	defer conn.Close(ctx)
-	if _, err = conn.Exec(ctx, fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s)", benchTable, strings.Join(columns, ", "))); err == nil {
+	_, err = conn.Exec(ctx, fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s)", benchTable, strings.Join(columns, ", ")))
+	if err == nil {
 		_, err = conn.PgConn().CopyFrom(ctx, file, "COPY "+benchTable+" FROM STDIN (FORMAT csv, HEADER)")
 	}
 	if err == nil {

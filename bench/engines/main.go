@@ -37,7 +37,8 @@ func main() {
 	name := flag.String("table", "flights", "the table's `NAME`")
 	duckdb := flag.String("duckdb", "duckdb", "DuckDB's command-line `program`, which writes the Parquet for Spark")
 	killOnly := flag.Bool("kill-only", false, "run only the release in which a worker is killed")
-	if flag.Parse(); *data == "" || os.Getenv("MORAINE_TEST_POSTGRES") == "" || os.Getenv("MORAINE_TEST_SPARK") == "" {
+	flag.Parse()
+	if *data == "" || os.Getenv("MORAINE_TEST_POSTGRES") == "" || os.Getenv("MORAINE_TEST_SPARK") == "" {
 		log.Fatal("usage: scripts/with-engines --workers 2 go run ./bench/engines -data FOLDER")
 	}
 	if err := run(context.Background(), filepath.Join(*data, *name), *duckdb, *killOnly); err != nil {
@@ -129,7 +130,8 @@ func inSparkLog(pattern string) int {
 // reportLosses shows that the kill took an executor, and work with it.
 func reportLosses() error {
 	executors, tasks := inSparkLog("Lost executor"), inSparkLog(taskRetry)
-	if fmt.Printf("Spark's log: executors lost %d, tasks run again %d.\n", executors, tasks); executors == 0 || tasks == 0 {
+	fmt.Printf("Spark's log: executors lost %d, tasks run again %d.\n", executors, tasks)
+	if executors == 0 || tasks == 0 {
 		return errors.New("the worker was idle when it was killed")
 	}
 	return nil

@@ -22,7 +22,8 @@ type timedSession struct {
 }
 
 func (s *timedSession) time(what string, pass func() (rowsBack int)) {
-	if s.passes++; s.onPass != nil {
+	s.passes++
+	if s.onPass != nil {
 		s.onPass(s.passes)
 	}
 	start := time.Now()

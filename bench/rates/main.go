@@ -31,7 +31,8 @@ func main() {
 	runs := flag.Int("runs", 1, "take `N` times the usual number of runs")
 	only := flag.String("only", "", "run one `part`: trees, moments, or the targets whose name starts so")
 	data := flag.String("data", "", "compare on the real tables in this `folder`")
-	if flag.Parse(); *data != "" {
+	flag.Parse()
+	if *data != "" {
 		compareOnTables(*data, *only, *runs)
 		return
 	}

@@ -106,7 +106,8 @@ func momentRates(prefix string, runs int) (held bool) {
 			}
 			got, reference, verdict := slope(sizes, errors), "", ""
 			if want := -g.reference[d-1]; want != 0 {
-				if reference = fmt.Sprintf("%.2f", want); got > want+slopeTolerance {
+				reference = fmt.Sprintf("%.2f", want)
+				if got > want+slopeTolerance {
 					held, verdict = false, "MISS"
 				} else if got < want-slopeTolerance {
 					verdict = "steeper"

@@ -70,7 +70,8 @@ func embedded(own, columns int) set {
 func (s set) draw(random *rand.Rand) []float64 {
 	point := make([]float64, s.columns)
 	for j := range point {
-		if point[j] = 0.5; j >= s.own {
+		point[j] = 0.5
+		if j >= s.own {
 			point[j] += s.jitter * (random.Float64() - 0.5)
 		}
 	}

@@ -77,7 +77,8 @@ func treeRates(runs int, output string) {
 				}
 				errors.values, seconds.values = append(errors.values, math.Exp(logError)), append(seconds.values, math.Exp(logSeconds))
 			}
-			if p.series = append(p.series, errors); m.name == pruned.name && e.set.own == 2 {
+			p.series = append(p.series, errors)
+			if m.name == pruned.name && e.set.own == 2 {
 				seconds.name = fmt.Sprintf("d = %d", e.set.columns)
 				timing.series = append(timing.series, seconds)
 			}

@@ -33,13 +33,15 @@ It spends no budget. Its counts are exact, and not for publication.`,
 		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if options.Schema, err = loadSchema(schemaPath); err != nil {
+			options.Schema, err = loadSchema(schemaPath)
+			if err != nil {
 				return err
 			}
 			bar := newProgressBar("") // results are printed after the bar is gone
 			options.Progress = bar.update
 			checkup, err := moraine.Check(command.Context(), from.source(args[0]), options)
-			if bar.clear(); err != nil {
+			bar.clear()
+			if err != nil {
 				return err
 			}
 			fmt.Fprintln(os.Stderr, "These counts are for the table's owner, not for publication.")

@@ -88,7 +88,8 @@ func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 // load reads the space, which is public, and completes the options.
 func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *emdfiles.Layout, err error) {
 	if r.options.Radius != "" {
-		if _, r.space.Globe, err = metric.ParseLength(string(r.options.Radius), "distance"); err != nil {
+		_, r.space.Globe, err = metric.ParseLength(string(r.options.Radius), "distance")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +99,8 @@ func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *
 	case r.to == "" && cmp.Or(r.within, r.fade) != "":
 		return nil, message.BadOption(errors.New("the region has no centre"), "Give it with --to.")
 	}
-	if layout, err = r.space.Load(ctx); err != nil {
+	layout, err = r.space.Load(ctx)
+	if err != nil {
 		return nil, err
 	}
 	r.options.Space, r.options.Columns = layout.Space, layout.Columns
@@ -106,7 +108,8 @@ func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *
 		return layout, nil
 	}
 	place, err := layout.ParseItem(r.to)
-	if r.options.Query = emd.DistanceTo(place); cmp.Or(r.within, r.fade) != "" {
+	r.options.Query = emd.DistanceTo(place)
+	if cmp.Or(r.within, r.fade) != "" {
 		r.options.Query = emd.Near(place, r.within, r.fade)
 	}
 	return layout, err

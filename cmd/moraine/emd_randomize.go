@@ -62,7 +62,8 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err := cmp.Or(checkReading(how, options), account.Ask()); err != nil {
 				return err
 			}
-			if how.ColumnsUntrusted = len(columns) == 0; how.ColumnsUntrusted {
+			how.ColumnsUntrusted = len(columns) == 0
+			if how.ColumnsUntrusted {
 				if options.Form == emd.Bounded {
 					return message.BadOption(errors.New("a bounded plan may not choose the columns: the run stops if the number of items is wrong, and that would be telling"),
 						"Name them with --column. The plan asks for %s.", message.Names(options.Columns))
@@ -83,7 +84,8 @@ Every run spends the budget anew: to retry, send the same report.`,
 			}
 			account.PublicItems, account.Shuffler = limit.PublicItems, limit.ShuffledPeople >= plan.Guarantee().ShuffledPeople
 			left, err := account.Charge(ctx, plan.Guarantee())
-			if fmt.Fprint(os.Stderr, left); err != nil {
+			fmt.Fprint(os.Stderr, left)
+			if err != nil {
 				return err
 			}
 			if err := writeReports(ctx, out, device, people); err != nil {
@@ -116,7 +118,8 @@ Every run spends the budget anew: to retry, send the same report.`,
 func writeReports(ctx context.Context, out *output.Output, device *emd.Device, people [][]emd.Item) error {
 	reports, failures := make([][]byte, len(people)), make([]error, len(people))
 	parallel.Each(len(people), func(i int) {
-		if failures[i] = ctx.Err(); failures[i] == nil {
+		failures[i] = ctx.Err()
+		if failures[i] == nil {
 			reports[i], failures[i] = device.Randomize(people[i])
 		}
 	})

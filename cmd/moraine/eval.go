@@ -43,13 +43,15 @@ and not for publication. For a bound that may be published, use synth --certify.
 		},
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if options.Schema, err = loadSchema(schemaPath); err != nil {
+			options.Schema, err = loadSchema(schemaPath)
+			if err != nil {
 				return err
 			}
 			bar := newProgressBar("") // results are printed after the bar is gone
 			options.Progress, options.Notes = bar.update, notePrinter(bar)
 			evaluation, err := moraine.Evaluate(command.Context(), source(args[0]).Sheet(sheet), source(args[1]), options)
-			if bar.clear(); err != nil {
+			bar.clear()
+			if err != nil {
 				return err
 			}
 			fmt.Fprintln(os.Stderr, "These figures are for the table's owner, not for publication.")

@@ -54,12 +54,14 @@ row. If a person can have several, add --user and --max-rows-per-user.
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			options.MaxRowsPerUser = int(min(maxRowsPerUser, math.MaxInt32))
 			if schemaPath != "" {
-				if options.Schema, err = loadSchema(schemaPath); err != nil {
+				options.Schema, err = loadSchema(schemaPath)
+				if err != nil {
 					return err
 				}
 			}
 			if ledgerPath != "" {
-				if options.Ledger, err = moraine.OpenLedger(ledgerPath); err != nil {
+				options.Ledger, err = moraine.OpenLedger(ledgerPath)
+				if err != nil {
 					return err
 				}
 			}

@@ -16,7 +16,8 @@ const Confidence = 0.95
 // above and rows below. The bound is rounded up, by far more than the floats' error.
 func bounding(s anchors.Space, distance string, paid bool, fixed, total, rows float64) *release.Certificate {
 	c := &release.Certificate{Distance: distance, Confidence: Confidence, Paid: paid}
-	if c.Bound = c.Diameter(s); rows > 0 {
+	c.Bound = c.Diameter(s)
+	if rows > 0 {
 		bound := (fixed + max(total, 0)/rows) * (1 + 1e-7)
 		if bound > 0 {
 			digits := math.Pow10(2 - int(math.Floor(math.Log10(bound))))

@@ -24,7 +24,8 @@ const (
 func misplaced(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sample, preview [][]uint64, charge privacy.Charge) (curator.Estimate, error) {
 	binnings, pooled := make([]*grid.Binning, len(s)), make([]int32, len(s))
 	for column, domain := range s {
-		if pooled[column] = -1; domain.Ordered {
+		pooled[column] = -1
+		if domain.Ordered {
 			binnings[column] = quantileBins(column, domain, preview)
 		} else {
 			binnings[column], pooled[column] = categoryBins(column, domain, preview, mostBins(s))

@@ -53,7 +53,8 @@ func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sampl
 	var fixed float64
 	var total curator.Estimate
 	if IsOnMarginals(s) {
-		if distance = release.TV2; len(s) == 1 {
+		distance = release.TV2
+		if len(s) == 1 {
 			distance = release.TV1
 		}
 		total, err = misplaced(ctx, c, s, sample, preview, charge)
@@ -76,7 +77,8 @@ func (s Sample) preview(ctx context.Context, columns int) (rows [][]uint64, err 
 	errEnough := errors.New("enough rows")
 	err = s.Measure.Sample(ctx, s.Rows, s.Seed, func(codes []uint64) error {
 		wanted := codes[:min(len(codes), (previewRows-len(rows))*columns)]
-		if rows = slices.AppendSeq(rows, slices.Chunk(slices.Clone(wanted), columns)); len(rows) < previewRows {
+		rows = slices.AppendSeq(rows, slices.Chunk(slices.Clone(wanted), columns))
+		if len(rows) < previewRows {
 			return nil
 		}
 		return errEnough

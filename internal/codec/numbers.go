@@ -34,7 +34,8 @@ func newNumbers(spec Spec) (coding, uint64, error) {
 		return nil, 0, err
 	}
 	n := &numbers{integer: spec.Type == Integer, fixed: spec.Type == Integer || spec.Decimals != nil, marks: spec.Marks.resolve(), perStep: 1}
-	if n.plainMark = n.marks.Decimal; spec.Synthetic && !n.integer {
+	n.plainMark = n.marks.Decimal
+	if spec.Synthetic && !n.integer {
 		n.plainMark = '.'
 	}
 	low, err := parseBound("min", spec.Min)
@@ -148,7 +149,8 @@ func (n *numbers) encode(cell []byte) (uint64, Reading) {
 	units, fit := spelling.PlainNumber(cell, n.plainMark, n.exponent)
 	if fit == spelling.NotANumber {
 		cell = spelling.Clean(cell)
-		if units, fit = n.parse(cell); fit == spelling.NotANumber {
+		units, fit = n.parse(cell)
+		if fit == spelling.NotANumber {
 			return 0, withoutValue(cell)
 		}
 	}

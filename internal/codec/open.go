@@ -38,7 +38,8 @@ func (c Spec) isOpen() bool {
 func newOpenColumn(spec Spec, tableMarks Marks) (*Column, error) {
 	wide := spec
 	if wide.Type == "" && wide.Min+wide.Max != "" {
-		if wide.Type = Number; spec.HasDateBound() {
+		wide.Type = Number
+		if spec.HasDateBound() {
 			wide.Type = Datetime
 		}
 	}
@@ -55,7 +56,8 @@ func newOpenColumn(spec Spec, tableMarks Marks) (*Column, error) {
 		wide.Min, wide.Max = "0", cmp.Or(stated, "1")
 	}
 	standIn, err := NewColumn(wide, tableMarks)
-	if err = cmp.Or(err, spec.Marks.Check()); err != nil {
+	err = cmp.Or(err, spec.Marks.Check())
+	if err != nil {
 		return nil, err
 	}
 	domain := Domain{Top: math.MaxInt32, Ordered: spec.Type != "" && spec.Type != Category, Nullable: spec.Nullable}

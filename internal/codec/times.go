@@ -114,7 +114,8 @@ func (t *times) encode(cell []byte) (uint64, Reading) {
 	moment, ok := t.parse(cell)
 	if !ok {
 		cell = spelling.Clean(cell)
-		if moment, ok = t.parseLoosely(cell); !ok {
+		moment, ok = t.parseLoosely(cell)
+		if !ok {
 			return 0, withoutValue(cell)
 		}
 	}

@@ -53,7 +53,8 @@ func SplitName(name string) (stem, extension string, format Format) {
 		name, extension = strings.TrimSuffix(name, extension), strings.ToLower(extension)
 	}
 	cut()
-	if format.Packing = packingsByExtension[extension]; format.Packing != Unpacked {
+	format.Packing = packingsByExtension[extension]
+	if format.Packing != Unpacked {
 		cut()
 	}
 	format.Kind = kindsByExtension[extension]

@@ -109,7 +109,8 @@ func (stored *StoredBoxes) Load(domains []codec.Domain) (*Boxes, error) {
 	b, valid := NewBoxes(make([][]partition.Range, len(domains))), len(stored.Sides) == len(domains)
 	take := func(rest *[]byte, most uint64) uint64 {
 		value, size := binary.Uvarint(*rest)
-		if valid = valid && size > 0 && value <= most; valid {
+		valid = valid && size > 0 && value <= most
+		if valid {
 			*rest = (*rest)[size:]
 		}
 		return value

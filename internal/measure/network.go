@@ -78,12 +78,14 @@ func (s *step) accumulate(firsts []int32) bool {
 			from, to := start+int(firsts[bin]), start+int(firsts[bin+1])
 			total, sum := 0.0, 0.0
 			for _, weight := range s.Weights[from:to] {
-				if total += float64(weight); !(weight >= 0 && weight <= math.MaxFloat32) {
+				total += float64(weight)
+				if !(weight >= 0 && weight <= math.MaxFloat32) {
 					return false
 				}
 			}
 			for i, weight := range s.Weights[from:to] {
-				if sum += float64(weight); total > 0 {
+				sum += float64(weight)
+				if total > 0 {
 					s.cumulative[from+i] = float32(sum / total)
 				} else { // hardly any row comes here, but one that does needs a bin
 					s.cumulative[from+i] = float32(i+1) / float32(to-from)
@@ -133,10 +135,12 @@ func (stored *StoredNetwork) Load(domains []codec.Domain) (*Network, error) {
 	ladders, profiles := make(grid.Ladders, len(domains)), make([]*Profile, len(domains))
 	for j, column := range stored.Columns {
 		var err error
-		if ladders[j], err = grid.NewLadder(j, domains[j], column.Rungs); err != nil {
+		ladders[j], err = grid.NewLadder(j, domains[j], column.Rungs)
+		if err != nil {
 			return nil, err
 		}
-		if profiles[j], err = NewProfile(column.Profile, domains[j]); err != nil {
+		profiles[j], err = NewProfile(column.Profile, domains[j])
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -60,7 +60,8 @@ func (d *drawing) balance(s *step, watched int) {
 	d.random.permute(d.order)
 	for _, row := range d.order {
 		first, end := firsts[bins[row]], firsts[bins[row]+1]
-		if bins[row] = uint16(first); end-first == 1 {
+		bins[row] = uint16(first)
+		if end-first == 1 {
 			continue
 		}
 		chances, leaned := chanceSpace[:end-first], leanSpace[:end-first]

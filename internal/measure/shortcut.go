@@ -23,7 +23,8 @@ func (p *Profile) shortcutFor(draws int64) *shortcut {
 	}
 	p.quantiles(&whole, edges, codes)
 	for part := range s {
-		if s[part] = undecided; part < shortcutParts && codes[part] == codes[part+1] {
+		s[part] = undecided
+		if part < shortcutParts && codes[part] == codes[part+1] {
 			s[part] = uint16(codes[part])
 		}
 	}
@@ -39,7 +40,8 @@ func (s *shortcut) quantiles(p *Profile, span *Span, fractions []float64, codes 
 	codes = codes[:len(fractions)]
 	for k, fraction := range fractions {
 		code := uint64(s[int((span.below+fraction*(span.through-span.below))*shortcutParts)])
-		if codes[k] = code; code < span.Low || code > span.High {
+		codes[k] = code
+		if code < span.Low || code > span.High {
 			p.quantiles(span, fractions[k:k+1], codes[k:])
 		}
 	}

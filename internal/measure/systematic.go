@@ -102,7 +102,8 @@ func handOver(ctx context.Context, p packing, block []uint64, buffers *[2][]uint
 		var next sync.WaitGroup
 		next.Go(unpackNext)
 		err := emit(buffers[0])
-		if next.Wait(); err != nil {
+		next.Wait()
+		if err != nil {
 			return err
 		}
 	}

@@ -80,7 +80,8 @@ func (stored *StoredTree) Load(domains []codec.Domain) (*Tree, error) {
 		if size <= 0 || value > room {
 			return false
 		}
-		if rest = rest[size:]; value > 0 {
+		rest = rest[size:]
+		if value > 0 {
 			t.weights[cursor.Node()] = value - 1
 			room -= value - 1
 			return true
@@ -102,7 +103,8 @@ func (stored *StoredTree) Load(domains []codec.Domain) (*Tree, error) {
 	if !take() || len(rest) > 0 {
 		return nil, errors.New("the cells do not form a tree over the schema")
 	}
-	if partition.SumUp(t.shape, t.weights); t.weights[partition.Root] == 0 {
+	partition.SumUp(t.shape, t.weights)
+	if t.weights[partition.Root] == 0 {
 		return nil, errors.New("the cells have no weight")
 	}
 	return t, nil

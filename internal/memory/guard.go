@@ -62,7 +62,8 @@ type guarded struct {
 
 func (g *guarded) Read(buffer []byte) (int, error) {
 	n, err := g.stream.Read(buffer)
-	if g.read += int64(n); err == nil {
+	g.read += int64(n)
+	if err == nil {
 		err = g.Admit(g.what, int64(n), g.read+g.read/2)
 	}
 	return n, err

@@ -48,7 +48,8 @@ func create(path string) (*atomicFile, error) {
 }
 
 func (f *atomicFile) createBeside() (err error) {
-	if f.target, err = resolve(f.name); err != nil {
+	f.target, err = resolve(f.name)
+	if err != nil {
 		return err
 	}
 	mode := fs.FileMode(0o666)
@@ -66,11 +67,13 @@ func (f *atomicFile) createBeside() (err error) {
 		return err
 	}
 	temporary := filepath.Join(filepath.Dir(f.target), ".moraine-"+rand.Text()[:10]+".tmp")
-	if f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
+	f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
 		return err
 	}
 	// Writing one byte finds a disk that is full already.
-	if _, err = f.file.WriteAt([]byte{0}, 0); err == nil {
+	_, err = f.file.WriteAt([]byte{0}, 0)
+	if err == nil {
 		err = f.file.Truncate(0)
 	}
 	if err != nil {
@@ -95,7 +98,8 @@ func resolve(path string) (string, error) {
 		if err != nil {
 			return path, nil
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			path = folder + string(filepath.Separator) + link
 		}
 	}

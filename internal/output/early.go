@@ -18,7 +18,8 @@ type earlySync struct {
 const syncBytes = 4 << 20
 
 func (s *earlySync) wrote(file *os.File, n int) {
-	if s.unsent += n; s.unsent < syncBytes || s.running != nil && len(s.running) == 0 {
+	s.unsent += n
+	if s.unsent < syncBytes || s.running != nil && len(s.running) == 0 {
 		return
 	}
 	s.wait()

@@ -73,7 +73,8 @@ func Stream[Job any](ctx context.Context, load func(*Job) (bool, error), work fu
 		if err == nil {
 			loaded, err = load(job)
 		}
-		if loaded = loaded && err == nil; !loaded {
+		loaded = loaded && err == nil
+		if !loaded {
 			ended.Store(true)
 		}
 		myTurn, nextTurn := lastTurn, make(chan struct{})

@@ -32,7 +32,8 @@ func PerPerson(charges []Charge, rows int, whole Budget) []Charge {
 		charge.Budget = charge.forGroup(big.NewRat(int64(rows), 1))
 		epsilonLeft.Sub(epsilonLeft, charge.Epsilon.rat)
 		rhoLeft.Sub(rhoLeft, charge.Rho.rat)
-		if restated[i] = charge; charge.IsPure() {
+		restated[i] = charge
+		if charge.IsPure() {
 			lastEpsilon = charge.Epsilon.rat
 		} else {
 			lastRho = charge.Rho.rat

@@ -52,7 +52,8 @@ func ForRadius(epsilon Epsilon, radius *big.Rat, delta Delta, pool Pool) ItemBud
 	for _, shares := range [][]Delta{{delta, {}}, half} {
 		reach := sampledReach(approximately(radius), pool.Own, shares[0].Float64())
 		budget := ForEqualSizes(new(big.Rat).Quo(epsilon.Rat(), new(big.Rat).SetFloat64(reach)), shares[1], pool)
-		if budget.Pure = false; budget.PerItem.Cmp(best.PerItem) > 0 {
+		budget.Pure = false
+		if budget.PerItem.Cmp(best.PerItem) > 0 {
 			best = budget
 		}
 	}

@@ -109,7 +109,8 @@ func (s *Schema) ErrUnmatched(names []string) error {
 // numbers take a decimal comma unless the schema says otherwise.
 func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error) {
 	if len(s.Columns) == 0 {
-		if s, err = s.listing(header); err != nil {
+		s, err = s.listing(header)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +130,8 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 		spec := s.Spec.Columns[i]
 		spec.Name, spec.Line = header[fields[0]], 0
 		stated := cmp.Or(spec.DecimalMark, s.Spec.DecimalMark) != "" || cmp.Or(spec.ThousandsMark, s.Spec.ThousandsMark) == ","
-		if spec.Type = spec.ImpliedType(); decimalComma && !stated && (spec.Type == codec.Number || spec.Type == codec.Integer || spec.Type == "") {
+		spec.Type = spec.ImpliedType()
+		if decimalComma && !stated && (spec.Type == codec.Number || spec.Type == codec.Integer || spec.Type == "") {
 			spec.DecimalMark = ","
 		}
 		specs[fields[0]], binding.Fields = spec, append(binding.Fields, fields[0])

@@ -50,7 +50,8 @@ func Read(stream io.Reader) (*Schema, error) {
 		"thousands_mark": readText(&spec.ThousandsMark),
 		"columns": readList(func(node *yaml.Node) error {
 			column, err := readColumn(node)
-			if budget -= len(column.Values); budget < 0 {
+			budget -= len(column.Values)
+			if budget < 0 {
 				return at(node, errTooManyValues)
 			}
 			spec.Columns = append(spec.Columns, column)
@@ -111,7 +112,8 @@ func readColumn(node *yaml.Node) (codec.Spec, error) {
 		"thousands_mark": readText(&column.ThousandsMark),
 		"decimals": func(node *yaml.Node) error {
 			decimals, err := strconv.Atoi(node.Value)
-			if column.Decimals = &decimals; err != nil {
+			column.Decimals = &decimals
+			if err != nil {
 				return at(node, message.WithRemedy(errors.New("decimals is not a whole number"), "Write it like `decimals: 2`."))
 			}
 			return nil

@@ -150,7 +150,8 @@ func (f Format) pack(output io.Writer, write func(io.Writer) error) (err error) 
 		gz := gzip.NewWriter(output)
 		gz.ModTime, packer = time.Unix(0, 0), gz
 	case files.Zstd:
-		if packer, err = zstd.NewWriter(output, zstd.WithEncoderConcurrency(1)); err != nil {
+		packer, err = zstd.NewWriter(output, zstd.WithEncoderConcurrency(1))
+		if err != nil {
 			return err
 		}
 	}

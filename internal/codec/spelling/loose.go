@@ -20,7 +20,8 @@ func ParseClear(cell []byte) (Moment, bool) {
 	switch leadingDigits(r.rest) {
 	case 4:
 		c[year] = r.digits(4, 4)
-		if r.gap(); leadingDigits(r.rest) > 0 {
+		r.gap()
+		if leadingDigits(r.rest) > 0 {
 			c[month] = r.digits(1, 2)
 		} else {
 			c[month] = r.monthName()
@@ -93,7 +94,8 @@ func (r *reader) clock(c *civil) {
 	r.skip(' ')
 	if afternoon := r.word("PM") || r.word("p.m."); afternoon || r.word("AM") || r.word("a.m.") {
 		r.failed = r.failed || c[hour] < 1 || c[hour] > 12
-		if c[hour] %= 12; afternoon {
+		c[hour] %= 12
+		if afternoon {
 			c[hour] += 12
 		}
 		r.skip(' ')

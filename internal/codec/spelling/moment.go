@@ -197,7 +197,8 @@ func (l Layout) read(r *reader) (c civil) {
 		case p.field == literal:
 			r.failed = !r.word(p.narrowed) || r.failed
 		case p.field == year:
-			if c[year] = r.digits(p.width, p.width); p.width == 2 {
+			c[year] = r.digits(p.width, p.width)
+			if p.width == 2 {
 				c[year] = l.firstYear + (c[year]+100-l.firstYear%100)%100
 			}
 		case p.field == month && p.width > 2:

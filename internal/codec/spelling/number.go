@@ -33,7 +33,8 @@ func PlainNumber(cell []byte, decimalMark byte, exponent int) (int64, Fit) {
 	if cell[0] == '-' {
 		signs = 1
 	}
-	if cell = cell[signs:]; len(cell) == 0 || len(cell) > 18 {
+	cell = cell[signs:]
+	if len(cell) == 0 || len(cell) > 18 {
 		return 0, NotANumber
 	}
 	var value int64
@@ -112,7 +113,8 @@ func ParseDecimal(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
 	// Groups must have their proper sizes, or 1,5 would pass for fifteen.
 	if first := take(); 1 <= first && first <= 3 && number.Digits[0] != '0' {
 		for rest, ok := cutThousands(cell, marks.Thousands); ok; rest, ok = cutThousands(cell, marks.Thousands) {
-			if cell = rest; take() != 3 {
+			cell = rest
+			if take() != 3 {
 				return Decimal{}, false
 			}
 		}
@@ -200,7 +202,8 @@ func Number(cell []byte, marks Marks, exponent int) (int64, Fit) {
 	}
 	var size uint64
 	for i := range kept {
-		if size *= 10; i < len(number.Digits) {
+		size *= 10
+		if i < len(number.Digits) {
 			size += uint64(number.Digits[i] - '0')
 		}
 	}

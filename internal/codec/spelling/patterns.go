@@ -150,7 +150,8 @@ func (l Layout) pattern(values func(part) string) (text string, fields []field) 
 			text += "(?:" + values(p) + ")"
 			continue
 		}
-		switch fields = append(fields, p.field); {
+		fields = append(fields, p.field)
+		switch {
 		case p.field == year:
 			text += fmt.Sprintf("([0-9]{%d})", p.width)
 		case p.field == month && p.width > 2:

@@ -35,7 +35,8 @@ func parsePlainISO(cell []byte) (Moment, bool) {
 	if mo-1 > 11 || d-1 >= uint32(daysInMonth[mo-1]) || h > 23 || mi > 59 || s > 59 {
 		return Moment{}, false
 	}
-	if y, mo = y+399, mo+9; mo >= 12 {
+	y, mo = y+399, mo+9
+	if mo >= 12 {
 		y, mo = y+1, mo-12
 	}
 	days := int64(365*y+y/4-y/100+y/400+(153*mo+2)/5+d-1) - DaysBefore1970
@@ -51,7 +52,8 @@ func appendPlainISO(dst []byte, at Moment) []byte {
 	y, inYear := 100*century+inCentury/1461-400, inCentury%1461/4
 	mo := (5*inYear + 2) / 153
 	d := inYear - (153*mo+2)/5 + 1
-	if mo += 3; mo > 12 {
+	mo += 3
+	if mo > 12 {
 		y, mo = y+1, mo-12
 	}
 	digits := func(pairs uint64) uint64 { // of numbers below 100, two bytes apart

@@ -57,7 +57,8 @@ func (s Serial) Parse(cell []byte) (Moment, bool) {
 	var scratch [32]byte
 	number, ok := ParseDecimal(cell, Marks{Decimal: '.'}, scratch[:0])
 	if !ok {
-		if number, ok = ParseDecimal(cell, Marks{Decimal: ','}, scratch[:0]); !ok {
+		number, ok = ParseDecimal(cell, Marks{Decimal: ','}, scratch[:0])
+		if !ok {
 			return Moment{}, false
 		}
 	}

@@ -24,11 +24,13 @@ func shortDigits(cell []byte, mark byte) (value int64, places int, ok bool) {
 	word := (binary.LittleEndian.Uint64(cell[:8]) ^ zeros) << (uint(64-8*len(cell)) % 64)
 	if odd := above9(word); odd != 0 {
 		at := uint(bits.TrailingZeros64(odd)) & 56
-		if places = 7 - int(at/8); byte(word>>at) != mark^'0' || places == len(cell)-1 {
+		places = 7 - int(at/8)
+		if byte(word>>at) != mark^'0' || places == len(cell)-1 {
 			return 0, 0, false
 		}
 		before := uint64(1)<<at - 1
-		if word = word&before<<8 | word&^(before<<8|0xff); above9(word) != 0 {
+		word = word&before<<8 | word&^(before<<8|0xff)
+		if above9(word) != 0 {
 			return 0, 0, false
 		}
 	}

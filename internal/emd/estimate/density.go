@@ -106,7 +106,8 @@ func (f *field) masses(coefficients []float64) *mat.Dense {
 	peak := floats.Max(values)
 	for i, value := range values {
 		// Far smaller masses would be subnormal floats, which are slow.
-		if values[i] = 0; value > peak-200 {
+		values[i] = 0
+		if value > peak-200 {
 			values[i] = math.Exp(value - peak)
 		}
 	}

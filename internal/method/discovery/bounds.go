@@ -107,7 +107,8 @@ func yearBounds(first, last int, spec codec.Spec) (low, high string) {
 	if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.HasShortYear() {
 		first, last = max(first, century(spec)), min(last, century(spec)+99)
 	}
-	if low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last); spec.Type == codec.Datetime {
+	low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last)
+	if spec.Type == codec.Datetime {
 		return low + " 00:00:00", high + " 23:59:59"
 	}
 	return low, high

@@ -97,7 +97,8 @@ func (s *search) asNumber(e evidence, marks spelling.Marks) reading {
 		r.rows += e.Counts[kind.Whole]
 	}
 	r.apply = func() {
-		if s.spec.Type = codec.Number; decimals == 0 && r.rows > 0 {
+		s.spec.Type = codec.Number
+		if decimals == 0 && r.rows > 0 {
 			s.spec.Type = codec.Integer
 		} else if 0 < decimals && decimals < fractions {
 			s.spec.Decimals = &decimals

@@ -51,7 +51,8 @@ func orderedRungs(h *histogram, rungs int, deviation float64) grid.Rungs {
 func medianCut(masses []float64) (cut int) {
 	half, below, nearest := sum(masses)/2, 0.0, math.Inf(1)
 	for i, mass := range masses[:len(masses)-1] {
-		if below += mass; math.Abs(below-half) < nearest {
+		below += mass
+		if math.Abs(below-half) < nearest {
 			cut, nearest = i+1, math.Abs(below-half)
 		}
 	}
@@ -71,7 +72,8 @@ func categoryRungs(h *histogram) grid.Rungs {
 		h.masses[position] = byCode[code]
 	}
 	for bins, most := 1, min(len(h.masses), maxCategoryBins); bins < most; {
-		if bins *= 2; bins+bins/4 >= most { // a rung for the last few is not worth having
+		bins *= 2
+		if bins+bins/4 >= most { // a rung for the last few is not worth having
 			bins = most
 		}
 		ladder.Starts = append(ladder.Starts, h.starts[:bins])

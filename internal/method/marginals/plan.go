@@ -46,7 +46,8 @@ func newPlan(s *schema.Schema, budget privacy.Budget) (*plan, error) {
 			measured, weights = append(measured, j), append(weights, columnWeight(column.Domain))
 		}
 	}
-	if p.varying = len(measured); p.varying == 0 { // the rows must still be counted
+	p.varying = len(measured)
+	if p.varying == 0 { // the rows must still be counted
 		measured, weights = []int{0}, []int{1}
 	}
 	if p.varying >= 2 {

@@ -72,7 +72,8 @@ func (p *pool) sets(round uint64) (sets [3][]columnSet) {
 		for k, b := range p.linked[a] {
 			for _, c := range p.linked[a][k+1:] {
 				triple := columnSet{a, b, c}
-				if slices.Sort(triple[:]); !seen[triple] {
+				slices.Sort(triple[:])
+				if !seen[triple] {
 					sets[2], seen[triple] = append(sets[2], triple), true
 				}
 			}

@@ -105,7 +105,8 @@ func (c cells) inOrder(visit func(cell int, pieces []int)) {
 		widest, width, cell := -1, 0.0, 0
 		for j, a := range c {
 			share := float64(a.piece(ends[j]-1).High-a.starts[firsts[j]]) / float64(a.top)
-			if cell = cell*len(a.starts) + firsts[j]; ends[j]-firsts[j] > 1 && share > width {
+			cell = cell*len(a.starts) + firsts[j]
+			if ends[j]-firsts[j] > 1 && share > width {
 				widest, width = j, share
 			}
 		}

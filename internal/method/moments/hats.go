@@ -51,7 +51,8 @@ func (h *hats) project(places []float64, r *placedRidge, first int) {
 
 // interval returns the one that a place is in or nearest to, and how far along it.
 func interval(place float64, last int) (k int, along float64) {
-	if k = int(place); place < 0 {
+	k = int(place)
+	if place < 0 {
 		return 0, 0
 	} else if k > last {
 		return last, 1
@@ -70,7 +71,8 @@ func (h *hats) Apply(moments, shares []float64) {
 			places, intervals := buffer[:len(shares)], unused[:]
 			for i := firstRidge; i < endRidge; i++ {
 				r := &h.ridges[i]
-				if h.project(places, r, first); h.intervals != nil {
+				h.project(places, r, first)
+				if h.intervals != nil {
 					intervals = h.intervals[first*len(h.ridges)+i*len(places):]
 				}
 				r.share(r.of(moments), places, shares, intervals)

@@ -81,7 +81,8 @@ func (m *history) direction(scale float64) (move []float64, slope float64) {
 		var p pair
 		from := (m.newest - age + points) % points
 		p.step[2*from+1], p.change[2*from], p.change[2*((from+1)%points)] = m.lengths[from], -1, 1
-		if p.curvature = m.dot(&p.step, &p.change); p.curvature > 0 { // the misfit is not convex in the roots
+		p.curvature = m.dot(&p.step, &p.change)
+		if p.curvature > 0 { // the misfit is not convex in the roots
 			p.share = m.dot(&p.step, &way) / p.curvature
 			floats.AddScaled(way[:], -p.share, p.change[:])
 			pairs = append(pairs, p)

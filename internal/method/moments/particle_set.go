@@ -83,7 +83,8 @@ func (f *particleSet) settle(ctx context.Context) error {
 		length := firstStep * (1 - (step-1)/particleSteps) * math.Sqrt(1-math.Pow(squareDecay, step)) / (1 - math.Pow(meanDecay, step))
 		for i, force := range pull {
 			mean[i] = meanDecay*mean[i] + (1-meanDecay)*force
-			if square[i] = squareDecay*square[i] + (1-squareDecay)*force*force; square[i] > 0 {
+			square[i] = squareDecay*square[i] + (1-squareDecay)*force*force
+			if square[i] > 0 {
 				f.coordinates[i] = max(-1, min(f.coordinates[i]+length*mean[i]/math.Sqrt(square[i]), 1))
 			}
 		}

@@ -97,7 +97,8 @@ func (s *study) measurePyramid(all ladders, charges []privacy.Charge, spread []t
 		matrices := all.level(level)
 		requests = append(requests, curator.TransformRequest{Transform: feature.NewTransform(matrices, nil), Charge: price})
 		size := requests[len(requests)-1].Transform.Scale().Size
-		if op.sizes = append(op.sizes, size); level < len(charges)-1 {
+		op.sizes = append(op.sizes, size)
+		if level < len(charges)-1 {
 			op.filters = append(op.filters, tensor.NewProduct(all.filter(level)))
 		} else if spread != nil {
 			for j := range matrices {

@@ -100,7 +100,8 @@ func (s *search) descend(move []float64, slope float64) float64 {
 		parallel.Stretches(len(move), stretch, func(first, end int) {
 			floats.AddScaledTo(s.trial[first:end], s.roots[first:end], length, move[first:end])
 		})
-		if s.try(s.trial); s.misfit < before+sufficient*length*slope {
+		s.try(s.trial)
+		if s.misfit < before+sufficient*length*slope {
 			s.roots, s.trial = s.trial, s.roots
 			return length
 		}

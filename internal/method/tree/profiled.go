@@ -45,7 +45,8 @@ func fitProfiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budg
 	if percent := profilePercent(len(s.Columns)); percent > 0 {
 		parts := budget.Split(percent, 100-percent)
 		var err error
-		if profiles, err = f.profiles(ctx, s, parts[0]); err != nil {
+		profiles, err = f.profiles(ctx, s, parts[0])
+		if err != nil {
 			return result{}, err
 		}
 		budget = parts[1]
@@ -114,12 +115,14 @@ func (s *study) charge(round int) privacy.Charge {
 // keep in step, so that an engine can count a round of them all in one pass.
 func (f *fitter) trees(ctx context.Context, studies ...*study) (err error) {
 	for _, s := range studies {
-		if s.shape, err = f.curator.Grow(ctx, s.partition, s.charge(shapeRound)); err != nil {
+		s.shape, err = f.curator.Grow(ctx, s.partition, s.charge(shapeRound))
+		if err != nil {
 			return err
 		}
 	}
 	for _, s := range studies {
-		if s.coarse, err = f.count(ctx, s.shape, s.charge(coarseRound)); err != nil {
+		s.coarse, err = f.count(ctx, s.shape, s.charge(coarseRound))
+		if err != nil {
 			return err
 		}
 		refine(s.shape, estimate(s.shape, faintDeviations, s.coarse), s.profiles, s.grain/s.charge(fineRound).Epsilon.Float64(), s.mostCells)
@@ -141,7 +144,8 @@ func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.
 		column := s.Columns[j]
 		alone := &study{partition: partition.OfColumn(j, column.Domain), profiles: []*measure.Profile{measure.Uniform(column.Domain)},
 			grain: profileGrain, mostCells: profileCells, columns: []string{column.Name}, budget: share}
-		if all = append(all, alone); column.Ordered {
+		all = append(all, alone)
+		if column.Ordered {
 			ordered = append(ordered, alone)
 		} else if err := f.categories(ctx, alone); err != nil {
 			return nil, err
@@ -152,7 +156,8 @@ func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.
 	}
 	profiles := make([]*measure.Profile, len(all))
 	for j, alone := range all {
-		if profiles[j], err = profileOf(alone.shape, alone.masses); err != nil {
+		profiles[j], err = profileOf(alone.shape, alone.masses)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -18,7 +18,8 @@ type Product struct {
 func NewProduct(axes []Matrix) *Product {
 	p := &Product{axes: axes}
 	for j, m := range axes {
-		if p.transposed = append(p.transposed, m.Transposed()); j > 0 {
+		p.transposed = append(p.transposed, m.Transposed())
+		if j > 0 {
 			p.between = append(p.between, make([]float64, rowsOf(axes[:j])*columnsOf(axes[j:])))
 		}
 	}

@@ -54,7 +54,8 @@ func thin(amounts []int64) (pooled []int64) {
 	}
 	runs, given := int64((len(amounts)+thinning-1)/thinning), int64(0)
 	for i, amount := range amounts {
-		if soFar += float64(amount); (i+1)%thinning == 0 || i+1 == len(amounts) {
+		soFar += float64(amount)
+		if (i+1)%thinning == 0 || i+1 == len(amounts) {
 			upTo := int64(soFar/whole*float64(total-runs)) + int64(len(pooled)+1) // each gets one at least
 			pooled, given = append(pooled, upTo-given), upTo
 		}

@@ -70,9 +70,11 @@ func (s *simplex) optimise(ctx context.Context, arcs []arc) error {
 				least, best = reduced, a
 			}
 		}
-		if next, idle = (next+len(stretch))%len(arcs), idle+len(stretch); least < 0 {
+		next, idle = (next+len(stretch))%len(arcs), idle+len(stretch)
+		if least < 0 {
 			s.pivot(best, least)
-			if idle, pivots = 0, pivots+1; pivots%1024 == 0 && ctx.Err() != nil {
+			idle, pivots = 0, pivots+1
+			if pivots%1024 == 0 && ctx.Err() != nil {
 				break
 			}
 		}
@@ -97,7 +99,8 @@ func (s *simplex) pivot(entering arc, reducedCost int64) {
 			}
 			sourceSide = n.parent
 		} else {
-			if n = &nodes[sinkSide]; !n.up && n.flow <= sinkLimit {
+			n = &nodes[sinkSide]
+			if !n.up && n.flow <= sinkLimit {
 				sinkLimit, sinkEdge = n.flow, sinkSide
 			}
 			sinkSide = n.parent
@@ -149,7 +152,8 @@ func (s *simplex) rehang(top, newTop int32, edge node) {
 		// What lies under n, but for the part already listed.
 		was, first := s.nodes[n], s.places[n]
 		s.moved = append(append(s.moved, s.order[first:doneFirst]...), s.order[doneEnd:first+was.size]...)
-		if s.nodes[n] = edge; n == top {
+		s.nodes[n] = edge
+		if n == top {
 			return
 		}
 		edge = node{n, whole - was.size, was.flow, !was.up}

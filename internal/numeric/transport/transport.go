@@ -80,8 +80,10 @@ func (p Problem) optimal(ctx context.Context) (*simplex, error) {
 	arcs, err := p.firstGuess(ctx)
 	s := newSimplex(p)
 	for err == nil {
-		if err = s.optimise(ctx, arcs); err == nil {
-			if arcs = p.promising(s, arcs); len(arcs) == 0 {
+		err = s.optimise(ctx, arcs)
+		if err == nil {
+			arcs = p.promising(s, arcs)
+			if len(arcs) == 0 {
 				break
 			}
 		}
@@ -129,7 +131,8 @@ func (p Problem) promising(s *simplex, listed []arc) (arcs []arc) {
 			}
 		}
 	})
-	if arcs = slices.Concat(found[:]...); len(arcs) == 0 {
+	arcs = slices.Concat(found[:]...)
+	if len(arcs) == 0 {
 		return nil
 	}
 	if keep := 2 * arcsPerScan * (sources + sinks); len(listed) > keep {

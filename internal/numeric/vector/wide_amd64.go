@@ -8,7 +8,8 @@ var hasFMA, hasAVX2 = cpu.X86.HasAVX && cpu.X86.HasFMA, cpu.X86.HasAVX2
 
 // addWide does as much of AddCombination as fills whole registers.
 func addWide(dst, weights, rows []float64, stride int) (done int) {
-	if done = len(dst) &^ 3; !hasFMA || done == 0 {
+	done = len(dst) &^ 3
+	if !hasFMA || done == 0 {
 		return 0
 	}
 	addFused(&dst[0], done, &weights[0], len(weights), &rows[0], stride)
@@ -20,7 +21,8 @@ func addFused(dst *float64, length int, weights *float64, count int, rows *float
 
 // foldWide does as much of Fold as fills whole registers.
 func foldWide(sums, costs, values []float64, ofSize, ofValue float64) (done int) {
-	if done = len(values) &^ 3; !hasFMA || done == 0 {
+	done = len(values) &^ 3
+	if !hasFMA || done == 0 {
 		return 0
 	}
 	foldFused(&sums[0], &costs[0], &values[0], done, ofSize, ofValue)
@@ -38,7 +40,8 @@ func matchesWide(block *[64]byte, a, b byte) uint64
 
 // scaleWide does as much of ScaleAndAdd as fills whole registers.
 func scaleWide(values, factors, sums []float64) (done int) {
-	if done = len(values) &^ 3; !hasAVX2 || done == 0 {
+	done = len(values) &^ 3
+	if !hasAVX2 || done == 0 {
 		return 0
 	}
 	scaleFours(&values[0], &factors[0], &sums[0], done)

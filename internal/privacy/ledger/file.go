@@ -28,7 +28,8 @@ func Create(path string, terms Terms) error {
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.Write(append(fmt.Appendf(nil, "%s%d\n", Magic, Format), line(terms)...))
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+	err = errors.Join(err, draft.Sync(), draft.Close())
+	if err == nil {
 		err = linkOrMove(draft.Name(), path)
 	}
 	if errors.Is(err, fs.ErrExist) {
@@ -139,7 +140,8 @@ func charge(ctx context.Context, path string, r Request) (Amount, error) {
 	}
 	// The date alone is kept: the time would show how long the table took to read.
 	entry := Entry{Date: time.Now().UTC().Format(time.DateOnly), What: r.What}
-	if entry.Amount, err = book.price(r); err != nil {
+	entry.Amount, err = book.price(r)
+	if err != nil {
 		return Amount{}, err
 	}
 	added := line(entry)

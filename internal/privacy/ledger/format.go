@@ -70,10 +70,12 @@ func parse(text []byte) (_ *Book, length int, _ error) {
 	book, number := &Book{Format: format}, 0
 	for line := range bytes.Lines(text) {
 		var entry Entry
-		switch number++; {
+		number++
+		switch {
 		case number == 1 || len(bytes.TrimSpace(line)) == 0:
 		case book.Unit == "":
-			if err = decode(line, &book.Terms, "epsilon", "delta", "unit"); err == nil {
+			err = decode(line, &book.Terms, "epsilon", "delta", "unit")
+			if err == nil {
 				err = book.Terms.Check()
 			}
 		case line[len(line)-1] != '\n' && !bytes.Contains(line, []byte("}")):
@@ -82,7 +84,8 @@ func parse(text []byte) (_ *Book, length int, _ error) {
 			err = decode(line, &entry, "date", "what", "epsilon", "delta")
 			book.Entries = append(book.Entries, entry)
 		}
-		if length += len(line); err != nil {
+		length += len(line)
+		if err != nil {
 			return nil, 0, damaged(number, err)
 		}
 	}

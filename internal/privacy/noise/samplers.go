@@ -37,7 +37,8 @@ func (s *Source) laplace(num, den uint64) int64 {
 		high, low := bits.Mul64(whole, den)
 		low, carry := bits.Add64(low, fraction, 0)
 		size := uint64(2 * MaxValue)
-		if high += carry; high < num {
+		high += carry
+		if high < num {
 			quotient, _ := bits.Div64(high, low, num)
 			size = min(size, quotient)
 		}

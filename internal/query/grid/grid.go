@@ -59,7 +59,8 @@ func (g Grid) Cells() int {
 func (g Grid) IsValid() bool {
 	cells := 1.0
 	for _, b := range g {
-		if cells *= float64(b.Size); len(b.Bins) == 0 || len(b.Bins) != len(b.Starts) || slices.Min(b.Bins) < 0 || int(slices.Max(b.Bins)) >= b.Size {
+		cells *= float64(b.Size)
+		if len(b.Bins) == 0 || len(b.Bins) != len(b.Starts) || slices.Min(b.Bins) < 0 || int(slices.Max(b.Bins)) >= b.Size {
 			return false
 		}
 	}

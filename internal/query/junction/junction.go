@@ -171,7 +171,8 @@ func (e *eliminator) fits(scopes []grid.Scope, extra grid.Scope, limit int) bool
 		if math.IsInf(cells, 1) {
 			return true
 		}
-		if total += cells; total > float64(limit) {
+		total += cells
+		if total > float64(limit) {
 			return false
 		}
 		e.eliminate(column)

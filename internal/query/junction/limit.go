@@ -75,7 +75,8 @@ func (l *Limit) passes(family *grid.Family, member int, v *verdict) bool {
 	}
 	scope := family.Member(member)
 	for _, first := range slices.Backward(l.checkpoints[v.checkpoints:]) { // the latest is likeliest to refuse
-		if v.refused = !l.fits(first, scope); v.refused {
+		v.refused = !l.fits(first, scope)
+		if v.refused {
 			return false
 		}
 	}

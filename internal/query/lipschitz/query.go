@@ -46,7 +46,8 @@ func above(bound float64) float64 { return bound * (1 + 0x1p-37) }
 
 // inNorm turns Euclidean bounds into bounds in the given norm.
 func (q Query) inNorm(norm Norm) Query {
-	if q.Norm = norm; norm == L1 {
+	q.Norm = norm
+	if norm == L1 {
 		stretch := math.Sqrt(float64(q.Size))
 		q.Lipschitz, q.Spread = above(q.Lipschitz*stretch), above(q.Spread*stretch)
 	}

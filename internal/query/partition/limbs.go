@@ -99,7 +99,8 @@ func (t *Tree) GrowLimbs(grow func(at *Cursor, originals []Node)) {
 	before, limbs := *t, t.Crown().Limbs
 	parallel.Stream(context.Background(), // no stage can fail
 		func(c *cutting) (more bool, _ error) {
-			if more = len(limbs) > 0; more {
+			more = len(limbs) > 0
+			if more {
 				c.originals, limbs = append(c.originals[:0], limbs[0]), limbs[1:]
 			}
 			return more, nil

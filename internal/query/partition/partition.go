@@ -128,7 +128,8 @@ func (a *Axis) Position(code uint64) (position uint64, present bool) {
 	if code > last {
 		return 0, false
 	}
-	if position = code; last < math.MaxUint64 {
+	position = code
+	if last < math.MaxUint64 {
 		position, _ = bits.Div64(code, 0, last+1)
 	}
 	if a.shifted {
@@ -144,7 +145,8 @@ func (a *Axis) firstAt(position uint64) uint64 {
 	}
 	code, fraction := bits.Mul64(position, a.LastPositioned()) // ⌈position·K⌉
 	fraction, carry := bits.Add64(fraction, position, 0)
-	if code += carry; fraction != 0 {
+	code += carry
+	if fraction != 0 {
 		code++
 	}
 	return code

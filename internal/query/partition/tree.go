@@ -94,7 +94,8 @@ func (t *Tree) VisitLeaves(visit func(*Cursor)) {
 // Reserve makes room for that many leaves in all. Room that stays unused is mostly
 // never touched, and so costs little.
 func (t *Tree) Reserve(leaves int) {
-	if leaves = min(leaves, MaxLeaves); 2*leaves > cap(t.nodes) {
+	leaves = min(leaves, MaxLeaves)
+	if 2*leaves > cap(t.nodes) {
 		t.nodes, t.splits = append(memory.Make[node](2 * leaves)[:0], t.nodes...), append(memory.Make[Node](leaves)[:0], t.splits...)
 	}
 }

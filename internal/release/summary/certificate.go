@@ -97,7 +97,8 @@ func (c *Certificate) restate(s *schema.Schema, synthetic string) {
 		if column.Type == codec.Date || column.Type == codec.Datetime {
 			bound.Unit, unit = "days", " days"
 		}
-		if c.Columns = append(c.Columns, bound); len(words) < mostInWords {
+		c.Columns = append(c.Columns, bound)
+		if len(words) < mostInWords {
 			words = append(words, fmt.Sprintf("%s%s in %q", roundedUp(bound.Bound), unit, column.Name))
 		}
 	}

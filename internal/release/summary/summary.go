@@ -95,7 +95,8 @@ func Of(r *release.Release) Summary {
 		} else {
 			shown.Rho, shown.Share = charge.Rho.Text(), asRho*charge.Rho.Float64()/facts.Rho.Float64()
 		}
-		if s.Spending = append(s.Spending, shown); len(charge.Bins) > 0 {
+		s.Spending = append(s.Spending, shown)
+		if len(charge.Bins) > 0 {
 			s.Marginals = append(s.Marginals, Marginal{Columns: shown.Columns, Bins: slices.Clone(charge.Bins)})
 		}
 	}

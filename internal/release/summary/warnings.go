@@ -57,7 +57,8 @@ func formulaWarnings(s *schema.Schema) (warnings []Warning) {
 	for _, column := range s.Spec.Columns {
 		texts := slices.DeleteFunc(append([]string{column.Name, column.Other, column.Format}, column.Values...),
 			func(text string) bool { return !spelling.IsFormula(text) })
-		if slices.Sort(texts); len(texts) > 0 {
+		slices.Sort(texts)
+		if len(texts) > 0 {
 			warnings = append(warnings, Warning{Kind: "formula",
 				Message: fmt.Sprintf("column %.60q: a spreadsheet would take %s in a CSV file for a formula", column.Name, message.Names(slices.Compact(texts))),
 				Remedy:  "For readers who use a spreadsheet, write .xlsx, where text stays text."})

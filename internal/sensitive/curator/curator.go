@@ -100,7 +100,8 @@ func (c *Curator) pay(query Query, charge privacy.Charge) (Query, error) {
 // payForLaplace pays for a query with Laplace noise, in which one row loses at most
 // loss times the rate.
 func (c *Curator) payForLaplace(query Query, loss privacy.Sensitivity, charge privacy.Charge) (_ Query, err error) {
-	if query.Rate, err = privacy.LaplaceRate(charge.Epsilon, loss); err != nil {
+	query.Rate, err = privacy.LaplaceRate(charge.Epsilon, loss)
+	if err != nil {
 		return Query{}, err
 	}
 	return c.pay(query, charge)

@@ -38,7 +38,8 @@ func (c *Curator) estimate(charge privacy.Charge, sensitivity privacy.Sensitivit
 		return Estimate{}, err
 	}
 	value := []int64{0}
-	if value[0], err = exact(); err != nil {
+	value[0], err = exact()
+	if err != nil {
 		return Estimate{}, err
 	}
 	c.noise().Add(query, value)
@@ -75,7 +76,8 @@ var errSample = errors.New("the synthetic rows' counts are not valid")
 // sizeOf adds up the counts of a sample, and checks them.
 func sizeOf[Count int32 | int64](counts []Count) (total int64, err error) {
 	for _, count := range counts {
-		if total += int64(count); count < 0 || int64(count) > MaxSampleRows {
+		total += int64(count)
+		if count < 0 || int64(count) > MaxSampleRows {
 			return 0, errSample
 		}
 	}

@@ -64,10 +64,12 @@ func (r *Ramps) Pick(guess, scales []float64, charge privacy.Charge) (ridge int,
 		slices.Reverse(divisors)
 		candidates[i].Score, first = max(candidates[i].Score, worstRamp(gaps, divisors)), first+knots
 	}
-	if query.Rate, err = privacy.LaplaceRate(privacy.SelectionEpsilon(charge.Budget), 2*query.Sensitivity); err != nil {
+	query.Rate, err = privacy.LaplaceRate(privacy.SelectionEpsilon(charge.Budget), 2*query.Sensitivity)
+	if err != nil {
 		return 0, err
 	}
-	if query, err = r.curator.pay(query, charge); err != nil {
+	query, err = r.curator.pay(query, charge)
+	if err != nil {
 		return 0, err
 	}
 	slices.SortFunc(candidates, func(a, b noise.Candidate) int { return cmp.Compare(b.Score, a.Score) })

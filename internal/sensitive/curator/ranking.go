@@ -84,7 +84,8 @@ func (c *Curator) countFamilies(ctx context.Context, families []*grid.Family) ([
 	}
 	exact, kept := make([][]int64, len(families)), map[*grid.Family][]int64{}
 	for i, family := range families {
-		if exact[i] = c.secrets().tables[family]; exact[i] == nil {
+		exact[i] = c.secrets().tables[family]
+		if exact[i] == nil {
 			exact[i], fresh = fresh[0], fresh[1:]
 		}
 		kept[family] = exact[i]
@@ -142,10 +143,12 @@ func (r *Ranking) Pick(open []bool, limit *junction.Limit, charge privacy.Charge
 	c := r.curator
 	query := Query{Kind: Scores, Sensitivity: scoreUnit}
 	var err error
-	if query.Rate, err = privacy.LaplaceRate(privacy.SelectionEpsilon(charge.Budget), 2*query.Sensitivity); err != nil {
+	query.Rate, err = privacy.LaplaceRate(privacy.SelectionEpsilon(charge.Budget), 2*query.Sensitivity)
+	if err != nil {
 		return Choice{}, err
 	}
-	if query, err = c.pay(query, charge); err != nil {
+	query, err = c.pay(query, charge)
+	if err != nil {
 		return Choice{}, err
 	}
 	candidates := slices.DeleteFunc(slices.Clone(r.candidates()), func(c noise.Candidate) bool { return !open[r.choices[c.ID].Guess] })

@@ -44,7 +44,8 @@ func (c *Curator) Transforms(ctx context.Context, g grid.Grid, requests []Transf
 			return nil, errors.New("a transform does not fit its grid")
 		}
 		var err error
-		if paid[i], err = c.payForSums(request.Transform.Scale(), request.Charge); err != nil {
+		paid[i], err = c.payForSums(request.Transform.Scale(), request.Charge)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -76,7 +77,8 @@ func (c *Curator) payForSums(scale feature.Scale, charge privacy.Charge) (paid p
 	// Rounding down moves each sum's change by less than 1.
 	longest := math.Ldexp(scale.Longest, -shift)*floatMargin + math.Sqrt(float64(scale.Size))
 	query := Query{Kind: Sums, Sensitivity: privacy.Sensitivity(longest) + 1}
-	if query.Sigma, err = privacy.GaussianSigma(charge.Rho, query.Sensitivity); err != nil {
+	query.Sigma, err = privacy.GaussianSigma(charge.Rho, query.Sensitivity)
+	if err != nil {
 		return paid, err
 	}
 	query, err = c.pay(query, charge)

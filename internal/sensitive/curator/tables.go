@@ -28,7 +28,8 @@ func (c *Curator) Tables(ctx context.Context, requests []TableRequest) ([]Table,
 	grids, queries := make([]grid.Grid, len(requests)), make([]Query, len(requests))
 	for i, request := range requests {
 		var err error
-		if queries[i], err = c.payForTable(request.Charge); err != nil {
+		queries[i], err = c.payForTable(request.Charge)
+		if err != nil {
 			return nil, err
 		}
 		grids[i] = request.Grid

@@ -103,11 +103,13 @@ func capsFor(bySize map[int64]int64) (caps []Cap) {
 			c := Cap{MaxRowsPerUser: digit * power}
 			limit := int64(c.MaxRowsPerUser)
 			for size, people := range bySize {
-				if c.RowsKept += people * min(size, limit); size > limit {
+				c.RowsKept += people * min(size, limit)
+				if size > limit {
 					c.UsersCut += people
 				}
 			}
-			if caps = append(caps, c); limit >= largest {
+			caps = append(caps, c)
+			if limit >= largest {
 				return caps
 			}
 		}

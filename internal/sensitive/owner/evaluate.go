@@ -73,10 +73,12 @@ func checkDistance(asked target.Target, c *report.Comparison) (cube []int, err e
 	if asked.Name == "" {
 		return nil, message.BadOption(errors.New("a parameter was given without its distance"), "Add --distance.")
 	}
-	if c.Target, err = target.Complete(asked); err != nil {
+	c.Target, err = target.Complete(asked)
+	if err != nil {
 		return nil, err
 	}
-	if cube, err = target.Cube(c.Schema); err != nil {
+	cube, err = target.Cube(c.Schema)
+	if err != nil {
 		return nil, message.BadOption(fmt.Errorf("--distance is for complete numbers and dates, and %w", err), "Compare by a schema without that column, or leave out --distance.")
 	}
 	if err := distance.CheckTarget(c.Target, len(cube)); err != nil {

@@ -89,7 +89,8 @@ func NewLinear(q lipschitz.Query, kind Noise, target Target) (*Linear, error) {
 			return nearest(quo(move, step)) + stepsPerCoordinate*math.Sqrt(float64(q.Size))
 		}
 		sigma := math.Ceil(inSteps(reach) / privacy.GaussianShift(epsilon, target.Delta))
-		if l.sigma, err = noise.NewSigma(uint64(min(sigma, 0x1p60))); reach.Cmp(spread) < 0 {
+		l.sigma, err = noise.NewSigma(uint64(min(sigma, 0x1p60)))
+		if reach.Cmp(spread) < 0 {
 			l.loss.Worst = privacy.GaussianLoss(inSteps(spread)/sigma, target.Delta)
 		}
 	} else {
@@ -172,7 +173,8 @@ func (l *Linear) Randomize(source *Source, person Person) []Report {
 	s.add(person)
 	report, limit, sums := make(Report, l.Query.Size), l.limit(), l.noisySums(source, s)
 	for i := range sums {
-		if report[i] = limit * int64(sums[i].Sign()); sums[i].IsInt64() {
+		report[i] = limit * int64(sums[i].Sign())
+		if sums[i].IsInt64() {
 			report[i] = max(-limit, min(sums[i].Int64(), limit))
 		}
 	}

@@ -171,7 +171,8 @@ func writeParquet(t *testing.T, columns []Column) string {
 }
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }

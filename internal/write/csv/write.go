@@ -79,7 +79,8 @@ func (s *speller) append(dst []byte, code uint64) []byte {
 		return append(dst, s.cells[code]...)
 	}
 	start := len(dst)
-	if dst = s.column.Append(dst, code); s.bare {
+	dst = s.column.Append(dst, code)
+	if s.bare {
 		return dst
 	}
 	return quoteFrom(dst, start)

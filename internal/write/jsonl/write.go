@@ -38,7 +38,8 @@ func appendString(dst, text []byte) []byte {
 func (w *writer) Write(cells [][]byte) error {
 	line := w.output.AvailableBuffer()
 	for j, cell := range cells {
-		switch line = append(line, w.keys[j]...); {
+		line = append(line, w.keys[j]...)
+		switch {
 		case len(cell) == 0:
 			line = append(line, "null"...)
 		case w.bare[j]:

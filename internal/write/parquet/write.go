@@ -125,13 +125,15 @@ func (w *writer) Write(cells [][]byte) error {
 			value = library.ByteArrayValue(w.text[len(w.text)-len(cell):])
 		default:
 			var ok bool
-			if value, ok = w.parsers[j](cell); !ok {
+			value, ok = w.parsers[j](cell)
+			if !ok {
 				return errBeyondRange(w.fields[j].Name)
 			}
 		}
 		w.pending[j] = append(w.pending[j], value.Level(0, level, j))
 	}
-	if w.cells += len(cells); len(w.pending[0]) < rowsPerBatch {
+	w.cells += len(cells)
+	if len(w.pending[0]) < rowsPerBatch {
 		return nil
 	}
 	if err := w.flush(); err != nil || w.cells < cellsPerGroup {

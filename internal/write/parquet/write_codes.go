@@ -97,7 +97,8 @@ func (w *CodeWriter) Write(ctx context.Context, codes []uint64) error {
 			for j := range w.chunks {
 				w.chunks[j].add(&job.pages[j])
 			}
-			if w.rows += int64(len(job.codes) / columns); w.rows*int64(columns) < cellsPerGroup {
+			w.rows += int64(len(job.codes) / columns)
+			if w.rows*int64(columns) < cellsPerGroup {
 				return nil
 			}
 			return w.endGroup()

@@ -78,7 +78,8 @@ func columnLetters(column int) string {
 }
 
 func (w *writer) Write(cells [][]byte) error {
-	if w.rows++; w.rows > MaxRows {
+	w.rows++
+	if w.rows > MaxRows {
 		return ErrTooManyRows
 	}
 	var scratch [8]byte
@@ -87,7 +88,8 @@ func (w *writer) Write(cells [][]byte) error {
 	isEmpty := true
 	for j, cell := range cells {
 		// A row of missing values gets one empty text, or it would be no row at all.
-		if isEmpty = isEmpty && len(cell) == 0; len(cell) > 0 || isEmpty && j == len(cells)-1 {
+		isEmpty = isEmpty && len(cell) == 0
+		if len(cell) > 0 || isEmpty && j == len(cells)-1 {
 			xml = append(append(append(xml, `<c r="`...), w.letters[j]...), line...)
 			xml = append(appendValue(xml, cell, w.fields[j].Storage), "</c>"...)
 		}

@@ -21,7 +21,8 @@ const Standard = "-"
 func open[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (result T, err error) {
 	file, name := os.Stdin, "standard input"
 	if path != Standard {
-		if file, err = files.Open(path); err != nil {
+		file, err = files.Open(path)
+		if err != nil {
 			return result, err
 		}
 		defer file.Close()
@@ -33,7 +34,8 @@ func open[T any](ctx context.Context, path string, read func(io.Reader) (T, erro
 		defer done()
 		input = files.Interruptible(reading, file)
 	}
-	if result, err = read(input); err != nil && ctx.Err() == nil {
+	result, err = read(input)
+	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%s: %w", name, err)
 	}
 	return result, err

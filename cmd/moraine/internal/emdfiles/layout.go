@@ -131,7 +131,8 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 		}
 	}
 	l := new(Layout)
-	if l.schema, err = schema.New(schema.Spec{Marks: whole.Spec.Marks, Columns: slices.Clone(axes)}); err != nil {
+	l.schema, err = schema.New(schema.Spec{Marks: whole.Spec.Marks, Columns: slices.Clone(axes)})
+	if err != nil {
 		return nil, err
 	}
 	isGeographic := func() bool { return latitudeName.MatchString(axes[0].Name) && longitudeName.MatchString(axes[1].Name) }
@@ -168,7 +169,8 @@ func (f SpaceFile) axes(columns []codec.Spec) (axes []codec.Spec, err error) {
 		axes = append(axes, numbers[at])
 	}
 	if axes == nil {
-		if axes = numbers; len(axes) > 2 {
+		axes = numbers
+		if len(axes) > 2 {
 			axes = slices.DeleteFunc(axes, func(c codec.Spec) bool {
 				return !latitudeName.MatchString(c.Name) && !longitudeName.MatchString(c.Name)
 			})

@@ -20,7 +20,8 @@ func (c *Cell) category(rule codec.CategoryRule, nullable bool) (code, reading s
 
 	empty, unlisted := missing, codec.Unreadable
 	if rule.Pools {
-		if unlisted = codec.Pooled; !nullable {
+		unlisted = codec.Pooled
+		if !nullable {
 			empty = c.F("COALESCE($1, '') = ''", cleaned)
 		}
 	}

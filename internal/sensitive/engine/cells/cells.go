@@ -41,7 +41,8 @@ func Of(b *sql.Builder, column sql.Column, style spelling.Style) *Cell {
 		}
 		return b.Name(b.Bounded(text, maxBytes, b.Digest(text), text))
 	})
-	if c.text, c.cleaned = c.stored, c.stored; c.kind == sql.Text || c.kind == sql.Binary {
+	c.text, c.cleaned = c.stored, c.stored
+	if c.kind == sql.Text || c.kind == sql.Binary {
 		c.text = sync.OnceValue(func() sql.Expr { return b.Name(b.Decoded(c.stored())) })
 		c.cleaned = sync.OnceValue(func() sql.Expr { return c.clean(c.text()) })
 	}

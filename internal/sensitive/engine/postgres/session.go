@@ -55,7 +55,8 @@ func (s *session) open(ctx context.Context, table string) (err error) {
 		return err
 	}
 	s.table.Dialect = sql.Dialect{Engine: sql.Postgres, Bytewise: encoding == "SQL_ASCII"}
-	if s.relation, err = s.resolve(ctx, table); err != nil {
+	s.relation, err = s.resolve(ctx, table)
+	if err != nil {
 		return err
 	}
 	if err := s.begin(ctx); err != nil {

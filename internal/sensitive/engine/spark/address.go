@@ -46,7 +46,8 @@ func parseAddress(address string) (endpoint, error) {
 		if !paired || err != nil {
 			return endpoint{}, malformed
 		}
-		switch name = strings.ToLower(name); name {
+		name = strings.ToLower(name)
+		switch name {
 		case "token":
 			token = value
 		case "use_ssl":

@@ -44,7 +44,8 @@ func Opener(address, table string) sql.Opener {
 		if inFiles {
 			open = s.openFiles
 		}
-		if err = s.prepare(ctx); err == nil {
+		err = s.prepare(ctx)
+		if err == nil {
 			err = open(ctx, table)
 		}
 		if err != nil {

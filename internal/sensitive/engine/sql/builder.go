@@ -45,7 +45,8 @@ func (b *Builder) fill(format template, args []any) (e Expr) {
 	var text strings.Builder
 	for rest := string(format); ; rest = rest[1:] {
 		before, after, found := strings.Cut(rest, "$")
-		if text.WriteString(before); !found {
+		text.WriteString(before)
+		if !found {
 			e.text = text.String()
 			return e
 		}

@@ -91,7 +91,8 @@ func (b *Builder) inlineList(values []int64) Expr {
 	for _, value := range values {
 		text = append(strconv.AppendInt(text, value, 10), ',')
 	}
-	if text = text[:len(text)-1]; b.Engine == Postgres {
+	text = text[:len(text)-1]
+	if b.Engine == Postgres {
 		return b.F("CAST($1 AS BIGINT[])", "{"+string(text)+"}")
 	}
 	return b.F("CAST(split($1, ',') AS ARRAY<BIGINT>)", string(text))
@@ -101,7 +102,8 @@ func (b *Builder) list(values []int64) Expr {
 	if len(values) <= maxInline {
 		return b.inlineList(values)
 	}
-	if b.lists = append(b.lists, values); b.Engine == Postgres {
+	b.lists = append(b.lists, values)
+	if b.Engine == Postgres {
 		return Expr{text: "($" + strconv.Itoa(len(b.lists)) + ")"}
 	}
 	return Expr{text: "(SELECT items FROM moraine_list_" + strconv.Itoa(len(b.lists)-1) + ")"}

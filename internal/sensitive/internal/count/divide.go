@@ -16,7 +16,8 @@ func zerosFirst(keys []uint64, rows []uint32, bit uint) int {
 	swap := func(firstAt int, first uint64, secondAt int, second uint64) (_, _ uint64) {
 		for ; first != 0 && second != 0; first, second = first&(first-1), second&(second-1) {
 			i, j := firstAt+bits.TrailingZeros64(first), secondAt+bits.TrailingZeros64(second)
-			if keys[i], keys[j] = keys[j], keys[i]; len(rows) > 0 {
+			keys[i], keys[j] = keys[j], keys[i]
+			if len(rows) > 0 {
 				rows[i], rows[j] = rows[j], rows[i]
 			}
 		}
@@ -30,7 +31,8 @@ func zerosFirst(keys []uint64, rows []uint32, bit uint) int {
 		if zeros == 0 {
 			zeros = ^vector.Bits(keys[high-64:high], bit)
 		}
-		if ones, zeros = swap(low, ones, high-64, zeros); ones == 0 {
+		ones, zeros = swap(low, ones, high-64, zeros)
+		if ones == 0 {
 			low += 64
 		}
 		if zeros == 0 {

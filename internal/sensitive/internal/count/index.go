@@ -34,7 +34,8 @@ func (x *index) reset(t *rows.Table, tree *partition.Tree) {
 		x.words = append(x.words, sync.OnceValue(func() keyWord { return newKeyWord(t, tree.Partition, first) }))
 	}
 	x.spans = append(x.spans[:0], span{0, uint32(t.Rows())})
-	if x.rows = x.rows[:0]; x.keys == nil {
+	x.rows = x.rows[:0]
+	if x.keys == nil {
 		x.keys = memory.Make[uint64](t.Rows())
 	}
 	if len(x.words) == 0 {

@@ -23,7 +23,8 @@ func (m *Memory) Occupancy(ctx context.Context, p *partition.Partition, limit in
 			settled[step] += rows
 			return
 		}
-		if full[step] += limit; step == steps || ctx.Err() != nil {
+		full[step] += limit
+		if step == steps || ctx.Err() != nil {
 			return
 		}
 		if step > 0 && step%64 == 0 {

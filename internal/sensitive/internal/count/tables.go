@@ -58,7 +58,8 @@ func newBinner(t *rows.Table, binning *grid.Binning) *binner {
 	b.guide = make([]int32, last>>b.shift+1)
 	for run := range uint64(len(b.guide)) {
 		piece := grid.Piece(b.Starts, run<<b.shift)
-		if b.guide[run] = b.Bins[piece]; piece != grid.Piece(b.Starts, (run+1)<<b.shift-1) {
+		b.guide[run] = b.Bins[piece]
+		if piece != grid.Piece(b.Starts, (run+1)<<b.shift-1) {
 			b.guide[run] = mixed
 		}
 	}
@@ -74,7 +75,8 @@ func (b *binner) load(firstRow, size int) {
 		b.column.Read(codes, firstRow+done)
 		guide, shift := b.guide, b.shift%64
 		for i, code := range codes {
-			if bins[i] = guide[code>>shift]; bins[i] == mixed {
+			bins[i] = guide[code>>shift]
+			if bins[i] == mixed {
 				bins[i] = b.Of(code)
 			}
 		}

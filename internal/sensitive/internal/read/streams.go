@@ -34,7 +34,8 @@ type meter struct {
 }
 
 func (m *meter) count(n int, err error) (int, error) {
-	if m.done += int64(n); m.report != nil && m.total > 0 {
+	m.done += int64(n)
+	if m.report != nil && m.total > 0 {
 		m.report(min(m.done, m.total), m.total)
 	} else if m.report != nil {
 		m.report(m.done, 0)
@@ -81,7 +82,8 @@ func (m *meter) attach(input io.Reader) (whole *io.SectionReader, stream io.Read
 // peek returns a stream's first bytes, and the stream from its start again.
 func peek(stream io.Reader) (start []byte, again io.Reader, err error) {
 	start, err = io.ReadAll(io.LimitReader(stream, startBytes))
-	if again = bytes.NewReader(start); len(start) == startBytes {
+	again = bytes.NewReader(start)
+	if len(start) == startBytes {
 		again = io.MultiReader(again, stream)
 	}
 	return start, again, err
@@ -111,7 +113,8 @@ func (o *opened) unpack(how files.Packing, stream io.Reader) (io.Reader, error) 
 	u := &unpacker{packed: o.meter, name: "gzip file"}
 	var err error
 	if how == files.Gzip {
-		if u.decoder, err = gzip.NewReader(stream); err != nil {
+		u.decoder, err = gzip.NewReader(stream)
+		if err != nil {
 			return nil, u.explain(err)
 		}
 		return u, nil
@@ -128,7 +131,8 @@ func (o *opened) unpack(how files.Packing, stream io.Reader) (io.Reader, error) 
 
 func (u *unpacker) Read(buffer []byte) (int, error) {
 	n, err := u.decoder.Read(buffer)
-	if u.size += int64(n); u.size > records.MaxUnpacked(u.packed.done) {
+	u.size += int64(n)
+	if u.size > records.MaxUnpacked(u.packed.done) {
 		return n, records.ErrOverpacked
 	}
 	if err != nil && err != io.EOF {

@@ -130,7 +130,8 @@ func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lo
 	var previous [sha256.Size]byte
 	var copies int64
 	for i := range lots {
-		if copies++; lots[i].digest != previous {
+		copies++
+		if lots[i].digest != previous {
 			previous, copies = lots[i].digest, 1
 		}
 		text = strconv.AppendInt(append(hex.AppendEncode(text[:0], previous[:]), '|'), copies, 10)

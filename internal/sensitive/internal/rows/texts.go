@@ -51,7 +51,8 @@ func (t *Table) Settle(s *schema.Schema) (*Table, *Tally) {
 		for number, count := range t.TextCounts(sources[j]) {
 			cell := []byte(texts.Values[number])
 			code, reading := column.Encode(cell)
-			if recoded[j] = append(recoded[j], recoding{code, !leavesRowOut(column, reading)}); reading != codec.Kept && count > 0 {
+			recoded[j] = append(recoded[j], recoding{code, !leavesRowOut(column, reading)})
+			if reading != codec.Kept && count > 0 {
 				tally.Cells[j][reading].add(texts.firstLines[number], cell)
 				tally.Cells[j][reading].Count += count - 1
 			}
@@ -65,7 +66,8 @@ func (t *Table) Settle(s *schema.Schema) (*Table, *Tally) {
 			if t.Texts[source] != nil {
 				cell = recoded[j][cell.code]
 			}
-			if codes = append(codes, cell.code); !cell.usable {
+			codes = append(codes, cell.code)
+			if !cell.usable {
 				codes = codes[:start]
 				break
 			}

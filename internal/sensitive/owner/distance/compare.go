@@ -49,7 +49,8 @@ func Compare(ctx context.Context, real *Table, others []*Table, step func(done, 
 		}
 		for k, stage := range stages {
 			step(i*len(stages)+k, len(others)*len(stages))
-			if stage(); err == nil {
+			stage()
+			if err == nil {
 				err = ctx.Err()
 			}
 			if err != nil {

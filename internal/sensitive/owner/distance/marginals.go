@@ -44,7 +44,8 @@ func (c Column) Present() []float64 {
 func newLevels(real *Table) levels {
 	l := levels{make([][]float64, len(real.Columns)), make([]int, len(real.Columns))}
 	parallel.Each(len(real.Columns), func(j int) {
-		if l.sizes[j] = real.Columns[j].Categories + 1; l.sizes[j] > 1 {
+		l.sizes[j] = real.Columns[j].Categories + 1
+		if l.sizes[j] > 1 {
 			return
 		}
 		present := slices.DeleteFunc(slices.Clone(real.Columns[j].Values), math.IsNaN)
@@ -92,7 +93,8 @@ func (l levels) compare(ctx context.Context, real, other [][]int32, f *Figures) 
 		for _, group := range groups {
 			total += group.Variation
 		}
-		if f.Marginal[way] = total / float64(len(groups)); way == 0 {
+		f.Marginal[way] = total / float64(len(groups))
+		if way == 0 {
 			f.Singles = groups
 		} else if way == 1 {
 			f.Pairs = groups

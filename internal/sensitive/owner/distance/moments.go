@@ -50,7 +50,8 @@ func (d *difference) polynomial(ctx context.Context, degree int) float64 {
 		products := slices.Collect(slices.Chunk(slices.Repeat(d.masses[first:end], degree), end-first))
 		for i, m := range monomials {
 			column := d.column(m.column)[first:end]
-			if sums[i] += floats.Dot(products[m.degree-1], column); m.degree < degree {
+			sums[i] += floats.Dot(products[m.degree-1], column)
+			if m.degree < degree {
 				floats.MulTo(products[m.degree], products[m.degree-1], column)
 			}
 		}

@@ -79,7 +79,8 @@ func correlation(xs, ys []float64) float64 {
 		if math.IsNaN(xs[row] + ys[row]) {
 			continue
 		}
-		if n++; n == 1 { // sums about the first row lose less to rounding
+		n++
+		if n == 1 { // sums about the first row lose less to rounding
 			x0, y0 = xs[row], ys[row]
 		}
 		dx, dy := xs[row]-x0, ys[row]-y0

@@ -85,7 +85,8 @@ func (d *difference) ntkBySlices(ctx context.Context) float64 {
 	square := parallel.Sum(len(directions), 8, func(first, end int) (sum float64) {
 		bins := make([]float64, (l.intervals+1)*width)
 		for _, direction := range directions[first:end] {
-			if clear(bins); ctx.Err() != nil {
+			clear(bins)
+			if ctx.Err() != nil {
 				break
 			}
 			l.places(direction, func(first int, places []float64) {

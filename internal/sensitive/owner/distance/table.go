@@ -34,13 +34,15 @@ func FromCoded(coded *rows.Table, columns []int) *Table {
 	for j, source := range columns {
 		column, values := coded.Schema.Columns[source], make([]float64, coded.Rows())
 		perCode := 1 / max(float64(column.Top), 1)
-		if t.Columns[j].Values = values; !column.Ordered {
+		t.Columns[j].Values = values
+		if !column.Ordered {
 			t.Columns[j].Categories, perCode = int(column.Top)+1, 1
 		}
 		parallel.Each((len(values)+rows.PageRows-1)/rows.PageRows, func(page int) {
 			for row := page * rows.PageRows; row < min((page+1)*rows.PageRows, len(values)); row++ {
 				code := coded.Columns[source].At(uint32(row))
-				if values[row] = float64(code) * perCode; code > column.Top {
+				values[row] = float64(code) * perCode
+				if code > column.Top {
 					values[row] = math.NaN()
 				}
 				key := (t.keys[row] ^ column.Identity(code)) * 0x9e3779b97f4a7c15

@@ -50,7 +50,8 @@ func Between(ctx context.Context, t target.Target, a, b [][]float64) (m Measured
 	switch t.Name {
 	case target.W1:
 		var snapping float64
-		if m.Value, snapping, err = W1(ctx, a, b); snapping > 0 {
+		m.Value, snapping, err = W1(ctx, a, b)
+		if snapping > 0 {
 			return Measured{m.Value, fmt.Sprintf("within %.2g", snapping)}, err
 		}
 		return Measured{m.Value, "exact"}, err
@@ -114,7 +115,8 @@ func newDifference(a, b [][]float64) *difference {
 	var kept []uint32
 	var excess int64 // whole, so that equal shares cancel exactly
 	for i, point := range order {
-		if excess += int64(sizeB); int(point) >= sizeA {
+		excess += int64(sizeB)
+		if int(point) >= sizeA {
 			excess -= int64(sizeA + sizeB)
 		}
 		if excess != 0 && (i+1 == len(order) || compare(point, order[i+1]) != 0) {

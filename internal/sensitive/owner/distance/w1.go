@@ -98,7 +98,8 @@ func distinct(columns [][]float64) (cells [][]uint32, ok bool) {
 		}
 		place, seen := places[string(key)]
 		if !seen {
-			if place = len(cells); place == 1<<cellDepth {
+			place = len(cells)
+			if place == 1<<cellDepth {
 				return nil, false
 			}
 			places[string(key)], cells = place, append(cells, nil)

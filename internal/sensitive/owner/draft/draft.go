@@ -106,7 +106,8 @@ func list(items []string) string {
 	var text strings.Builder
 	used := lineWidth
 	for _, item := range items {
-		if used += len(item) + 2; used > lineWidth {
+		used += len(item) + 2
+		if used > lineWidth {
 			text.WriteString("\n     ")
 			used = len(item) + 2
 		}

@@ -96,7 +96,8 @@ func (g *numberGuess) add(cell, scratch []byte) []byte {
 		value = value*10 + float64(digit-'0')
 		g.fractional = g.fractional || digit != '0' && i >= len(number.Digits)+number.Exponent
 	}
-	if value *= math.Pow10(number.Exponent); number.Negative {
+	value *= math.Pow10(number.Exponent)
+	if number.Negative {
 		value = -value
 	}
 	if math.Abs(value) < 1e300 {
@@ -134,7 +135,8 @@ func (g *timeGuess) add(cell []byte) {
 	if !ok {
 		return
 	}
-	if g.matches++; g.matches == 1 {
+	g.matches++
+	if g.matches == 1 {
 		g.first, g.last = moment, moment
 	} else if moment.Compare(g.first) < 0 {
 		g.first = moment

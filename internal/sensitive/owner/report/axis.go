@@ -52,7 +52,8 @@ func (a *axis) rankCategories() {
 	slices.SortStableFunc(codes, func(x, y uint64) int { return cmp.Compare(counts[y], counts[x]) })
 	a.places = make([]int, len(codes))
 	for rank, code := range codes {
-		if a.places[code] = min(rank, mostCategories); rank < mostCategories {
+		a.places[code] = min(rank, mostCategories)
+		if rank < mostCategories {
 			a.labels = append(a.labels, a.spell(code))
 		} else if rank == mostCategories {
 			a.labels = append(a.labels, "(all others)")

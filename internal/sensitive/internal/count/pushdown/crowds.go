@@ -50,7 +50,8 @@ func (c *Counter) Crowded(ctx context.Context, tree *partition.Tree, nodes []par
 	var known *crowds
 	if c.histogramFor(tree) == nil {
 		c.remember(tree)
-		if known, err = c.crowdsOf(ctx, tree.Partition, bias); err != nil {
+		known, err = c.crowdsOf(ctx, tree.Partition, bias)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -148,7 +149,8 @@ func (c *Counter) fetchEdges(ctx context.Context, wanted []*crowds) error {
 		w.edges, fetched, deepest = append(w.edges, edge{slices.Clone(row[3:]), row[2]}), fetched+1, max(deepest, int(row[1]))
 	})
 	for _, w := range wanted {
-		if w.reach, w.horizon = reach, math.MaxInt; limit > 0 && fetched == limit {
+		w.reach, w.horizon = reach, math.MaxInt
+		if limit > 0 && fetched == limit {
 			w.horizon = deepest
 		}
 		w.rankAcrossCells()

@@ -156,7 +156,8 @@ func isListed(column *codec.Column) bool {
 
 // freeze fixes the rows, and counts their fates, their readings and the listed columns' codes.
 func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding *schema.Binding) (_ *rows.Tally, err error) {
-	if c.frozen, err = c.session.Freeze(ctx, query, costly); err != nil {
+	c.frozen, err = c.session.Freeze(ctx, query, costly)
+	if err != nil {
 		return nil, err
 	}
 	const readings = int(codec.Readings)
@@ -183,11 +184,13 @@ func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding
 				survey.Cells[j][reading].Count += rows
 			}
 		}
-		if byCode[0] = 0; isListed(column) {
+		byCode[0] = 0
+		if isListed(column) {
 			c.histograms[j] = count.Accumulate(byCode)
 		}
 	}
-	if c.Rows = byFate[counted]; c.Rows > count.MaxRows {
+	c.Rows = byFate[counted]
+	if c.Rows > count.MaxRows {
 		return nil, message.WithRemedy(fmt.Errorf("the table has more than %s", message.Count(int64(count.MaxRows), "row")), "Release a part of it.")
 	}
 	survey.LeftOut, survey.NoUser.Count = byFate[unusable]+byFate[withoutUser], byFate[withoutUser]

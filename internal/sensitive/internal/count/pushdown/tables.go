@@ -66,7 +66,8 @@ func (c *Counter) bin(b *sql.Builder, j int, binnings []*grid.Binning, bins map[
 			byPiece[i] = int64(binning.Of(code))
 			same = same && byPiece[i] == int64(i)
 		}
-		if bins[binning] = piece; !same {
+		bins[binning] = piece
+		if !same {
 			bins[binning] = b.Name(b.Element(byPiece, piece))
 		}
 	}

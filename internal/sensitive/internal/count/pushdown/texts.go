@@ -85,7 +85,8 @@ func (c *Counter) Values(ctx context.Context, column int, pick func([]int64) []i
 	var stray error
 	err = c.session.Texts(ctx, b.Select(from, "SELECT $1 FROM {rows} WHERE $2 = $3 ORDER BY $2", b.Hex(word), rank, b.Element(ranks, b.Search(ranks, rank))), func(digits string) {
 		text, err := hex.DecodeString(digits)
-		if values = append(values, string(text)); err != nil {
+		values = append(values, string(text))
+		if err != nil {
 			stray = errEngine
 		}
 	})

@@ -25,14 +25,16 @@ func (c *chunker) next(buffer *[]byte, s *scanner) (bool, error) {
 	text, length := append((*buffer)[:0], c.pending...), 0
 	for length == 0 {
 		var err error
-		if text, err = c.fill(text); err != nil {
+		text, err = c.fill(text)
+		if err != nil {
 			return false, err
 		}
 		if c.ended {
 			length = len(text)
 			break
 		}
-		if length = c.wholeRecords(text); length > 0 || len(text) <= MaxRecordBytes {
+		length = c.wholeRecords(text)
+		if length > 0 || len(text) <= MaxRecordBytes {
 			continue
 		}
 		// Too long a record is passed on cut short, for the scanner to report.
@@ -56,7 +58,8 @@ func (c *chunker) fill(text []byte) ([]byte, error) {
 		// Not io.ReadFull, which would hide a truncated stream's ErrUnexpectedEOF.
 		n, err := c.input.Read(text[len(text) : len(text)+want])
 		text, want = text[:len(text)+n], want-n
-		if c.ended = err == io.EOF; err != nil && !c.ended {
+		c.ended = err == io.EOF
+		if err != nil && !c.ended {
 			return nil, err
 		}
 	}

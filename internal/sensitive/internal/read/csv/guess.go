@@ -55,7 +55,8 @@ func (h *head) headsRows(candidate header) bool {
 			if records.Filled(cells) == 0 {
 				continue
 			}
-			if rows++; len(cells) != len(candidate.names) || records.Filled(cells) >= 2*named {
+			rows++
+			if len(cells) != len(candidate.names) || records.Filled(cells) >= 2*named {
 				misfits++
 				worded = worded || slices.ContainsFunc(cells, spelling.IsWord)
 			}

@@ -87,7 +87,8 @@ func (h *head) headers(oneLine bool) iter.Seq[[]header] {
 func (d dialect) skipQuoted(text []byte) (after int) {
 	for at := 0; at < len(text) && text[at] != '\r' && text[at] != '\n' && !d.oneLine; at++ {
 		if text[at] == '"' && (at == 0 || text[at-1] == d.separator) {
-			if at = closingQuote(text, at); at < 0 {
+			at = closingQuote(text, at)
+			if at < 0 {
 				break
 			}
 			after = at + 1
@@ -167,7 +168,8 @@ func (h *head) findHeader(request records.Request) (header, error) {
 func (h *head) headerAt(s *schema.Schema, sealed bool) (header, error) {
 	line, want := int64(0), max(1, s.HeaderLine)
 	for readings := range h.headers(sealed) {
-		if line++; line == 1 && s.HeaderLine == 0 && slices.ContainsFunc(readings, header.declaresSeparator) {
+		line++
+		if line == 1 && s.HeaderLine == 0 && slices.ContainsFunc(readings, header.declaresSeparator) {
 			want++
 		}
 		if line < want {

@@ -81,7 +81,8 @@ func (p *splitter) ordinary(starts []uint32, width, most int) (records int) {
 			}
 		}
 		for field := 0; text[starts[field]]-'!' > '~'-'!' || text[starts[field]] == separator; {
-			if field++; field == width {
+			field++
+			if field == width {
 				return records
 			}
 		}

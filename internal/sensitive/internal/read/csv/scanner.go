@@ -73,7 +73,8 @@ func (s *scanner) next() flaw {
 		var field []byte
 		if at < len(text) && text[at] == '"' {
 			var problem flaw
-			if field, at, problem = s.quoted(text, at); problem != sound {
+			field, at, problem = s.quoted(text, at)
+			if problem != sound {
 				return s.skipLine(problem)
 			}
 		} else {
@@ -142,7 +143,8 @@ func (s *scanner) quoted(text []byte, open int) (field []byte, end int, problem 
 	}
 	start := len(s.unescaped)
 	for i := 0; i < len(field); i++ {
-		if s.unescaped = append(s.unescaped, field[i]); field[i] == '"' {
+		s.unescaped = append(s.unescaped, field[i])
+		if field[i] == '"' {
 			i++
 		}
 	}
@@ -156,7 +158,8 @@ func closingQuote(text []byte, open int) int {
 		if gap < 0 {
 			return -1
 		}
-		if at += gap; at+1 == len(text) || text[at+1] != '"' {
+		at += gap
+		if at+1 == len(text) || text[at+1] != '"' {
 			return at
 		}
 	}
@@ -179,8 +182,10 @@ func (d dialect) wholeRecords(text []byte) (length int) {
 		if gap < 0 {
 			return length
 		}
-		if at += gap; at == 0 || text[at-1] == d.separator || text[at-1] == d.lineEnd {
-			if at = closingQuote(text, at); at < 0 {
+		at += gap
+		if at == 0 || text[at-1] == d.separator || text[at-1] == d.lineEnd {
+			at = closingQuote(text, at)
+			if at < 0 {
 				return length
 			}
 		}

@@ -62,10 +62,12 @@ func (b *batch) objects(yield func(line int64, ok bool) bool) {
 		fits, ok := len(text) <= records.MaxRecordBytes, false
 		// A byte-order mark is taken for space on every line. The first line is a row like any
 		// other, and may not decide how the rest are decoded.
-		if text = spelling.Trim(text); fits && len(text) == 0 {
+		text = spelling.Trim(text)
+		if fits && len(text) == 0 {
 			continue
 		}
-		if b.members, ok = parseObject(b.members[:0], text); !yield(line, ok && fits) {
+		b.members, ok = parseObject(b.members[:0], text)
+		if !yield(line, ok && fits) {
 			return
 		}
 	}

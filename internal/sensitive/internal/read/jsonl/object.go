@@ -24,13 +24,16 @@ func parseObject(members []member, line []byte) ([]member, bool) {
 	}
 	for ok {
 		var m member
-		if m.key, rest, ok = cutString(skipSpace(rest)); !ok {
+		m.key, rest, ok = cutString(skipSpace(rest))
+		if !ok {
 			break
 		}
-		if rest, ok = cutByte(rest, ':'); !ok {
+		rest, ok = cutByte(rest, ':')
+		if !ok {
 			break
 		}
-		if rest, ok = m.cutValue(skipSpace(rest)); !ok {
+		rest, ok = m.cutValue(skipSpace(rest))
+		if !ok {
 			break
 		}
 		members = append(members, m)
@@ -52,7 +55,8 @@ func skipSpace(text []byte) []byte {
 }
 
 func cutByte(text []byte, c byte) (rest []byte, found bool) {
-	if text = skipSpace(text); len(text) > 0 && text[0] == c {
+	text = skipSpace(text)
+	if len(text) > 0 && text[0] == c {
 		return text[1:], true
 	}
 	return text, false
@@ -133,7 +137,8 @@ func (m *member) cutNested(text []byte) (rest []byte, ok bool) {
 		case c == '{' || c == '[':
 			depth++
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				m.value = text[:at+1]
 				return text[at+1:], true
 			}

@@ -59,7 +59,8 @@ func (b *batch) column(field int) records.Cells {
 		return records.Cells{Dictionary: s.dictionary, Places: indexes[:b.rows]}
 	}
 	for row, level := range s.levels[:b.rows] {
-		if b.places[row] = int32(len(s.dictionary.Texts) - 1); level == s.column.present {
+		b.places[row] = int32(len(s.dictionary.Texts) - 1)
+		if level == s.column.present {
 			b.places[row], indexes = indexes[0], indexes[1:]
 		}
 	}

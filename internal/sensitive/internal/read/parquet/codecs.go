@@ -38,7 +38,8 @@ func decompress(codec format.CompressionCodec, packed []byte, size int) ([]byte,
 	var err error
 	switch codec {
 	case format.Snappy:
-		if n, err = snappy.DecodedLen(packed); n == size {
+		n, err = snappy.DecodedLen(packed)
+		if n == size {
 			page, err = snappy.Decode(page, packed)
 		}
 	case format.Zstd:
@@ -50,7 +51,8 @@ func decompress(codec format.CompressionCodec, packed []byte, size int) ([]byte,
 		n, err = readWhole(brotli.NewReader(bytes.NewReader(packed)), page)
 	case format.Gzip:
 		var stream *gzip.Reader
-		if stream, err = gzip.NewReader(bytes.NewReader(packed)); err == nil {
+		stream, err = gzip.NewReader(bytes.NewReader(packed))
+		if err == nil {
 			n, err = readWhole(stream, page)
 		}
 	default:

@@ -125,7 +125,8 @@ func (f *file) addLeaves(elements []format.SchemaElement, path []string, depth i
 			path = path[:len(path)-1]
 		}
 		if child.NumChildren.V > 0 || !child.Type.Valid {
-			if rest, ok = f.addLeaves(rest, path, depth+1, present, repeated); !ok {
+			rest, ok = f.addLeaves(rest, path, depth+1, present, repeated)
+			if !ok {
 				return nil, false
 			}
 			continue
@@ -152,7 +153,8 @@ func (f *file) header() []string {
 
 // spend counts bytes against the limit on unpacking, before they are allocated.
 func (f *file) spend(bytes int64) error {
-	if f.allowance -= bytes; f.allowance < 0 {
+	f.allowance -= bytes
+	if f.allowance < 0 {
 		return records.ErrOverpacked
 	}
 	return nil

@@ -37,7 +37,8 @@ func (s *stretch) cell(row int, buffer *[]byte) []byte {
 	if s.levels != nil && s.levels[row] != s.column.present {
 		return nil
 	}
-	if s.next++; s.indexes != nil {
+	s.next++
+	if s.indexes != nil {
 		return s.dictionary.Texts[s.indexes[s.next-1]]
 	}
 	start := len(*buffer)
@@ -48,7 +49,8 @@ func (s *stretch) cell(row int, buffer *[]byte) []byte {
 // cut removes the first rows, and returns them.
 func (s *stretch) cut(rows int) stretch {
 	first, filled := *s, rows
-	if first.rows = rows; s.levels != nil {
+	first.rows = rows
+	if s.levels != nil {
 		filled, s.levels = bytes.Count(s.levels[:rows], []byte{s.column.present}), s.levels[rows:]
 	}
 	s.rows, s.next = s.rows-rows, s.next+filled
@@ -122,7 +124,8 @@ func (c *cursor) readPage(rowsLeft int64) error {
 		}
 		var levels []byte
 		if c.column.present > 0 {
-			if levels, data = cutLengthPrefixed(data); v1.DefinitionLevelEncoding != format.RLE {
+			levels, data = cutLengthPrefixed(data)
+			if v1.DefinitionLevelEncoding != format.RLE {
 				return errDamaged
 			}
 		}
@@ -161,7 +164,8 @@ func (c *cursor) readDictionary(count int32, packed []byte, size int) error {
 		return err
 	}
 	entries := stretch{column: c.column, style: c.style, rows: int(count)}
-	if entries.plain, err = c.file.decodeValues(c.column.element, format.Plain, data, entries.rows); err != nil {
+	entries.plain, err = c.file.decodeValues(c.column.element, format.Plain, data, entries.rows)
+	if err != nil {
 		return err
 	}
 	c.dictionary, c.entries = &records.Dictionary{Texts: make([][]byte, entries.rows+1)}, entries.rows
@@ -186,10 +190,12 @@ func (c *cursor) decode(rows int, rowsLeft int64, levels []byte, scheme format.E
 	c.rows, c.next, c.levels, c.indexes = rows, 0, nil, nil
 	filled := rows
 	if c.column.present > 0 {
-		if c.levels, err = decodeLevels(levels, c.column.present, rows); err != nil {
+		c.levels, err = decodeLevels(levels, c.column.present, rows)
+		if err != nil {
 			return err
 		}
-		if filled = bytes.Count(c.levels, []byte{c.column.present}); filled == rows {
+		filled = bytes.Count(c.levels, []byte{c.column.present})
+		if filled == rows {
 			c.levels = nil
 		}
 	}

@@ -108,7 +108,8 @@ func (r *reader) nextPart() (err error) {
 	r.closePart()
 	r.part, r.parts = r.parts[0], r.parts[1:]
 	var content *io.SectionReader
-	if content, r.close, err = r.part.Open(); err == nil {
+	content, r.close, err = r.part.Open()
+	if err == nil {
 		r.file, err = openFile(content)
 	}
 	if err != nil {
@@ -197,7 +198,8 @@ func (r *reader) load(b *batch) (bool, error) {
 	b.rows, b.firstLine = rows, r.rowsRead+1
 	b.columns, b.constants = b.columns[:0], r.part.Values[:len(r.header)-len(r.cursors)]
 	for _, c := range r.cursors {
-		if b.columns = append(b.columns, stretch{}); c != nil {
+		b.columns = append(b.columns, stretch{})
+		if c != nil {
 			b.columns[len(b.columns)-1] = c.cut(rows)
 		}
 	}

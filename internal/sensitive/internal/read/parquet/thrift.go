@@ -29,7 +29,8 @@ const (
 )
 
 func (b *boundedThrift) enter(structs int32) error {
-	if b.open = append(b.open, structs); len(b.open) > maxThriftDepth {
+	b.open = append(b.open, structs)
+	if len(b.open) > maxThriftDepth {
 		return errDamaged
 	}
 	return nil
@@ -42,7 +43,8 @@ func (b *boundedThrift) ReadField() (thrift.Field, error) {
 	case field.Type == thrift.STRUCT:
 		err = b.enter(1)
 	case field.Type == thrift.STOP && last >= 0:
-		if b.open[last]--; b.open[last] == 0 {
+		b.open[last]--
+		if b.open[last] == 0 {
 			b.open = b.open[:last]
 		}
 	}
@@ -51,7 +53,8 @@ func (b *boundedThrift) ReadField() (thrift.Field, error) {
 
 func (b *boundedThrift) ReadList() (thrift.List, error) {
 	list, err := b.thriftReader.ReadList()
-	switch b.elements -= int(list.Size); {
+	b.elements -= int(list.Size)
+	switch {
 	case err != nil:
 	case b.elements < 0 || list.Size > maxThriftList || list.Type == thrift.LIST:
 		err = errDamaged

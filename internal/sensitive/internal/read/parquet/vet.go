@@ -28,7 +28,8 @@ func wholeRuns(data []byte, bitWidth, count int) (runs []byte, ok bool) {
 		if header&1 == 1 {
 			length, size = 8*length, length*bitWidth
 		}
-		if count, at = count-length, at+n+size; at > len(data) || count < -maxPadding {
+		count, at = count-length, at+n+size
+		if at > len(data) || count < -maxPadding {
 			return nil, false
 		}
 	}
@@ -50,7 +51,8 @@ func cutDeltas(data []byte, count int) (deltas, rest []byte, ok bool) {
 	}
 	perMiniBlock := int(block / miniBlocks)
 	for count--; count > 0; {
-		if varint(); !ok || len(rest) < int(miniBlocks) {
+		varint()
+		if !ok || len(rest) < int(miniBlocks) {
 			return nil, nil, false
 		}
 		widths := rest[:miniBlocks]
@@ -82,7 +84,8 @@ func (f *file) vet(scheme format.Encoding, data []byte, count, width int) error 
 		}
 	case format.DeltaByteArray, format.DeltaLengthByteArray:
 		lengths, rest, ok := sumOfLengths(data, count)
-		if size = lengths; ok && scheme == format.DeltaByteArray { // those were of shared prefixes
+		size = lengths
+		if ok && scheme == format.DeltaByteArray { // those were of shared prefixes
 			lengths, rest, ok = sumOfLengths(rest, count)
 			size += lengths
 		}

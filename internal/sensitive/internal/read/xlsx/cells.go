@@ -40,7 +40,8 @@ func (s *speller) spell(r *row) (cells [][]byte, ok bool) {
 		if c.column >= width {
 			break
 		}
-		if s.cells[c.column], ok = s.spellCell(c, r.text[c.start:c.end]); !ok && s.used[c.column] {
+		s.cells[c.column], ok = s.spellCell(c, r.text[c.start:c.end])
+		if !ok && s.used[c.column] {
 			return nil, false
 		}
 		if c.column != s.userField {

@@ -73,7 +73,8 @@ func (b *workbook) findTable(name string, sealed bool, find finder) (found heade
 			found, fitting = h, append(fitting, entry)
 		case notFound:
 			if firstMiss == nil || errors.Is(firstMiss, errEmpty) && err != errEmpty {
-				if firstMiss = err; !sealed {
+				firstMiss = err
+				if !sealed {
 					firstMiss = fmt.Errorf("sheet %.60q: %w", entry.name, err)
 				}
 			}
@@ -138,11 +139,13 @@ func (s *sheet) unlessTitle(h header) (header, error) {
 		} else if !more {
 			break
 		}
-		if below = append(below, r); len(s.names(&r)) > len(h.names) || records.Filled(s.names(&r)) > records.Filled(h.names)+unnamedIndex(h.names) {
+		below = append(below, r)
+		if len(s.names(&r)) > len(h.names) || records.Filled(s.names(&r)) > records.Filled(h.names)+unnamedIndex(h.names) {
 			wider++
 		}
 	}
-	if s.peeked = below; 2*wider > len(below) {
+	s.peeked = below
+	if 2*wider > len(below) {
 		return header{}, fmt.Errorf("sheet %.60q: %w", s.name, schema.ErrNoHeader("the rows below the first are fuller than it")) // and not another sheet instead
 	}
 	return h, nil

@@ -71,7 +71,8 @@ func (s *sheet) next(r *row) (bool, error) {
 		case string(t.name) == "sheetData":
 			s.complete = t.closes || t.isEmpty
 		case string(t.name) == "row" && !t.closes && !s.complete:
-			if s.readRow(r); len(r.cells) > 0 || r.flawed {
+			s.readRow(r)
+			if len(r.cells) > 0 || r.flawed {
 				s.book.allowance -= s.width
 				err := s.book.payForRepeats(r)
 				return err == nil, err
@@ -111,7 +112,8 @@ func (s *sheet) readRow(r *row) {
 		return
 	}
 	for column := -1; t.next(); {
-		switch r.flawed = r.flawed || t.flawed; string(t.name) {
+		r.flawed = r.flawed || t.flawed
+		switch string(t.name) {
 		case "row", "sheetData":
 			t.held = !t.closes || string(t.name) != "row"
 			r.flawed = r.flawed || t.held

@@ -45,7 +45,8 @@ func (t *tokenizer) upToTag() []byte {
 		token = nil
 		_, err = t.input.ReadSlice('<')
 	}
-	if t.ended = err != nil; t.ended && err != io.EOF {
+	t.ended = err != nil
+	if t.ended && err != io.EOF {
 		t.err = errDamaged
 	}
 	return bytes.TrimSuffix(token, []byte("<"))
@@ -65,7 +66,8 @@ func (t *tokenizer) next() bool {
 		return true
 	}
 	end := tagEnd(token)
-	if t.flawed = end <= 0; t.flawed {
+	t.flawed = end <= 0
+	if t.flawed {
 		return true
 	}
 	tag := token[:end]
@@ -104,18 +106,21 @@ func (t *tokenizer) readSection(token []byte) {
 	content, isLiteral := bytes.CutPrefix(token, []byte("![CDATA["))
 	end := []byte("]]>")
 	if !isLiteral {
-		if t.flawed = !bytes.HasPrefix(token, []byte("!--")); t.flawed {
+		t.flawed = !bytes.HasPrefix(token, []byte("!--"))
+		if t.flawed {
 			return
 		}
 		end = []byte("-->")
 	}
 	for t.long = append(t.long[:0], content...); !bytes.Contains(content, end) && !t.ended; {
 		content = t.upToTag()
-		if t.flawed = t.flawed || len(t.long) > maxTokenBytes; !t.flawed {
+		t.flawed = t.flawed || len(t.long) > maxTokenBytes
+		if !t.flawed {
 			t.long = append(append(t.long, '<'), content...)
 		}
 	}
-	if t.literal, t.text, _ = bytes.Cut(t.long, end); !isLiteral {
+	t.literal, t.text, _ = bytes.Cut(t.long, end)
+	if !isLiteral {
 		t.literal = nil
 	}
 }
@@ -124,11 +129,13 @@ func (t *tokenizer) readSection(token []byte) {
 func (t *tokenizer) eachAttribute(yield func(name, value []byte) bool) {
 	for rest := t.attributes; ; {
 		name, after, _ := bytes.Cut(rest, []byte("="))
-		if after = bytes.TrimSpace(after); len(after) == 0 {
+		after = bytes.TrimSpace(after)
+		if len(after) == 0 {
 			return
 		}
 		var value []byte
-		if value, rest, _ = bytes.Cut(after[1:], after[:1]); !yield(bytes.TrimSpace(name), value) {
+		value, rest, _ = bytes.Cut(after[1:], after[:1])
+		if !yield(bytes.TrimSpace(name), value) {
 			return
 		}
 	}
@@ -149,7 +156,8 @@ func (t *tokenizer) appendContent(dst []byte, element string) content {
 		return c
 	}
 	for inValue, inPhonetic := false, false; t.next(); {
-		switch c.sound = c.sound && !t.flawed; string(t.name) {
+		c.sound = c.sound && !t.flawed
+		switch string(t.name) {
 		case "si", "c", "row", "sheetData":
 			t.held = !t.closes || string(t.name) != element
 			c.sound = c.sound && !t.held && !inValue

@@ -218,7 +218,8 @@ func (b *workbook) readStrings(part string) error {
 		if err := guard.Admit("the workbook's text", int64(len(item.text)-len(s.text)+4), held+held/4); err != nil {
 			return message.WithRemedy(err, "Save the table as CSV, or allow Moraine more memory.")
 		}
-		if s.text = item.text; !item.sound {
+		s.text = item.text
+		if !item.sound {
 			s.bad[len(s.ends)] = true
 		}
 		s.ends = append(s.ends, int32(len(s.text)))
