@@ -1,95 +1,20 @@
 package moraine
 
 import (
-	"context"
-	"fmt"
-	"math"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/chromedp/chromedp"
 )
 
-const hostile = `</h3><script>document.title='broken'</script><img src=x>`
-
-// hostileEvaluation has markup in a name and a value, a very long name, and one pair
-// whose relation the synthetic table has lost.
-func hostileEvaluation(t *testing.T) *Evaluation {
-	long := strings.Repeat("wide", 40)
-	schema := mustSchema(t, "{name: lat, type: number, min: -90, max: 90}", "{name: lon, type: number, min: -180, max: 180}",
-		fmt.Sprintf("{name: %q, type: category, values: [%q, '=1+1'], nullable: true}", hostile, hostile),
-		"{name: "+long+", type: date, min: 2020-01-01, max: 2020-12-31}")
-	table := func(lag int) Source {
-		var rows [][]string
-		for i := range 600 {
-			rows = append(rows, []string{fmt.Sprint(40 + math.Sin(float64(i))), fmt.Sprint(9 + math.Cos(float64(i))),
-				[]string{hostile, "=1+1", ""}[i%3], fmt.Sprintf("2020-0%d-01", 1+(i+lag)%3)})
-		}
-		return FromRows(schema.Columns(), rows)
-	}
-	evaluation, err := Evaluate(t.Context(), table(0), table(1), EvaluateOptions{Schema: schema})
+// internal/testkit/browser looks at the page in a browser.
+func TestTheReportShowsMarkupAsText(t *testing.T) {
+	const markup = "<script>alert(1)</script>"
+	table := FromRows([]string{markup}, [][]string{{markup}})
+	evaluation, err := Evaluate(t.Context(), table, table, EvaluateOptions{Schema: mustSchema(t, "{name: '"+markup+"', type: category, values: ['"+markup+"']}")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return evaluation
-}
-
-func TestTheReportEscapesText(t *testing.T) {
 	var page strings.Builder
-	if err := hostileEvaluation(t).WriteHTML(ToWriter(&page)); err != nil {
-		t.Fatal(err)
-	}
-	for _, forbidden := range []string{"<script", "<img src=x", "http:", "https:", "ZgotmplZ", "NaN"} {
-		if strings.Contains(page.String(), forbidden) {
-			t.Errorf("the page holds %q", forbidden)
-		}
-	}
-}
-
-func TestTheReportInABrowser(t *testing.T) {
-	browser, err := exec.LookPath("chromium")
-	if err != nil || testing.Short() {
-		t.Skip("install Chromium, as chromium on the PATH, to run this")
-	}
-	path := filepath.Join(t.TempDir(), "report.html")
-	if err := hostileEvaluation(t).WriteHTML(ToFile(path)); err != nil {
-		t.Fatal(err)
-	}
-	flags := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer cancel()
-	ctx, cancel = chromedp.NewExecAllocator(ctx, flags...)
-	defer cancel()
-	ctx, cancel = chromedp.NewContext(ctx)
-	defer cancel()
-
-	// 680 pixels is the printable width of a sheet of A4.
-	for _, width := range []int64{320, 680, 1280} {
-		if err := chromedp.Do(ctx, chromedp.EmulateViewport(width, 700), chromedp.Navigate("file://"+path)); err != nil {
-			t.Fatal(err)
-		}
-		failed, err := chromedp.Run(ctx, chromedp.Evaluate[[]string](`(() => {
-			const all = selector => [...document.querySelectorAll(selector)];
-			return Object.entries({
-				"is marked private": document.title.startsWith("Not for publication"),
-				"has the verdict on its first screen": document.querySelector("h1").getBoundingClientRect().bottom < innerHeight,
-				"needs no sideways scrolling": document.documentElement.scrollWidth <= innerWidth,
-				"has no text under 12 pixels": all("body *").every(e => parseFloat(getComputedStyle(e).fontSize) >= 12),
-				"loads nothing": performance.getEntriesByType("resource").length == 0,
-				"shows every picture": all("img").length == 12 && all("img").every(i => i.naturalWidth > 0 && i.width > 100),
-				"has a map": all(".geography img").length == 2,
-				"has each column": all(".columns .card").length == 4,
-				"shows markup as text": all(".bars span").some(e => e.textContent.includes("<script>")),
-				"has the worst pair first": /script.*widewide/.test(document.querySelector(".pairs h3").textContent),
-			}).filter(([, held]) => !held).map(([claim]) => claim);
-		})()`))
-		if err != nil || len(failed) > 0 {
-			t.Errorf("at a width of %d, it is not true that the page %q: %v", width, failed, err)
-		}
+	if err := evaluation.WriteHTML(ToWriter(&page)); err != nil || strings.Contains(page.String(), "<script") || !strings.Contains(page.String(), "&lt;script&gt;") {
+		t.Errorf("%v, in the page %s", err, &page)
 	}
 }
