@@ -14,13 +14,10 @@ import (
 
 // categories codes a value by its place in the schema's list.
 type categories struct {
+	CategoryRule
 	values   []string
-	codes    map[string]uint64 // by each value as listed, and as cleaned
-	folded   map[string]uint64 // by spelling.FoldValue, where that names one value
-	likely   []uint32          // by slot, the code to try before the map
-	glances  []glance          // by code
-	other    uint64
-	pools    bool // unlisted values count as other
+	likely   []uint32      // by slot, the code to try before the map
+	prints   []fingerprint // by code
 	nullable bool
 }
 
@@ -33,48 +30,49 @@ func newCategories(spec Spec) (coding, uint64, error) {
 		return nil, 0, message.WithRemedy(fmt.Errorf("too many values: the limit is %s in a column", message.Number(MaxValues)),
 			"List the common ones, and pool the rest with `other`.")
 	}
-	c := &categories{values: spec.Values, codes: map[string]uint64{}, pools: spec.Other != "", nullable: spec.Nullable}
-	if c.pools && !slices.Contains(c.values, spec.Other) {
+	c := &categories{values: spec.Values, nullable: spec.Nullable}
+	c.Listed, c.Pools = map[string]uint64{}, spec.Other != ""
+	if c.Pools && !slices.Contains(c.values, spec.Other) {
 		c.values = append(slices.Clip(c.values), spec.Other)
 	}
 	for code, value := range c.values {
 		if spelling.IsBlank([]byte(value)) {
 			return nil, 0, ErrBlankValue
 		}
-		if _, listed := c.codes[value]; listed {
+		if _, listed := c.Listed[value]; listed {
 			return nil, 0, message.WithRemedy(fmt.Errorf("the value %.60q is listed twice", value), "Remove one of the two.")
 		}
-		c.codes[value] = uint64(code)
+		c.Listed[value] = uint64(code)
 	}
 	for code, value := range c.values {
 		cleaned := string(spelling.Clean([]byte(value)))
-		if _, taken := c.codes[cleaned]; !taken {
-			c.codes[cleaned] = uint64(code)
+		if _, taken := c.Listed[cleaned]; !taken {
+			c.Listed[cleaned] = uint64(code)
 		}
 	}
-	c.other = c.codes[spec.Other]
+	c.Other = c.Listed[spec.Other]
 	c.fold()
 	c.likely = make([]uint32, 1<<min(bits.Len(uint(len(c.values)))+4, 18))
 	for code, value := range c.values {
-		c.glances = append(c.glances, glanceAt([]byte(value)))
-		c.likely[c.slot(c.glances[code])] = uint32(code)
+		c.prints = append(c.prints, fingerprintOf([]byte(value)))
+		c.likely[c.slot(c.prints[code])] = uint32(code)
 	}
 	return c, uint64(len(c.values) - 1), nil
 }
 
 // fold lets a value be spelled in other ways, unless the list tells those apart.
 func (c *categories) fold() {
-	c.folded = map[string]uint64{}
+	c.Folded = map[string]uint64{}
 	truths := map[bool]uint64{}
 	var shared []string
 	answers := 0
 	for code, value := range c.values {
 		folded := spelling.FoldValue(spelling.Clean([]byte(value)))
-		if _, taken := c.folded[folded]; taken {
+		if _, taken := c.Folded[folded]; taken {
 			shared = append(shared, folded)
 		}
-		c.folded[folded] = uint64(code)
-		if c.pools && uint64(code) == c.other {
+		c.Folded[folded] = uint64(code)
+		if c.Pools && uint64(code) == c.Other {
 			continue
 		}
 		if truth, ok := spelling.Truth(folded); ok {
@@ -83,15 +81,15 @@ func (c *categories) fold() {
 		answers++
 	}
 	for _, folded := range shared {
-		delete(c.folded, folded)
+		delete(c.Folded, folded)
 	}
 	if answers != 2 || len(truths) != 2 { // in a longer list, F or 1 may mean anything
 		return
 	}
 	for truth, code := range truths {
 		for _, word := range spelling.Truths[truth] {
-			if _, taken := c.folded[word]; !taken {
-				c.folded[word] = code
+			if _, taken := c.Folded[word]; !taken {
+				c.Folded[word] = code
 			}
 		}
 	}
@@ -101,57 +99,57 @@ func (c *categories) fold() {
 var ErrBlankValue = message.WithRemedy(errors.New("a value is empty or null"),
 	"For missing values use `nullable: true`. For the word null, put it in quotes.")
 
-// A glance is a cell's length and ends, which is all of a short cell.
-type glance struct {
+// A fingerprint is a cell's length and its first and last bytes. Under eight bytes, that is the whole cell.
+type fingerprint struct {
 	ends   uint64
 	length int
 }
 
-func glanceAt(cell []byte) glance {
+func fingerprintOf(cell []byte) fingerprint {
 	switch n := len(cell); {
 	case n >= 8:
-		return glance{binary.LittleEndian.Uint64(cell) ^ bits.RotateLeft64(binary.LittleEndian.Uint64(cell[n-8:]), 29), n}
+		return fingerprint{binary.LittleEndian.Uint64(cell) ^ bits.RotateLeft64(binary.LittleEndian.Uint64(cell[n-8:]), 29), n}
 	case n >= 4:
-		return glance{uint64(binary.LittleEndian.Uint32(cell)) | uint64(binary.LittleEndian.Uint32(cell[n-4:]))<<32, n}
+		return fingerprint{uint64(binary.LittleEndian.Uint32(cell)) | uint64(binary.LittleEndian.Uint32(cell[n-4:]))<<32, n}
 	case n > 0:
-		return glance{uint64(cell[0])<<8 | uint64(cell[n/2])<<16 | uint64(cell[n-1])<<24, n}
+		return fingerprint{uint64(cell[0])<<8 | uint64(cell[n/2])<<16 | uint64(cell[n-1])<<24, n}
 	}
-	return glance{}
+	return fingerprint{}
 }
 
-func (c *categories) slot(g glance) uint64 {
-	slot, _ := bits.Mul64((g.ends+uint64(g.length))*0x9e3779b97f4a7c15, uint64(len(c.likely)))
+func (c *categories) slot(f fingerprint) uint64 {
+	slot, _ := bits.Mul64((f.ends+uint64(f.length))*0x9e3779b97f4a7c15, uint64(len(c.likely)))
 	return slot
 }
 
 // guess tries the one value that a cell is likely to be. A collision just sends the
 // cell on to the map, which is three times as slow.
 func (c *categories) guess(cell []byte) (code uint64, right bool) {
-	g := glanceAt(cell)
-	code = uint64(c.likely[c.slot(g)])
-	return code, c.glances[code] == g && (len(cell) < 8 || c.values[code] == string(cell))
+	f := fingerprintOf(cell)
+	code = uint64(c.likely[c.slot(f)])
+	return code, c.prints[code] == f && (len(cell) < 8 || c.values[code] == string(cell))
 }
 
 func (c *categories) encode(cell []byte) (uint64, Reading) {
 	if code, right := c.guess(cell); right {
 		return code, Kept
 	}
-	if code, listed := c.codes[string(cell)]; listed {
+	if code, listed := c.Listed[string(cell)]; listed {
 		return code, Kept
 	}
 	cell = spelling.Clean(cell)
-	if code, listed := c.codes[string(cell)]; listed {
+	if code, listed := c.Listed[string(cell)]; listed {
 		return code, Kept
 	}
-	if !spelling.IsMissing(cell) { // NaN is not the province of Nan
-		if code, listed := c.folded[spelling.FoldValue(cell)]; listed {
+	if !spelling.IsMissing(cell) { // "NaN" means missing, and must not fold to a listed "Nan"
+		if code, listed := c.Folded[spelling.FoldValue(cell)]; listed {
 			return code, Kept
 		}
-	} else if len(cell) == 0 || c.nullable || !c.pools { // else pooling "NA" at least keeps its row
+	} else if len(cell) == 0 || c.nullable || !c.Pools { // else pooling "NA" at least keeps its row
 		return 0, Empty
 	}
-	if c.pools {
-		return c.other, Pooled
+	if c.Pools {
+		return c.Other, Pooled
 	}
 	return 0, Unreadable
 }
@@ -165,7 +163,7 @@ func (c *categories) explain(cell []byte) string {
 	if slices.ContainsFunc(c.values, func(value string) bool { return strings.EqualFold(value, text) }) {
 		return "They differ only in upper and lower case from more than one listed value, or from a word for missing. Add them to `values`."
 	}
-	if c.pools {
+	if c.Pools {
 		return ""
 	}
 	return "Add them to `values`, or pool them with `other: other`."

@@ -1,8 +1,6 @@
 package codec
 
 import (
-	"cmp"
-
 	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
@@ -104,9 +102,44 @@ func NewColumn(spec Spec, tableMarks Marks) (*Column, error) {
 	case Date, Datetime:
 		column.coding, column.Top, err = newTimes(spec)
 	default:
-		spec.DecimalMark = cmp.Or(spec.DecimalMark, tableMarks.DecimalMark)
-		spec.ThousandsMark = cmp.Or(spec.ThousandsMark, tableMarks.ThousandsMark)
+		spec.Marks = spec.Marks.or(tableMarks)
 		column.coding, column.Top, err = newNumbers(spec)
 	}
 	return column, err
+}
+
+// EncodeAll is Encode for each of many cells. It is faster, by a loop of its own for the
+// usual spelling of each type.
+func (c *Column) EncodeAll(cells [][]byte, codes []uint64, readings []Reading) {
+	codes, readings = codes[:len(cells)], readings[:len(cells)]
+	switch coding := c.coding.(type) {
+	case *numbers:
+		for i, cell := range cells {
+			if units, fit := spelling.PlainNumber(cell, coding.plainMark, coding.Exponent); fit == spelling.Exact || fit == spelling.Rounded && !coding.Integer {
+				codes[i], readings[i] = coding.code(units, fit)
+			} else {
+				codes[i], readings[i] = c.Encode(cell)
+			}
+		}
+	case *categories:
+		for i, cell := range cells {
+			if code, right := coding.guess(cell); right {
+				codes[i], readings[i] = code, Kept
+			} else {
+				codes[i], readings[i] = c.Encode(cell)
+			}
+		}
+	case *times:
+		for i, cell := range cells {
+			if moment, ok := coding.parse(cell); ok {
+				codes[i], readings[i] = coding.code(moment.Units(coding.Unit))
+			} else {
+				codes[i], readings[i] = c.Encode(cell)
+			}
+		}
+	default:
+		for i, cell := range cells {
+			codes[i], readings[i] = c.Encode(cell)
+		}
+	}
 }

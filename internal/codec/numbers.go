@@ -2,11 +2,9 @@ package codec
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
@@ -16,13 +14,10 @@ import (
 // is far finer than noise lets any method resolve.
 const minNumberCodes = 1 << 20
 
-// numbers codes a number or integer column, in units of 10^exponent.
+// numbers codes a number or integer column.
 type numbers struct {
-	scale
-	exponent int
-	fixed    bool // written with all of its decimals
-	integer  bool
-	marks    spelling.Marks
+	NumberRule
+	fixed bool // written with all of its decimals
 	// plainMark is the decimal mark that is tried first.
 	plainMark byte
 	// perStep is the number of units in a step of the stated precision: 1 unless refined.
@@ -33,9 +28,10 @@ func newNumbers(spec Spec) (coding, uint64, error) {
 	if err := spec.Marks.Check(); err != nil {
 		return nil, 0, err
 	}
-	n := &numbers{integer: spec.Type == Integer, fixed: spec.Type == Integer || spec.Decimals != nil, marks: spec.Marks.resolve(), perStep: 1}
-	n.plainMark = n.marks.Decimal
-	if spec.Synthetic && !n.integer {
+	n := &numbers{fixed: spec.Type == Integer || spec.Decimals != nil, perStep: 1}
+	n.Integer, n.Marks = spec.Type == Integer, spec.Marks.resolve()
+	n.plainMark = n.Marks.Decimal
+	if spec.Synthetic && !n.Integer {
 		n.plainMark = '.'
 	}
 	low, err := parseBound("min", spec.Min)
@@ -49,17 +45,17 @@ func newNumbers(spec Spec) (coding, uint64, error) {
 	switch {
 	case low.Cmp(high) > 0:
 		return nil, 0, errBoundsReversed(spec)
-	case spec.Decimals != nil && (*spec.Decimals < 0 || *spec.Decimals > MaxDecimals):
-		return nil, 0, message.WithRemedy(fmt.Errorf("decimals must be from 0 to %d", MaxDecimals), "Leave it out to keep six or seven digits of the range.")
+	case spec.Decimals != nil && (*spec.Decimals < 0 || *spec.Decimals > maxDecimals):
+		return nil, 0, message.WithRemedy(fmt.Errorf("decimals must be from 0 to %d", maxDecimals), "Leave it out to keep six or seven digits of the range.")
 	case spec.Decimals != nil:
-		n.exponent = -*spec.Decimals
-	case !n.integer:
-		n.exponent = exponentFor(low, high)
+		n.Exponent = -*spec.Decimals
+	case !n.Integer:
+		n.Exponent = exponentFor(low, high)
 	}
 	if spec.Refined {
 		n.refine(low, high)
 	}
-	first, last := unitsWithin(low, high, n.exponent)
+	first, last := unitsWithin(low, high, n.Exponent)
 	if !first.IsInt64() || !last.IsInt64() {
 		return nil, 0, message.WithRemedy(errors.New("its values need more digits than 64 bits hold"),
 			"Narrow the bounds, or use `type: number` with fewer decimals or none.")
@@ -67,9 +63,8 @@ func newNumbers(spec Spec) (coding, uint64, error) {
 	if first.Cmp(last) > 0 {
 		return nil, 0, errNoValueInBounds(spec)
 	}
-	var top uint64
-	n.scale, top = newScale(first.Int64(), last.Int64(), spec.Nullable)
-	return n, top, nil
+	n.Span = newSpan(first.Int64(), last.Int64(), spec.Nullable)
+	return n, n.top(), nil
 }
 
 func parseBound(key, text string) (*big.Rat, error) {
@@ -121,32 +116,8 @@ func exponentFor(low, high *big.Rat) int {
 	}
 }
 
-// Check refuses marks that are not known, or that clash.
-func (m Marks) Check() error {
-	switch {
-	case !slices.Contains([]string{"", ".", ","}, m.DecimalMark):
-		return message.WithRemedy(fmt.Errorf("decimal_mark %.20q is not known", m.DecimalMark), `Use "." or ",", in quotes.`)
-	case !slices.Contains([]string{"", ".", ",", " ", "'"}, m.ThousandsMark):
-		return message.WithRemedy(fmt.Errorf("thousands_mark %.20q is not known", m.ThousandsMark), `Use ",", ".", " " or "'", in quotes.`)
-	case m.DecimalMark != "" && m.DecimalMark == m.ThousandsMark:
-		return message.WithRemedy(errors.New("decimal_mark and thousands_mark are the same"), "Change or remove one.")
-	}
-	return nil
-}
-
-func (m Marks) resolve() spelling.Marks {
-	marks := spelling.Marks{Decimal: cmp.Or(m.DecimalMark, ".")[0]}
-	if m.ThousandsMark != "" {
-		marks.Thousands = m.ThousandsMark[0]
-	}
-	if marks.Thousands == '.' {
-		marks.Decimal = ','
-	}
-	return marks
-}
-
 func (n *numbers) encode(cell []byte) (uint64, Reading) {
-	units, fit := spelling.PlainNumber(cell, n.plainMark, n.exponent)
+	units, fit := spelling.PlainNumber(cell, n.plainMark, n.Exponent)
 	if fit == spelling.NotANumber {
 		cell = spelling.Clean(cell)
 		units, fit = n.parse(cell)
@@ -155,7 +126,7 @@ func (n *numbers) encode(cell []byte) (uint64, Reading) {
 		}
 	}
 	code, reading := n.code(units, fit)
-	if fit == spelling.Rounded && n.integer && reading == Kept {
+	if fit == spelling.Rounded && n.Integer && reading == Kept {
 		reading = Rounded
 	}
 	return code, reading
@@ -166,11 +137,11 @@ func (n *numbers) encode(cell []byte) (uint64, Reading) {
 // commas, the point of 12.5 is a decimal mark, but that of 1.234 may not be.
 func (n *numbers) parse(cell []byte) (units int64, fit spelling.Fit) {
 	reads := func(decimal, thousands byte) bool {
-		units, fit = spelling.Number(cell, spelling.Marks{Decimal: decimal, Thousands: thousands}, n.exponent)
+		units, fit = spelling.Number(cell, spelling.Marks{Decimal: decimal, Thousands: thousands}, n.Exponent)
 		return fit != spelling.NotANumber
 	}
-	if decimal := n.marks.Decimal; reads(decimal, n.marks.Thousands) || reads(decimal, ' ') || reads(decimal, '\'') ||
-		n.marks == (spelling.Marks{Decimal: ','}) && !reads(',', '.') && reads('.', 0) {
+	if decimal := n.Marks.Decimal; reads(decimal, n.Marks.Thousands) || reads(decimal, ' ') || reads(decimal, '\'') ||
+		n.Marks == (spelling.Marks{Decimal: ','}) && !reads(',', '.') && reads('.', 0) {
 		return units, fit
 	}
 	return 0, spelling.NotANumber
@@ -178,9 +149,9 @@ func (n *numbers) parse(cell []byte) (units int64, fit spelling.Fit) {
 
 func (n *numbers) appendValue(dst []byte, code uint64) []byte {
 	if n.fixed {
-		return spelling.AppendFixed(dst, n.units(code), -n.exponent)
+		return spelling.AppendFixed(dst, n.units(code), -n.Exponent)
 	}
-	return spelling.AppendShortest(dst, n.units(code), n.exponent)
+	return spelling.AppendShortest(dst, n.units(code), n.Exponent)
 }
 
 func (n *numbers) explain(cell []byte) string {
@@ -191,7 +162,7 @@ func (n *numbers) explain(cell []byte) string {
 		}
 		if marks.Thousands == 0 {
 			keys = append(keys, fmt.Sprintf("`decimal_mark: \"%c\"`", marks.Decimal))
-		} else if len(keys) == 0 || marks.Decimal == n.marks.Decimal && bytes.IndexByte(cell, marks.Thousands) >= 0 {
+		} else if len(keys) == 0 || marks.Decimal == n.Marks.Decimal && bytes.IndexByte(cell, marks.Thousands) >= 0 {
 			keys = append(keys, fmt.Sprintf("`thousands_mark: \"%c\"`", marks.Thousands))
 			break
 		}
@@ -218,5 +189,17 @@ func (n *numbers) explain(cell []byte) string {
 // UsesComma reports whether the column's numbers may hold a comma.
 func (c *Column) UsesComma() bool {
 	n, numeric := c.coding.(*numbers)
-	return numeric && (n.marks.Decimal == ',' || n.marks.Thousands == ',')
+	return numeric && (n.Marks.Decimal == ',' || n.Marks.Thousands == ',')
+}
+
+// refine adds decimals for as long as the bounds keep to fifteen digits.
+func (n *numbers) refine(low, high *big.Rat) {
+	const mostDigits, mostPerStep = 15, 1e15
+	n.Integer, n.fixed = false, false
+	for ; n.perStep < mostPerStep; n.Exponent, n.perStep = n.Exponent-1, n.perStep*10 {
+		first, last := unitsWithin(low, high, n.Exponent-1)
+		if max(len(first.Abs(first).String()), len(last.Abs(last).String())) > mostDigits {
+			return
+		}
+	}
 }

@@ -56,12 +56,12 @@ func newOpenColumn(spec Spec, tableMarks Marks) (*Column, error) {
 		wide.Min, wide.Max = "0", cmp.Or(stated, "1")
 	}
 	standIn, err := NewColumn(wide, tableMarks)
-	err = cmp.Or(err, spec.Marks.Check())
-	if err != nil {
+	if err := cmp.Or(err, spec.Marks.Check()); err != nil {
 		return nil, err
 	}
 	domain := Domain{Top: math.MaxInt32, Ordered: spec.Type != "" && spec.Type != Category, Nullable: spec.Nullable}
-	return &Column{Name: spec.Name, Type: spec.Type, Domain: domain, Open: true, coding: unsettled{standIn.coding, spec.Type == "", spec.NullableStated && !spec.Nullable}}, nil
+	coding := unsettled{coding: standIn.coding, untyped: spec.Type == "", neverMissing: spec.NullableStated && !spec.Nullable}
+	return &Column{Name: spec.Name, Type: spec.Type, Domain: domain, Open: true, coding: coding}, nil
 }
 
 // HasDateBound reports whether a stated bound is a date, and not a number.
@@ -86,11 +86,6 @@ func (u unsettled) encode(cell []byte) (uint64, Reading) {
 		return 0, Empty
 	}
 	return 0, Kept
-}
-
-// NumberMarks returns the punctuation that the column's numbers are read with, in a table with the given marks.
-func (c Spec) NumberMarks(table Marks) spelling.Marks {
-	return Marks{cmp.Or(c.DecimalMark, table.DecimalMark), cmp.Or(c.ThousandsMark, table.ThousandsMark)}.resolve()
 }
 
 // Overlong stands for any cell of an open column that is too long to be a value.

@@ -7,16 +7,9 @@ import (
 	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
-// A Rule lays out how a column reads its cells, so that SQL can do the same. It is a
-// NumberRule, a TimeRule, a CategoryRule or an OpenRule.
+// A Rule states how a column reads its cells. The codings of this package follow it, and so
+// does SQL. It is a NumberRule, a TimeRule, a CategoryRule or an OpenRule.
 type Rule interface{ isRule() }
-
-// A Span is the whole units from Low to High. A code is the units above Low, but if
-// Crowded, one less for those above SharedValue.
-type Span struct {
-	Low, High int64
-	Crowded   bool
-}
 
 // A NumberRule counts in units of 10^Exponent.
 type NumberRule struct {
@@ -32,12 +25,13 @@ type TimeRule struct {
 	Unit     time.Duration
 	Layout   spelling.Layout
 	ReadsISO bool
-	Serial   *spelling.Serial
+	Serial   *spelling.Serial // if the cells may be numbers
 }
 
 // A CategoryRule finds a code by a cell's text, and failing that by its spelling.FoldValue.
 type CategoryRule struct {
-	Listed, Folded map[string]uint64
+	Listed map[string]uint64 // by each value as listed, and as cleaned
+	Folded map[string]uint64 // by spelling.FoldValue, where that names one value
 	// Other is the code of what is not listed, if Pools.
 	Other uint64
 	Pools bool
@@ -56,13 +50,9 @@ func (OpenRule) isRule()     {}
 // Rule returns the column's rule. Its maps must not be changed.
 func (c *Column) Rule() Rule { return c.coding.rule() }
 
-func (s scale) span() Span { return Span{s.low, s.high, s.crowded} }
-
-func (n *numbers) rule() Rule { return NumberRule{n.span(), n.exponent, n.integer, n.marks} }
-
-func (t *times) rule() Rule { return TimeRule{t.span(), t.unit, t.layout, t.readsISO, t.serial} }
-
-func (c *categories) rule() Rule { return CategoryRule{c.codes, c.folded, c.other, c.pools} }
+func (n *numbers) rule() Rule    { return n.NumberRule }
+func (t *times) rule() Rule      { return t.TimeRule }
+func (c *categories) rule() Rule { return c.CategoryRule }
 
 func (u unsettled) rule() Rule {
 	if u.untyped {

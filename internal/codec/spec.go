@@ -8,6 +8,7 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,7 +23,7 @@ import (
 const (
 	MaxValues    = 100_000 // of a category
 	MaxTextBytes = 4096    // of a name, a value or any other setting
-	MaxDecimals  = 18
+	maxDecimals  = 18
 )
 
 // Type is the kind of value that a column holds.
@@ -36,12 +37,6 @@ const (
 	Date     Type = "date"
 	Datetime Type = "datetime"
 )
-
-// Marks state the punctuation of numbers in the input.
-type Marks struct {
-	DecimalMark   string `json:"decimal_mark,omitempty"`
-	ThousandsMark string `json:"thousands_mark,omitempty"`
-}
 
 // A Spec is a column as the schema's file states it. Bounds stay text, so
 // that none is rounded on the way in.
@@ -84,10 +79,11 @@ func (c Spec) checkKeys() error {
 			return message.WithRemedy(fmt.Errorf("%.20q is longer than %s bytes, or not UTF-8", text, message.Number(MaxTextBytes)), "Shorten or retype it.")
 		}
 	}
-	allowed, known := keysByType[c.Type]
 	if c.Type == "" {
 		return nil
-	} else if !known {
+	}
+	allowed, known := keysByType[c.Type]
+	if !known {
 		return message.WithRemedy(fmt.Errorf("%.40q is not a type", c.Type), "Set `type:` to number, integer, category, date or datetime.")
 	}
 	for _, key := range []struct {
@@ -103,4 +99,42 @@ func (c Spec) checkKeys() error {
 		}
 	}
 	return nil
+}
+
+// Marks state the punctuation of numbers in the input.
+type Marks struct {
+	DecimalMark   string `json:"decimal_mark,omitempty"`
+	ThousandsMark string `json:"thousands_mark,omitempty"`
+}
+
+// Check refuses marks that are not known, or that clash.
+func (m Marks) Check() error {
+	switch {
+	case !slices.Contains([]string{"", ".", ","}, m.DecimalMark):
+		return message.WithRemedy(fmt.Errorf("decimal_mark %.20q is not known", m.DecimalMark), `Use "." or ",", in quotes.`)
+	case !slices.Contains([]string{"", ".", ",", " ", "'"}, m.ThousandsMark):
+		return message.WithRemedy(fmt.Errorf("thousands_mark %.20q is not known", m.ThousandsMark), `Use ",", ".", " " or "'", in quotes.`)
+	case m.DecimalMark != "" && m.DecimalMark == m.ThousandsMark:
+		return message.WithRemedy(errors.New("decimal_mark and thousands_mark are the same"), "Change or remove one.")
+	}
+	return nil
+}
+
+func (m Marks) resolve() spelling.Marks {
+	marks := spelling.Marks{Decimal: cmp.Or(m.DecimalMark, ".")[0]}
+	if m.ThousandsMark != "" {
+		marks.Thousands = m.ThousandsMark[0]
+	}
+	if marks.Thousands == '.' {
+		marks.Decimal = ','
+	}
+	return marks
+}
+
+// NumberMarks returns the punctuation that the column's numbers are read with, in a table with the given marks.
+func (c Spec) NumberMarks(table Marks) spelling.Marks { return c.Marks.or(table).resolve() }
+
+// or takes from the table's marks any that a column does not state.
+func (m Marks) or(table Marks) Marks {
+	return Marks{DecimalMark: cmp.Or(m.DecimalMark, table.DecimalMark), ThousandsMark: cmp.Or(m.ThousandsMark, table.ThousandsMark)}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
@@ -15,13 +14,7 @@ import (
 var DefaultFormats = map[Type]string{Date: "YYYY-MM-DD", Datetime: spelling.PlainISO}
 
 // times codes a date or datetime column, in the finest unit of its format.
-type times struct {
-	scale
-	layout   spelling.Layout
-	unit     time.Duration
-	readsISO bool
-	serial   *spelling.Serial // if the cells may be numbers
-}
+type times struct{ TimeRule }
 
 func newTimes(spec Spec) (coding, uint64, error) {
 	format := cmp.Or(spec.Format, DefaultFormats[spec.Type])
@@ -33,8 +26,8 @@ func newTimes(spec Spec) (coding, uint64, error) {
 	if err != nil {
 		return nil, 0, message.WithRemedy(fmt.Errorf("format %.60q: %w", spec.Format, err), "Write it like DD/MM/YYYY or YYYY-MM-DD HH:mm:ss. For dates that are numbers, use excel, excel-1904, unix or unix-ms.")
 	}
-	t := &times{layout: layout, unit: layout.Unit(), readsISO: !layout.ContradictsISO(), serial: serial}
-	if (t.unit == spelling.Day) != (spec.Type == Date) {
+	t := &times{TimeRule{Layout: layout, Unit: layout.Unit(), ReadsISO: !layout.ContradictsISO(), Serial: serial}}
+	if (t.Unit == spelling.Day) != (spec.Type == Date) {
 		return nil, 0, message.WithRemedy(fmt.Errorf("format %.60q does not suit the type %s", spec.Format, spec.Type),
 			"A datetime has a time of day, and a date has none.")
 	}
@@ -55,28 +48,27 @@ func newTimes(spec Spec) (coding, uint64, error) {
 	if layout.HasShortYear() && spare < 0 {
 		return nil, 0, message.WithRemedy(errors.New("two-digit years are ambiguous between bounds a century or more apart"), "Narrow the bounds.")
 	}
-	t.layout = layout.FromYear(max(0, low.Year()-spare/2))
+	t.Layout = layout.FromYear(max(0, low.Year()-spare/2))
 
-	first, firstFit := low.Units(t.unit)
-	last, lastFit := high.Units(t.unit)
+	first, firstFit := low.Units(t.Unit)
+	last, lastFit := high.Units(t.Unit)
 	if firstFit == spelling.Overflow || lastFit == spelling.Overflow {
 		return nil, 0, message.WithRemedy(errors.New("its times need more digits than 64 bits hold"), "Narrow the bounds, or keep fewer decimals of a second.")
 	}
-	if spec.Type == Datetime && spelling.MomentAt(first, t.unit) != low {
+	if spec.Type == Datetime && spelling.MomentAt(first, t.Unit) != low {
 		first++
 	}
 	if first > last {
 		return nil, 0, errNoValueInBounds(spec)
 	}
-	var top uint64
-	t.scale, top = newScale(first, last, spec.Nullable)
-	return t, top, nil
+	t.Span = newSpan(first, last, spec.Nullable)
+	return t, t.top(), nil
 }
 
 func (t *times) parseBound(key, text string) (spelling.Moment, error) {
 	bound, ok := spelling.ParseISO([]byte(text))
-	if !ok && !t.layout.HasShortYear() {
-		bound, ok = t.layout.Parse([]byte(text))
+	if !ok && !t.Layout.HasShortYear() {
+		bound, ok = t.Layout.Parse([]byte(text))
 	}
 	if !ok || bound.Year() < 0 || bound.Year() > 9999 {
 		return bound, message.WithRemedy(fmt.Errorf("%s %.40q is not a date", key, text), "Write it like 2026-12-31 or 2026-12-31 23:59:59.")
@@ -85,26 +77,26 @@ func (t *times) parseBound(key, text string) (spelling.Moment, error) {
 }
 
 func (t *times) parse(cell []byte) (spelling.Moment, bool) {
-	if t.readsISO || len(cell) > 0 && cell[0] == '+' { // see spelling.Style
+	if t.ReadsISO || len(cell) > 0 && cell[0] == '+' { // see spelling.Style
 		if moment, ok := spelling.ParseISO(cell); ok {
 			return moment, true
 		}
 	}
-	return t.layout.Parse(cell)
+	return t.Layout.Parse(cell)
 }
 
 // parseLoosely tries every way to read a cleaned cell that cannot take one part for another.
 func (t *times) parseLoosely(cell []byte) (moment spelling.Moment, ok bool) {
-	if t.serial != nil {
-		moment, ok = t.serial.Parse(cell)
+	if t.Serial != nil {
+		moment, ok = t.Serial.Parse(cell)
 	}
 	if !ok {
 		moment, ok = t.parse(cell)
 	}
 	if !ok {
-		moment, ok = t.layout.ParseLoosely(cell)
+		moment, ok = t.Layout.ParseLoosely(cell)
 	}
-	if !ok && t.readsISO {
+	if !ok && t.ReadsISO {
 		return spelling.ParseClear(cell)
 	}
 	return moment, ok
@@ -119,11 +111,11 @@ func (t *times) encode(cell []byte) (uint64, Reading) {
 			return 0, withoutValue(cell)
 		}
 	}
-	return t.code(moment.Units(t.unit))
+	return t.code(moment.Units(t.Unit))
 }
 
 func (t *times) appendValue(dst []byte, code uint64) []byte {
-	return t.layout.Append(dst, spelling.MomentAt(t.units(code), t.unit))
+	return t.Layout.Append(dst, spelling.MomentAt(t.units(code), t.Unit))
 }
 
 func (t *times) explain(cell []byte) string {
@@ -138,13 +130,14 @@ func (t *times) explain(cell []byte) string {
 			keys = append(keys, "`format: YYYYMMDD`")
 		}
 	}
-	if _, isNumber := spelling.Excel.Parse(cell); isNumber && keys == nil {
-		return "They look like a spreadsheet's numbers of days. Give the column `format: excel`, or `format: excel-1904` if the workbook counted from that year."
-	} else if _, isNumber = spelling.UnixMillis.Parse(cell); isNumber && keys == nil {
-		return "They look like seconds or milliseconds since 1970. Give the column `format: unix` or `format: unix-ms`."
-	}
 	if len(keys) > 0 {
 		return "They look like dates in another format. Give the column " + strings.Join(keys, " or ") + "."
+	}
+	if _, isNumber := spelling.Excel.Parse(cell); isNumber {
+		return "They look like a spreadsheet's numbers of days. Give the column `format: excel`, or `format: excel-1904` if the workbook counted from that year."
+	}
+	if _, isNumber := spelling.UnixMillis.Parse(cell); isNumber {
+		return "They look like seconds or milliseconds since 1970. Give the column `format: unix` or `format: unix-ms`."
 	}
 	return "Correct them in the file, or give the column a `format`, such as DD/MM/YYYY."
 }

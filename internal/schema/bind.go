@@ -45,6 +45,13 @@ func (s *Schema) In(headerLine int64, user string) (*Schema, error) {
 	return placed, nil
 }
 
+// At returns the schema for a table whose header is on a known line, or with zero on any.
+func (s *Schema) At(headerLine int64) *Schema {
+	placed := *s
+	placed.HeaderLine = headerLine
+	return &placed
+}
+
 // Wanted returns the names that a header must have: the columns', then any user column's.
 func (s *Schema) Wanted() []string {
 	if s.User == "" {
@@ -159,13 +166,6 @@ func (b *Binding) Styles() []spelling.Style {
 		}
 	}
 	return styles
-}
-
-// At returns the schema for a table whose header is on a known line, or with zero on any.
-func (s *Schema) At(headerLine int64) *Schema {
-	placed := *s
-	placed.HeaderLine = headerLine
-	return &placed
 }
 
 // Unbound returns the binding of a header that has no schema yet.

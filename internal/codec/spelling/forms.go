@@ -19,7 +19,7 @@ var CommonForms = sync.OnceValue(func() (forms []Form) {
 	for _, date := range commonDates {
 		for _, clock := range commonClocks {
 			layout, _ := ParseLayout(date + clock) // a test checks that all parse
-			forms = append(forms, Form{date + clock, layout.FromYear(1950)})
+			forms = append(forms, Form{Format: date + clock, Layout: layout.FromYear(1950)})
 		}
 	}
 	return forms

@@ -112,8 +112,8 @@ func ParseDecimal(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
 	}
 	// Groups must have their proper sizes, or 1,5 would pass for fifteen.
 	if first := take(); 1 <= first && first <= 3 && number.Digits[0] != '0' {
-		for rest, ok := cutThousands(cell, marks.Thousands); ok; rest, ok = cutThousands(cell, marks.Thousands) {
-			cell = rest
+		for marks.Thousands != 0 && len(cell) > 0 && cell[0] == marks.Thousands {
+			cell = cell[1:]
 			if take() != 3 {
 				return Decimal{}, false
 			}
@@ -127,15 +127,12 @@ func ParseDecimal(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
 		return Decimal{}, false
 	}
 	if len(cell) > 0 {
-		digits, negative := cutSign(cell[1:])
+		digits, _ := cutSign(cell[1:])
 		if cell[0]|0x20 != 'e' || len(digits) == 0 || len(digits) > 3 || leadingDigits(digits) != len(digits) {
 			return Decimal{}, false
 		}
-		if negative {
-			number.Exponent -= digitsValue(digits)
-		} else {
-			number.Exponent += digitsValue(digits)
-		}
+		exponent, _ := strconv.Atoi(string(cell[1:])) // checked above
+		number.Exponent += exponent
 	}
 	number.Digits = bytes.TrimLeft(number.Digits, "0")
 	return number, len(number.Digits) == 0 || len(number.Digits)+number.Exponent <= MaxMagnitude
@@ -159,13 +156,6 @@ func cutSign(cell []byte) (rest []byte, negative bool) {
 	return bytes.TrimPrefix(cell, []byte("+")), false
 }
 
-func cutThousands(cell []byte, mark byte) ([]byte, bool) {
-	if mark == 0 || len(cell) == 0 || cell[0] != mark {
-		return cell, false
-	}
-	return cell[1:], true
-}
-
 func leadingDigits(text []byte) int {
 	for i, c := range text {
 		if c-'0' > 9 {
@@ -173,13 +163,6 @@ func leadingDigits(text []byte) int {
 		}
 	}
 	return len(text)
-}
-
-func digitsValue(digits []byte) (value int) {
-	for _, c := range digits {
-		value = value*10 + int(c-'0')
-	}
-	return value
 }
 
 // Number reads a cleaned cell as a whole count of units of 10^exponent.

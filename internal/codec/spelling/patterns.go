@@ -215,7 +215,8 @@ func (l Layout) existingDates() string {
 		for m, days := range daysInMonth {
 			if days < kind.shortest || days > kind.longest {
 				continue
-			} else if l.width(month) > 2 {
+			}
+			if l.width(month) > 2 {
 				months = append(months, strings.Split(monthNames, "|")[m])
 			} else {
 				months = append(months, strings.Replace(fmt.Sprintf("%2d", m+1), " ", "0?", 1))

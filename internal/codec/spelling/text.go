@@ -5,6 +5,7 @@ package spelling
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -81,3 +82,8 @@ func IsWord(cell string) bool {
 	_, isDate := ParseISO([]byte(cell))
 	return cell != "" && !isNumber && !isDate
 }
+
+var address = regexp.MustCompile(`\S@\S+\.\pL`)
+
+// IsAddress reports whether text holds what looks like an e-mail address.
+func IsAddress(text string) bool { return address.MatchString(text) }
