@@ -40,13 +40,13 @@ func FormatFor(path string) (Format, error) {
 		return Format{}, message.WithRemedy(fmt.Errorf("cannot write %s: Moraine does not write %s", path, extension),
 			"End the name in .csv, .tsv, .jsonl, .parquet or .xlsx. The first three may be followed by .gz or .zst.")
 	}
-	if format.typesTimes() && format.Packing != files.Unpacked {
+	if format.hasTimeType() && format.Packing != files.Unpacked {
 		return Format{}, message.WithRemedy(fmt.Errorf("cannot write %s: such a file is compressed already", path), "End the name in %s.", extension)
 	}
 	return format, nil
 }
 
-func (f Format) typesTimes() bool { return f.Kind == files.Parquet || f.Kind == files.Workbook }
+func (f Format) hasTimeType() bool { return f.Kind == files.Parquet || f.Kind == files.Workbook }
 
 // CheckRows returns an error if the format cannot hold so many rows.
 func (f Format) CheckRows(rows int64) error {
@@ -58,7 +58,7 @@ func (f Format) CheckRows(rows int64) error {
 
 // appendCell spells a code as the format's Writer takes it.
 func (f Format) appendCell(dst []byte, column *codec.Column, code uint64) []byte {
-	if f.typesTimes() {
+	if f.hasTimeType() {
 		return column.AppendTyped(dst, code)
 	}
 	return column.Append(dst, code)

@@ -61,15 +61,15 @@ func NewCodeWriter(output io.Writer, s *schema.Schema, separator byte, rows int6
 	for _, column := range s.Columns {
 		// The values of an ordered column all have the same punctuation.
 		first := column.Append(nil, 0)
-		cells := speller{column: column, bare: column.Ordered && len(first) == len(quoteFrom(first, 0))}
+		spell := speller{column: column, bare: column.Ordered && len(first) == len(quoteFrom(first, 0))}
 		if column.Last() < uint64(min(rows, maxListedCodes)) {
 			listed := make([][]byte, column.Last()+1)
 			for code := range listed {
-				listed[code] = cells.append(nil, uint64(code))
+				listed[code] = spell.append(nil, uint64(code))
 			}
-			cells.cells, cells.short = listed, shortened(listed)
+			spell.cells, spell.short = listed, shortened(listed)
 		}
-		w.columns = append(w.columns, cells)
+		w.columns = append(w.columns, spell)
 	}
 	return w
 }

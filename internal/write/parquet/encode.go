@@ -37,10 +37,12 @@ type pages struct {
 func (p *pages) reset() { *p = pages{bytes: p.bytes[:0], low: math.MaxUint64} }
 
 func (p *pages) add(later *pages) {
-	*p = pages{append(p.bytes, later.bytes...), p.unpacked + later.unpacked, p.nulls + later.nulls, min(p.low, later.low), max(p.high, later.high)}
+	p.bytes = append(p.bytes, later.bytes...)
+	p.unpacked, p.nulls = p.unpacked+later.unpacked, p.nulls+later.nulls
+	p.low, p.high = min(p.low, later.low), max(p.high, later.high)
 }
 
-// A scratch is the scratch space for making a page.
+// A scratch holds the buffers for making a page.
 type scratch struct {
 	codes                      []uint64
 	places                     []int32
@@ -101,8 +103,11 @@ func (e *encoder) page(into *pages, codes []uint64, stride int, w *scratch) (ok 
 		width := max(1, bits.Len64(top))
 		w.runs, _ = (&rle.Encoding{BitWidth: width}).EncodeInt32(w.runs, w.places)
 		w.body = append(append(w.body, byte(width)), w.runs...)
-	} else if w.body, ok = e.appendPlain(w.body, present); !ok {
-		return false
+	} else {
+		w.body, ok = e.appendPlain(w.body, present)
+		if !ok {
+			return false
+		}
 	}
 	w.frame(into, w.body, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(rows), Encoding: e.encoding(), DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
