@@ -92,7 +92,7 @@ func Each(t *testing.T, columns []Column, test func(t *testing.T, table Table)) 
 // InSpark writes the file that Spark reads.
 func InSpark(t *testing.T, columns []Column) Table {
 	address, file := sqltest.Spark(t), writeParquet(t, columns)
-	return Table{file, address, file, spark.Opener(address, file), sql.Spark}
+	return Table{File: file, Address: address, Name: file, Open: spark.Opener(address, file), Engine: sql.Spark}
 }
 
 // InPostgres loads the table into a new database with the given encoding.
@@ -121,15 +121,8 @@ func InPostgres(t *testing.T, encoding string, columns []Column) Table {
 		return row, nil
 	}))
 	must(t, err)
-	return Table{writeParquet(t, columns), address.String(), quoted, postgres.Opener(address.String(), quoted), sql.Postgres}
-}
-
-// Session opens the table until the test ends.
-func (table Table) Session(t *testing.T) sql.Session {
-	session, err := table.Open(t.Context())
-	must(t, err)
-	t.Cleanup(session.Close)
-	return session
+	open := postgres.Opener(address.String(), quoted)
+	return Table{File: writeParquet(t, columns), Address: address.String(), Name: quoted, Open: open, Engine: sql.Postgres}
 }
 
 func connect(t *testing.T, address string) *pgx.Conn {

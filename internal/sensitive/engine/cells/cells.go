@@ -1,4 +1,4 @@
-// Package cells reads cells in SQL, as package schema reads them in Go. A typed value reads
+// Package cells reads cells in SQL, as package codec reads them in Go. A typed value reads
 // as it would from a Parquet file.
 //
 // Privacy: each expression looks at one cell, and none can fail. A failure would depend on the
@@ -23,8 +23,8 @@ type Cell struct {
 	*sql.Builder
 	value sql.Expr
 	kind  sql.Type
-	// stored is the value as a file would spell it, text that as UTF-8, and cleaned that as
-	// spelling.Clean gives it. All are NULL if the value is.
+	// Three stages of the value as text: stored as a file would spell it, text once decoded as
+	// UTF-8, and cleaned as by spelling.Clean. All are NULL if the value is.
 	stored, text, cleaned func() sql.Expr
 }
 
@@ -118,7 +118,7 @@ func (c *Cell) encode(rule codec.Rule, domain codec.Domain) (code, reading sql.E
 // ordered codes a whole number of units, of any numeric type, that is NULL if there is no value.
 func (c *Cell) ordered(units, rounded sql.Expr, span codec.Span, domain codec.Domain) (code, reading sql.Expr) {
 	within := c.F("CASE WHEN $1 < $2 THEN $2 WHEN $1 > $3 THEN $3 ELSE CAST($1 AS BIGINT) END", units, span.Low, span.High)
-	// The constant wraps as the codes do. Only if it is 2^63 does it not fit, and then its negative does.
+	// The origin wraps as the codes do. An origin of 2^63 is no BIGINT, so its negative is added instead.
 	if origin := span.Low - domain.Signed(0); origin == math.MinInt64 && span.Low == 0 {
 		code = c.F("$1 + $2", within, origin)
 	} else {

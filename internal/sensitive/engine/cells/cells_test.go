@@ -19,6 +19,7 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/internal/read"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/testkit/enginetest"
+	"github.com/moraine/moraine/internal/testkit/sqltest"
 )
 
 const rows = 6000
@@ -38,7 +39,7 @@ func numbered(columns ...enginetest.Column) []enginetest.Column {
 }
 
 func newTrial(t *testing.T, in enginetest.Table) trial {
-	tr := trial{session: in.Session(t)}
+	tr := trial{session: sqltest.Open(t, in.Open)}
 	err := read.File{Name: in.File}.Read(t.Context(), records.Request{Audience: records.Owner}, func(stream *records.Stream) error {
 		tr.texts = make([][]string, stream.Binding.Width)
 		return stream.Each(t.Context(), func(r records.Record) error {
@@ -206,7 +207,7 @@ func TestEnginesKeepLongIDsApart(t *testing.T) {
 		columns[0].Values, columns[1].Values = append(columns[0].Values, []byte(id)), append(columns[1].Values, id)
 	}
 	enginetest.Each(t, columns, func(t *testing.T, in enginetest.Table) {
-		session := in.Session(t)
+		session := sqltest.Open(t, in.Open)
 		for _, column := range session.Table().Columns {
 			b, people := &sql.Builder{Dialect: session.Table().Dialect}, int64(0)
 			statement := b.Select(sql.Named(session.Table().Relation), "SELECT count(DISTINCT $1) FROM {rows}", cells.Of(b, column, spelling.Style{}).Person())

@@ -83,8 +83,8 @@ func (c *Cell) split(plain sql.Expr) decimal {
 	mantissa := c.F("split_part($1, 'e', 1)", plain)
 	digits := c.Let("TRIM(LEADING '0' FROM translate($1, '-.', ''))", mantissa)
 	exponent := c.Let("COALESCE(CAST(NULLIF(split_part($1, 'e', 2), '') AS INT), 0) - length(split_part($2, '.', 2))", plain, mantissa)
-	return decimal{c.Let("left($1, 1) = '-'", plain),
-		c.Let("CASE WHEN $1 = '' OR length($1) + $2 <= $3 THEN $1 END", digits, exponent, spelling.MaxMagnitude), exponent}
+	return decimal{negative: c.Let("left($1, 1) = '-'", plain), exponent: exponent,
+		digits: c.Let("CASE WHEN $1 = '' OR length($1) + $2 <= $3 THEN $1 END", digits, exponent, spelling.MaxMagnitude)}
 }
 
 // units follows spelling.Number digit by digit, so that it is exact at any length.

@@ -51,7 +51,7 @@ func (c *Cell) floored(value sql.Expr, divisor int64) sql.Expr {
 func (c *Cell) momentAt(units sql.Expr, unit time.Duration) moment {
 	perSecond := int64(time.Second / unit)
 	seconds := c.Name(c.floored(units, perSecond))
-	return moment{seconds, c.Let("($1 - $2 * $3) * $4", units, seconds, perSecond, int64(unit))}
+	return moment{seconds: seconds, nanos: c.Let("($1 - $2 * $3) * $4", units, seconds, perSecond, int64(unit))}
 }
 
 func (c *Cell) storedMoment() moment {
@@ -71,8 +71,8 @@ func (c *Cell) written(text sql.Expr, patterns []spelling.TimePattern, readsISO 
 	if serial == nil {
 		return at
 	}
-	counted := c.counted(text, *serial)
-	return moment{c.Let("COALESCE($1, $2)", counted.seconds, at.seconds), c.Let("COALESCE($1, $2)", counted.nanos, at.nanos)}
+	counted := c.serial(text, *serial)
+	return moment{seconds: c.Let("COALESCE($1, $2)", counted.seconds, at.seconds), nanos: c.Let("COALESCE($1, $2)", counted.nanos, at.nanos)}
 }
 
 // ofRecord reads the groups of a spelling.TimePattern, joined by bars.
@@ -99,12 +99,12 @@ func (c *Cell) ofRecord(record sql.Expr, firstYear int) moment {
 		c.Quotient(c.F("153 * (($1 + 9) % 12) + 2", month), 5), day, spelling.DaysBefore1970)
 	hours := c.F("CASE left($1, 1) WHEN 'a' THEN $2 % 12 WHEN 'p' THEN $2 % 12 + 12 ELSE $2 END", meridiem, hour)
 	east := c.F("($1 * 60 + $2) * CASE WHEN left($3, 1) = '-' THEN -1 ELSE 1 END", zoneHours, zoneMinutes, zone)
-	return moment{c.Let("CASE WHEN $1 THEN $2 * $3 + ($4 * 60 + $5 - $6) * 60 + $7 END", exists, days, secondsInDay, hours, minute, east, second),
-		c.Let("CAST(rpad('0' || $1, 10, '0') AS BIGINT)", fields[6])}
+	return moment{seconds: c.Let("CASE WHEN $1 THEN $2 * $3 + ($4 * 60 + $5 - $6) * 60 + $7 END", exists, days, secondsInDay, hours, minute, east, second),
+		nanos: c.Let("CAST(rpad('0' || $1, 10, '0') AS BIGINT)", fields[6])}
 }
 
-// counted is spelling.Serial.Parse.
-func (c *Cell) counted(text sql.Expr, serial spelling.Serial) moment {
+// serial is spelling.Serial.Parse.
+func (c *Cell) serial(text sql.Expr, serial spelling.Serial) moment {
 	marks := c.Case()
 	for _, mark := range []byte(".,") {
 		marks.When(c.Matches(text, spelling.NumberPattern(mark)), c.plain(text, mark))

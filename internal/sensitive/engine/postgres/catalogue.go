@@ -71,29 +71,21 @@ func (s *session) columns(ctx context.Context) ([]sql.Column, error) {
 	return columns, nil
 }
 
+// builtInTypes are the types that are known by their names.
+var builtInTypes = map[string]sql.Type{
+	"bool": sql.Boolean, "bytea": sql.Binary,
+	"int2": sql.Integer, "int4": sql.Integer, "int8": sql.Integer,
+	"numeric": sql.Decimal, "float4": sql.Float32, "float8": sql.Float64,
+	"date": sql.Date, "timestamp": sql.Timestamp, "timestamptz": sql.Timestamp,
+	"time": sql.Text, "timetz": sql.Text, "interval": sql.Text, "json": sql.Text, "xml": sql.Text,
+	"uuid": sql.Text, "macaddr": sql.Text, "macaddr8": sql.Text, "oid": sql.Text,
+	"char": sql.Unsupported, // the one-byte type, whose text before version 15 can be invalid
+}
+
 // typeOf classifies a type by its name, if it is built in, and by its category.
 func typeOf(builtIn, category string) sql.Type {
-	switch builtIn {
-	case "bool":
-		return sql.Boolean
-	case "int2", "int4", "int8":
-		return sql.Integer
-	case "numeric":
-		return sql.Decimal
-	case "float4":
-		return sql.Float32
-	case "float8":
-		return sql.Float64
-	case "date":
-		return sql.Date
-	case "timestamp", "timestamptz":
-		return sql.Timestamp
-	case "bytea":
-		return sql.Binary
-	case "char": // the one-byte type, whose text before version 15 can be invalid
-		return sql.Unsupported
-	case "uuid", "time", "timetz", "interval", "json", "xml", "macaddr", "macaddr8", "oid":
-		return sql.Text
+	if known, ok := builtInTypes[builtIn]; ok {
+		return known
 	}
 	switch category {
 	case "S", "E", "I", "R": // strings, enums, network addresses, ranges

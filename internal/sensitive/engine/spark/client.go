@@ -42,13 +42,12 @@ func newClient(e endpoint) (*client, error) {
 	if e.secure {
 		transport = credentials.NewTLS(&tls.Config{})
 	}
-	options := []grpc.DialOption{
+	conn, err := grpc.NewClient("dns:///"+e.hostPort,
 		grpc.WithTransportCredentials(transport),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.WithDisableServiceConfig(),
-	}
-	conn, err := grpc.NewClient("dns:///"+e.hostPort, options...)
+	)
 	return &client{endpoint: e, conn: conn, id: uuid.NewString()}, err
 }
 
@@ -139,9 +138,9 @@ func (c *client) command(ctx context.Context, command fields) error {
 	return c.execute(ctx, fields{"command": command}, func(wireMessage) error { return nil })
 }
 
-// close releases the session, which ends its jobs and drops its views and checkpoints. The
+// Close releases the session, which ends its jobs and drops its views and checkpoints. The
 // checkpoints' files stay until the driver next collects its garbage: no call removes them.
-func (c *client) close() {
+func (c *client) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
 	if c.serverID != "" {

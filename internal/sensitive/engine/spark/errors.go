@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,8 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
-// An explanation is our own account of the errors whose class or message holds its sign.
-type explanation struct{ sign, cause, remedy string }
+// An explanation gives our own words for any error whose class or message holds the keyword.
+type explanation struct{ keyword, cause, remedy string }
 
 const (
 	runAgain     = "Run the command again."
@@ -52,7 +53,7 @@ var connectionFailures = []explanation{
 
 func explain(explanations []explanation, text string, otherwise explanation) explanation {
 	for _, e := range explanations {
-		if strings.Contains(text, e.sign) {
+		if strings.Contains(text, e.keyword) {
 			return e
 		}
 	}
@@ -84,10 +85,7 @@ func withheld(ctx context.Context, err error) error {
 	case status.Code(err) == codes.Unavailable:
 		return message.WithRemedy(errors.New("the connection to Spark was lost"), "Check the server and the network, and run the command again.")
 	}
-	class := errorClass(err)
-	if class == "" {
-		class = "gRPC " + status.Code(err).String()
-	}
+	class := cmp.Or(errorClass(err), "gRPC "+status.Code(err).String())
 	known := explain(statementFailures, class+" "+err.Error(), explanation{cause: "a statement failed", remedy: askServerLog})
 	return message.WithRemedy(fmt.Errorf("in Spark, %s (%s)", known.cause, class), "%s", known.remedy)
 }

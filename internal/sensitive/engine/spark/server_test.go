@@ -24,7 +24,7 @@ func connect(t *testing.T) *client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(other.close)
+	t.Cleanup(other.Close)
 	if err := other.configure(t.Context(), map[string]string{caseSensitive: "true"}); err != nil {
 		t.Fatal(err)
 	}

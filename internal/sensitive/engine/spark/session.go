@@ -130,5 +130,3 @@ func stream[Column arrow.Array](ctx context.Context, c *client, statement sql.St
 		return decode(response.at("arrow_batch", "data").Bytes(), response.at("arrow_batch", "row_count").Int(), each)
 	}))
 }
-
-func (s *session) Close() { s.close() }

@@ -150,7 +150,7 @@ func TestStoppingEndsTheJob(t *testing.T) {
 					cut()
 					sqltest.WantError(t, <-ended, "connection to Spark was lost")
 				case "release":
-					twin.close()
+					twin.Close()
 					sqltest.WantError(t, <-ended, "Run the command again")
 				}
 				sqltest.Eventually(t, "the task is killed", func() bool { return logged(t, taskKilled) > killed })

@@ -99,31 +99,16 @@ func (s *session) describe(ctx context.Context) error {
 		if kind := dataType.WhichOneof(dataType.Descriptor().Oneofs().ByName("kind")); kind != nil {
 			typeName = string(kind.Name())
 		}
-		s.table.Columns = append(s.table.Columns, sql.Column{Name: column.at("name").String(), Type: typeOf(typeName), TypeName: typeName})
+		s.table.Columns = append(s.table.Columns, sql.Column{Name: column.at("name").String(), Type: types[typeName], TypeName: typeName})
 	}
 	return nil
 }
 
-func typeOf(name string) sql.Type {
-	switch name {
-	case "string", "char", "var_char", "null", "time":
-		return sql.Text
-	case "binary":
-		return sql.Binary
-	case "boolean":
-		return sql.Boolean
-	case "byte", "short", "integer", "long":
-		return sql.Integer
-	case "decimal":
-		return sql.Decimal
-	case "float":
-		return sql.Float32
-	case "double":
-		return sql.Float64
-	case "date":
-		return sql.Date
-	case "timestamp", "timestamp_ntz":
-		return sql.Timestamp
-	}
-	return sql.Unsupported
+// types are those that can be read, by Spark's names. Any other gives zero, which is sql.Unsupported.
+var types = map[string]sql.Type{
+	"string": sql.Text, "char": sql.Text, "var_char": sql.Text, "null": sql.Text, "time": sql.Text,
+	"binary": sql.Binary, "boolean": sql.Boolean,
+	"byte": sql.Integer, "short": sql.Integer, "integer": sql.Integer, "long": sql.Integer,
+	"decimal": sql.Decimal, "float": sql.Float32, "double": sql.Float64,
+	"date": sql.Date, "timestamp": sql.Timestamp, "timestamp_ntz": sql.Timestamp,
 }

@@ -125,7 +125,7 @@ type Case struct {
 	branches []Expr
 }
 
-// Case starts one.
+// Case starts a CASE expression.
 func (b *Builder) Case() *Case { return &Case{b: b} }
 
 // When adds a branch, whose result is as an argument of F.
@@ -134,7 +134,7 @@ func (c *Case) When(condition Expr, result any) *Case {
 	return c
 }
 
-// Else ends it.
+// Else ends the expression, with a result for all other rows.
 func (c *Case) Else(result any) Expr {
 	if len(c.branches) == 0 {
 		return c.b.expr(result)
@@ -142,7 +142,7 @@ func (c *Case) Else(result any) Expr {
 	return c.b.F("CASE $1 ELSE $2 END", join(c.branches, " "), result)
 }
 
-// End ends it, with NULL if no branch applies.
+// End ends the expression, with NULL if no branch applies.
 func (c *Case) End() Expr { return c.Else(Expr{text: "NULL"}) }
 
 // Column reads a column of the relation that the statement selects from.

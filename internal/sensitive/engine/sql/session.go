@@ -2,7 +2,10 @@
 // either must do. It links no driver.
 package sql
 
-import "context"
+import (
+	"context"
+	"regexp"
+)
 
 // An Opener connects to an engine and finds one table in it. It reads no row.
 type Opener func(ctx context.Context) (Session, error)
@@ -83,3 +86,8 @@ const (
 	Postgres Engine = iota
 	Spark
 )
+
+var credentials = regexp.MustCompile(`://\S*@`)
+
+// WithoutCredentials removes the user and password from any URL in a text, such as s3a://key:secret@bucket.
+func WithoutCredentials(text string) string { return credentials.ReplaceAllString(text, "://") }

@@ -23,7 +23,7 @@ type Counter struct {
 	session sql.Session
 	// frozen has a row for each of the table's, with the columns named below.
 	frozen string
-	// Rows is the number that count.
+	// Rows is the number of rows that count: those that are usable and within any cap.
 	Rows int64
 
 	histograms map[int]count.Histogram // of the columns with few codes
@@ -91,21 +91,21 @@ func (c *Counter) totals(ctx context.Context, statement sql.Statement, size int)
 	return counts, errors.Join(err, stray)
 }
 
-// ErrUnserved marks a question that needs each row's own arithmetic, or a pass for every level.
+// errUnserved marks a question that needs each row's own arithmetic, or a pass for every level.
 // Callers rule those out before anything is spent.
-var ErrUnserved = errors.New("an engine cannot count this")
+var errUnserved = errors.New("an engine cannot count this")
 
 // Cells is not served.
 func (*Counter) Cells(context.Context, *anchors.Cells) ([]int64, int64, error) {
-	return nil, 0, ErrUnserved
+	return nil, 0, errUnserved
 }
 
 // Sums is not served.
 func (*Counter) Sums(context.Context, feature.Rowwise) ([]feature.Sum, error) {
-	return nil, ErrUnserved
+	return nil, errUnserved
 }
 
 // Occupancy is not served.
 func (*Counter) Occupancy(context.Context, *partition.Partition, int64, int) ([]int64, error) {
-	return nil, ErrUnserved
+	return nil, errUnserved
 }

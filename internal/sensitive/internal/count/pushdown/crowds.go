@@ -146,7 +146,8 @@ func (c *Counter) fetchEdges(ctx context.Context, wanted []*crowds) error {
 	}
 	err := c.session.Numbers(ctx, c.edgesStatement(wanted, words, int(reach), limit), func(row []int64) {
 		w := wanted[row[0]]
-		w.edges, fetched, deepest = append(w.edges, edge{slices.Clone(row[3:]), row[2]}), fetched+1, max(deepest, int(row[1]))
+		w.edges = append(w.edges, edge{key: slices.Clone(row[3:]), rank: row[2]})
+		fetched, deepest = fetched+1, max(deepest, int(row[1]))
 	})
 	for _, w := range wanted {
 		w.reach, w.horizon = reach, math.MaxInt

@@ -16,6 +16,7 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 	"github.com/moraine/moraine/internal/testkit/enginetest"
+	"github.com/moraine/moraine/internal/testkit/sqltest"
 )
 
 // Each has a number of codes at which the arithmetic of positions changes.
@@ -52,7 +53,7 @@ func bothCounters(t *testing.T, table enginetest.Table, nullable bool, places ..
 		return err
 	})
 	must(t, err)
-	session := table.Session(t)
+	session := sqltest.Open(t, table.Open)
 	binding, err := Bind(session, s)
 	must(t, err)
 	counter, _, err := Read(t.Context(), session, binding, Cap{})

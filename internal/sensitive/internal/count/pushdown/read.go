@@ -88,7 +88,8 @@ func (c *Counter) Settle(ctx context.Context, s *schema.Schema) (*Counter, *rows
 			r.cells, r.readings = append(r.cells, held), append(r.readings, b.F("$1", int(codec.Kept)))
 		}
 	}
-	tally, err := settled.freeze(ctx, r.statement(c.rows(b), r.fate(), b.F("''")), true, &schema.Binding{Schema: s})
+	const costly = true // open columns are text, which is slow to code on every pass
+	tally, err := settled.freeze(ctx, r.statement(c.rows(b), r.fate(), b.F("''")), costly, &schema.Binding{Schema: s})
 	return settled, tally, err
 }
 
@@ -178,10 +179,10 @@ func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding
 	byFate, survey := counts[0], rows.NewTally(binding)
 	for j, column := range c.Schema.Columns {
 		byCode := make([]int64, len(counts[j+1])/readings)
-		for i, rows := range counts[j+1] {
-			byCode[i/readings] += rows
+		for i, n := range counts[j+1] {
+			byCode[i/readings] += n
 			if reading := codec.Reading(i % readings); reading != codec.Kept {
-				survey.Cells[j][reading].Count += rows
+				survey.Cells[j][reading].Count += n
 			}
 		}
 		byCode[0] = 0
