@@ -26,7 +26,7 @@ const (
 type names struct{ exact, folded map[string]int }
 
 func newNames(header []string) names {
-	n := names{map[string]int{}, map[string]int{}}
+	n := names{exact: map[string]int{}, folded: map[string]int{}}
 	for field, name := range header {
 		n.add(name, field)
 	}

@@ -1,7 +1,7 @@
 // Package parquet reads Apache Parquet.
 //
-// The library writes records and decodes values. Pages are framed here: in reading because
-// the library would allocate whatever a damaged file asks for, and in writing codes for speed.
+// The library decodes values, but pages are framed here, because the library would allocate
+// whatever a damaged file asks for.
 //
 // A value is spelled from its own bytes and its column's declared type. Statistics,
 // which come from the rows, are never looked at.

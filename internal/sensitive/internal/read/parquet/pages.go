@@ -80,13 +80,13 @@ func (c *cursor) fill(rowsLeft int64) (err error) {
 		c.unread, err = c.file.read(start, c.chunk.TotalCompressedSize)
 	}
 	for err == nil && c.rows == 0 {
-		err = survive(func() error { return c.readPage(rowsLeft) })
+		err = catchPanic(func() error { return c.readPage(rowsLeft) })
 	}
 	return err
 }
 
-// survive is for calls into the library, which can panic on damaged data.
-func survive(decode func() error) (err error) {
+// catchPanic is for calls into the library, which can panic on damaged data.
+func catchPanic(decode func() error) (err error) {
 	defer func() {
 		if recover() != nil {
 			err = errDamaged

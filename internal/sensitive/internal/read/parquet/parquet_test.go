@@ -188,7 +188,7 @@ func FuzzValues(f *testing.F) {
 		element := &format.SchemaElement{Type: thrift.New(format.Type(physical % 8)), TypeLength: thrift.New(int32(3))}
 		column := &leaf{element: element, spell: spellerFor(element)}
 		c := cursor{stretch: stretch{column: column, dictionary: &records.Dictionary{Texts: make([][]byte, 6)}}, entries: 5, file: &file{allowance: 1 << 24}}
-		if survive(func() error { return c.decode(int(count), int64(count), nil, format.Encoding(scheme%10), data) }) == nil {
+		if catchPanic(func() error { return c.decode(int(count), int64(count), nil, format.Encoding(scheme%10), data) }) == nil {
 			if c.rows != int(count) {
 				t.Fatalf("%d rows of %d", c.rows, count)
 			}

@@ -95,7 +95,8 @@ func (r *reader) closePart() {
 	}
 }
 
-func (r *reader) blame(err error) error {
+// inPart puts the part's name before an error, unless the run is sealed.
+func (r *reader) inPart(err error) error {
 	if err == nil || r.sealed || r.part.Name == "" {
 		return err
 	}
@@ -113,7 +114,7 @@ func (r *reader) nextPart() (err error) {
 		r.file, err = openFile(content)
 	}
 	if err != nil {
-		return r.blame(err)
+		return r.inPart(err)
 	}
 	header := r.file.header()
 	for _, key := range records.CleanNames(r.part.Keys) {
@@ -128,7 +129,7 @@ func (r *reader) nextPart() (err error) {
 	if r.header == nil {
 		r.header = header
 	} else if !slices.Equal(header, r.header) {
-		return r.blame(message.WithRemedy(errors.New("the parts do not all have the same columns in the same order"),
+		return r.inPart(message.WithRemedy(errors.New("the parts do not all have the same columns in the same order"),
 			"Move out those that belong to another table, or merge them into one file."))
 	}
 	return nil
@@ -137,7 +138,7 @@ func (r *reader) nextPart() (err error) {
 func (r *reader) checkTypes() error {
 	for field, column := range r.file.leaves {
 		if r.used[field] && column.spell == nil {
-			return r.blame(message.WithRemedy(fmt.Errorf("column %.60q holds lists, maps or another type that is not a single value", column.name),
+			return r.inPart(message.WithRemedy(fmt.Errorf("column %.60q holds lists, maps or another type that is not a single value", column.name),
 				"Use a schema that does not list it, or export it as text."))
 		}
 	}
@@ -190,17 +191,17 @@ func (r *reader) load(b *batch) (bool, error) {
 	for _, c := range r.cursors {
 		if c != nil {
 			if err := c.fill(r.rowsLeft); err != nil {
-				return false, r.blame(err)
+				return false, r.inPart(err)
 			}
 			rows = min(rows, c.rows)
 		}
 	}
 	b.rows, b.firstLine = rows, r.rowsRead+1
 	b.columns, b.constants = b.columns[:0], r.part.Values[:len(r.header)-len(r.cursors)]
-	for _, c := range r.cursors {
+	for field, c := range r.cursors {
 		b.columns = append(b.columns, stretch{})
 		if c != nil {
-			b.columns[len(b.columns)-1] = c.cut(rows)
+			b.columns[field] = c.cut(rows)
 		}
 	}
 	r.rowsLeft, r.rowsRead = r.rowsLeft-int64(rows), r.rowsRead+int64(rows)

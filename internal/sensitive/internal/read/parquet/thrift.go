@@ -6,7 +6,7 @@ import "github.com/parquet-go/parquet-go/encoding/thrift"
 func decodeThrift(data []byte, into any) (rest []byte, ok bool) {
 	var protocol thrift.CompactProtocol
 	reader := &boundedThrift{thriftReader: protocol.NewReaderFromBytes(data), elements: len(data), open: []int32{1}}
-	if survive(func() error { return thrift.NewDecoder(reader).Decode(into) }) != nil {
+	if catchPanic(func() error { return thrift.NewDecoder(reader).Decode(into) }) != nil {
 		return nil, false
 	}
 	return data[reader.BytesRead():], true

@@ -126,21 +126,16 @@ func headerAt(line int64, by *schema.Schema) finder {
 	}
 }
 
-// unlessTitle refuses a first row that most rows below it outdo. It looks at them, which
-// is never so under seal: that needs a schema or the header's line.
+// unlessTitle refuses a first row if most rows below it are fuller. It looks at those rows,
+// so a sealed run never gets here: that needs a schema or the header's line.
 func (s *sheet) unlessTitle(h header) (header, error) {
-	var below []row
+	below, err := s.take(schema.MaxHeaderLines)
+	if err != nil {
+		return header{}, err
+	}
 	wider := 0
-	for len(below) < schema.MaxHeaderLines {
-		var r row
-		more, err := s.next(&r)
-		if err != nil {
-			return header{}, err
-		} else if !more {
-			break
-		}
-		below = append(below, r)
-		if len(s.names(&r)) > len(h.names) || records.Filled(s.names(&r)) > records.Filled(h.names)+unnamedIndex(h.names) {
+	for _, r := range below {
+		if names := s.names(&r); len(names) > len(h.names) || records.Filled(names) > records.Filled(h.names)+unnamedIndex(h.names) {
 			wider++
 		}
 	}
@@ -195,18 +190,13 @@ func headerNaming(by *schema.Schema, sealed bool) finder {
 // guessHeader picks the first row that is over half as full as the fullest near the top,
 // which a title is not. It looks at the rows, so it serves drafts only.
 func guessHeader(s *sheet) (header, error) {
-	var top []row
+	top, err := s.take(2 * schema.MaxHeaderLines)
+	if err != nil {
+		return header{}, err
+	}
 	fullest := 0
-	for len(top) < 2*schema.MaxHeaderLines {
-		var r row
-		more, err := s.next(&r)
-		if err != nil {
-			return header{}, err
-		}
-		if !more {
-			break
-		}
-		top, fullest = append(top, r), max(fullest, records.Filled(s.names(&r)))
+	for _, r := range top {
+		fullest = max(fullest, records.Filled(s.names(&r)))
 	}
 	if fullest == 0 {
 		return header{}, errEmpty

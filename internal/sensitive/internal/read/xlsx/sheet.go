@@ -8,11 +8,8 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 )
 
-// The size of a sheet.
-const (
-	MaxRows    = 1 << 20 // the header included
-	maxColumns = 1 << 14
-)
+// maxColumns is the width of a sheet.
+const maxColumns = 1 << 14
 
 // A sheet is read from its top to its end.
 type sheet struct {
@@ -30,7 +27,7 @@ type row struct {
 	line   int64
 	cells  []cell
 	text   []byte
-	flawed bool // in a way that no one cell answers for
+	flawed bool // its XML is broken outside any one cell
 }
 
 type cell struct {
@@ -83,6 +80,18 @@ func (s *sheet) next(r *row) (bool, error) {
 		return false, errDamaged
 	}
 	return false, nil
+}
+
+// take reads the next rows, up to a limit, each into its own buffers.
+func (s *sheet) take(limit int) (rows []row, err error) {
+	for len(rows) < limit {
+		var r row
+		if more, err := s.next(&r); !more {
+			return rows, err
+		}
+		rows = append(rows, r)
+	}
+	return rows, nil
 }
 
 func (b *workbook) payForRepeats(r *row) error {

@@ -110,7 +110,7 @@ func (b *workbook) readIndex(main string) error {
 	}
 	for _, sheet := range index.Sheets {
 		if part, ok := worksheets[sheet.ID]; ok {
-			b.sheets = append(b.sheets, sheetEntry{sheet.Name, part, sheet.State != "" && sheet.State != "visible"})
+			b.sheets = append(b.sheets, sheetEntry{name: sheet.Name, part: part, hidden: sheet.State != "" && sheet.State != "visible"})
 		}
 	}
 	if part := related.ofType("styles"); part != "" {
