@@ -15,7 +15,7 @@ import (
 
 // Project returns the nearest shares that are not negative and add up to 1.
 func Project(estimates []float64) []float64 {
-	// Working from the largest down keeps the 1 from being lost beside huge estimates.
+	// Unlike vector.Project, this subtracts the largest first, so the 1 is not lost beside huge estimates.
 	sorted, largest := slices.Sorted(slices.Values(estimates)), slices.Max(estimates)
 	sum, cut := 0.0, math.Inf(-1)
 	for i, estimate := range slices.Backward(sorted) {

@@ -90,3 +90,15 @@ func (m Matrix) along(dst, src []float64, inner int) {
 		}
 	})
 }
+
+// Extend returns a table with one more axis, of the given size, which varies fastest. Each new
+// cell is worked out from the old cell's value and the place along that axis.
+func Extend[T any](table []T, size int, cell func(old T, place int) T) []T {
+	longer := make([]T, 0, len(table)*size)
+	for _, old := range table {
+		for place := range size {
+			longer = append(longer, cell(old, place))
+		}
+	}
+	return longer
+}

@@ -38,16 +38,16 @@ type node struct {
 func newSimplex(p Problem) *simplex {
 	root := int32(len(p.Supplies) + len(p.Demands))
 	s := &simplex{root: root, order: []int32{root}}
-	var dear int64
+	var rootCost int64
 	if len(p.Costs) > 0 {
-		dear = int64(slices.Max(p.Costs)) + 1
+		rootCost = int64(slices.Max(p.Costs)) + 1
 	}
 	for n, amount := range slices.Concat(p.Supplies, p.Demands) {
-		isSource, potential := n < len(p.Supplies), dear
+		isSource, potential := n < len(p.Supplies), rootCost
 		if isSource {
 			potential = 0
 		}
-		s.nodes, s.potentials = append(s.nodes, node{root, 1, amount, isSource}), append(s.potentials, potential)
+		s.nodes, s.potentials = append(s.nodes, node{parent: root, size: 1, flow: amount, up: isSource}), append(s.potentials, potential)
 		s.order, s.places = append(s.order, int32(n)), append(s.places, int32(n+1))
 	}
 	s.nodes, s.potentials, s.places = append(s.nodes, node{parent: -1, size: root + 1}), append(s.potentials, 0), append(s.places, 0)
@@ -124,7 +124,7 @@ func (s *simplex) pivot(entering arc, reducedCost int64) {
 		nodes[n].size += size
 	}
 	from := s.places[leaving]
-	s.rehang(leaving, inside, node{outside, size, amount, inside == entering.source})
+	s.rehang(leaving, inside, node{parent: outside, size: size, flow: amount, up: inside == entering.source})
 	s.splice(from, s.places[outside])
 	for _, n := range s.moved {
 		s.potentials[n] += shift
@@ -156,7 +156,7 @@ func (s *simplex) rehang(top, newTop int32, edge node) {
 		if n == top {
 			return
 		}
-		edge = node{n, whole - was.size, was.flow, !was.up}
+		edge = node{parent: n, size: whole - was.size, flow: was.flow, up: !was.up}
 		n, doneFirst, doneEnd = was.parent, first, first+was.size
 	}
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/moraine/moraine/internal/parallel"
 )
 
+// MaxCost is the largest cost of a unit.
+const MaxCost = math.MaxInt32
+
 // A Problem is to move every supply to the demands at the least total cost.
 type Problem struct {
 	// Supplies and Demands are positive, and have the same sum.
@@ -78,17 +81,19 @@ func (p Problem) Solve(ctx context.Context) (*big.Int, error) {
 
 func (p Problem) optimal(ctx context.Context) (*simplex, error) {
 	arcs, err := p.firstGuess(ctx)
+	if err != nil {
+		return nil, err
+	}
 	s := newSimplex(p)
-	for err == nil {
-		err = s.optimise(ctx, arcs)
-		if err == nil {
-			arcs = p.promising(s, arcs)
-			if len(arcs) == 0 {
-				break
-			}
+	for {
+		if err := s.optimise(ctx, arcs); err != nil {
+			return nil, err
+		}
+		arcs = p.promising(s, arcs)
+		if len(arcs) == 0 {
+			return s, nil
 		}
 	}
-	return s, err
 }
 
 // Each scan adds up to arcsPerScan arcs for each source and each sink, and keeps as
@@ -104,7 +109,7 @@ func (p Problem) promising(s *simplex, listed []arc) (arcs []arc) {
 	parallel.Each(arcsPerScan, func(band int) {
 		leastInto, bestInto := make([]int64, sinks), make([]int32, sinks)
 		add := func(source, sink int) {
-			found[band] = append(found[band], arc{int32(source), int32(sources + sink), p.Costs[source*sinks+sink]})
+			found[band] = append(found[band], arc{source: int32(source), sink: int32(sources + sink), cost: p.Costs[source*sinks+sink]})
 		}
 		for source := band; source < sources; source += arcsPerScan {
 			for part := range arcsPerScan {
@@ -141,6 +146,3 @@ func (p Problem) promising(s *simplex, listed []arc) (arcs []arc) {
 	}
 	return append(arcs, listed...)
 }
-
-// MaxCost is the largest cost of a unit.
-const MaxCost = math.MaxInt32

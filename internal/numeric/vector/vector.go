@@ -2,6 +2,11 @@
 // too. AddCombination is where projections, transforms and the search for weights spend their time.
 package vector
 
+import (
+	"math"
+	"slices"
+)
+
 // AddCombination adds a weighted sum of rows to dst. Row j starts at rows[j*stride].
 //
 // Which products are fused with their sums depends on the processor, and on the place in
@@ -29,3 +34,31 @@ func addPlainly(dst, weights, rows []float64, stride int) {
 		}
 	}
 }
+
+// Fold adds values to sums, and ofSize·|value| + ofValue·value to costs.
+func Fold(sums, costs, values []float64, ofSize, ofValue float64) {
+	sums, costs = sums[:len(values)], costs[:len(values)] // the assembly checks no bounds
+	if done := foldWide(sums, costs, values, ofSize, ofValue); done < len(values) {
+		foldPlainly(sums[done:], costs[done:], values[done:], ofSize, ofValue)
+	}
+}
+
+func foldPlainly(sums, costs, values []float64, ofSize, ofValue float64) {
+	for i, value := range values {
+		sums[i] += value
+		costs[i] += ofSize*math.Abs(value) + ofValue*value
+	}
+}
+
+// ScaleAndAdd multiplies each value by its factor, and then adds it to its sum.
+func ScaleAndAdd(values, factors, sums []float64) {
+	factors, sums = factors[:len(values)], sums[:len(values)] // the assembly checks no bounds
+	for i := scaleWide(values, factors, sums); i < len(values); i++ {
+		values[i] *= factors[i]
+		sums[i] += values[i]
+	}
+}
+
+// Resize returns a slice of the given size, in the buffer's memory if that is enough. Its
+// values are not cleared.
+func Resize[T any](buffer []T, size int) []T { return slices.Grow(buffer[:0], size)[:size] }

@@ -31,7 +31,7 @@ func (c *Cells) Len() int { return len(c.anchors) }
 func (c *Cells) Radius(cell int) int64 { return c.radii[cell] }
 
 // Between returns the distance between two anchors, in units. It is a metric.
-func (c *Cells) Between(a, b int) int64 { return InUnits(c.Distance(c.anchors[a], c.anchors[b])) }
+func (c *Cells) Between(a, b int) int64 { return inUnits(c.Distance(c.anchors[a], c.anchors[b])) }
 
 // Locate returns a row's cell, and its distance from the anchor in units.
 func (c *Cells) Locate(row []uint64) (cell int, distance int64) {
@@ -43,7 +43,7 @@ func (c *Cells) Locate(row []uint64) (cell int, distance int64) {
 			at = &c.cuts[at.left+1]
 		}
 	}
-	return at.cell, min(InUnits(c.Distance(row, c.anchors[at.cell])), c.radii[at.cell])
+	return at.cell, min(inUnits(c.Distance(row, c.anchors[at.cell])), c.radii[at.cell])
 }
 
 // A box is a leaf while the cells are being built.
@@ -101,7 +101,7 @@ func (s Space) Around(rows [][]uint64, limit int) *Cells {
 	}
 	for cell, b := range open {
 		c.cuts[b.node].cell = cell
-		c.anchors, c.radii = append(c.anchors, b.anchor), append(c.radii, InUnits(b.radius)+1)
+		c.anchors, c.radii = append(c.anchors, b.anchor), append(c.radii, inUnits(b.radius)+1)
 	}
 	return c
 }

@@ -38,16 +38,18 @@ func (s Space) Distance(a, b []uint64) float64 {
 	return math.Sqrt(square)
 }
 
-// Diameter returns the greatest distance between two rows.
-func (s Space) Diameter() float64 {
-	var square float64
+// Varying returns the number of columns that have more than one code.
+func (s Space) Varying() (columns int) {
 	for _, domain := range s {
 		if domain.Last() > 0 {
-			square++
+			columns++
 		}
 	}
-	return math.Sqrt(square)
+	return columns
 }
+
+// Diameter returns the greatest distance between two rows.
+func (s Space) Diameter() float64 { return math.Sqrt(float64(s.Varying())) }
 
 // Middle returns the code that stands for a range of a column.
 func (s Space) Middle(column int, codes partition.Range) uint64 {
@@ -65,9 +67,9 @@ func (s Space) Reach(column int, from uint64, codes partition.Range) float64 {
 // Unit is the number of whole units in a distance of 1, where sums must be exact.
 const Unit = 1 << 24
 
-// InUnits rounds a distance up. The half unit added first is far more than any
+// inUnits rounds a distance up. The half unit added first is far more than any
 // error of the floats, so the results still obey the triangle inequality.
-func InUnits(distance float64) int64 {
+func inUnits(distance float64) int64 {
 	if distance == 0 {
 		return 0
 	}

@@ -60,17 +60,17 @@ type Sum struct {
 }
 
 // SumOf widens a value.
-func SumOf(value int64) Sum { return Sum{uint64(value >> 63), uint64(value)} }
+func SumOf(value int64) Sum { return Sum{high: uint64(value >> 63), low: uint64(value)} }
 
 // Plus returns s + other.
 func (s Sum) Plus(other Sum) Sum {
 	low, carry := bits.Add64(s.low, other.low, 0)
-	return Sum{s.high + other.high + carry, low}
+	return Sum{high: s.high + other.high + carry, low: low}
 }
 
 func (s Sum) times(factor int64) Sum {
 	high, low := bits.Mul64(s.low, uint64(factor))
-	return Sum{high + s.high*uint64(factor) + s.low*uint64(factor>>63), low}
+	return Sum{high: high + s.high*uint64(factor) + s.low*uint64(factor>>63), low: low}
 }
 
 // Shifted returns ⌊s/2^by⌋, which must fit in 64 bits.

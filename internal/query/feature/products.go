@@ -78,7 +78,7 @@ type Products struct {
 
 // NewProducts returns the products, with the right factor's terms varying fastest.
 func NewProducts(basis Basis, left, right Factor) *Products {
-	return &Products{basis, left.copied(basis), right.copied(basis)}
+	return &Products{basis: basis, left: left.copied(basis), right: right.copied(basis)}
 }
 
 // copied returns a factor of our own, whose picks cannot fail once there is a row to read.
@@ -95,7 +95,7 @@ func (f Factor) copied(basis Basis) Factor {
 
 // Scale implements Rowwise. The products' length is that of one factor times the other's.
 func (p *Products) Scale() Scale {
-	return Scale{len(p.left.Terms) * len(p.right.Terms), factorUnit / p.left.Longest * factorUnit / p.right.Longest, factorUnit * factorUnit}
+	return Scale{Size: len(p.left.Terms) * len(p.right.Terms), Unit: factorUnit / p.left.Longest * factorUnit / p.right.Longest, Longest: factorUnit * factorUnit}
 }
 
 // Rounding bounds the length of what whole numbers change in one row's features, if

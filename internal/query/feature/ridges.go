@@ -34,7 +34,7 @@ func NewRidges(columns []int, ridges []Ridge) *Ridges {
 	unit := math.Floor(1 << 53 / One / float64(len(columns)))
 	r := &Ridges{columns: slices.Clone(columns)}
 	for _, ridge := range ridges {
-		rounded := Ridge{make([]float64, len(columns)), ridge.Low * unit * One, ridge.High * unit * One, max(1, min(ridge.Intervals, 1<<16))}
+		rounded := Ridge{Direction: make([]float64, len(columns)), Low: ridge.Low * unit * One, High: ridge.High * unit * One, Intervals: max(1, min(ridge.Intervals, 1<<16))}
 		for j := range columns {
 			rounded.Direction[j] = float64(whole(ridge.Direction[j]*unit, unit))
 		}
@@ -45,7 +45,7 @@ func NewRidges(columns []int, ridges []Ridge) *Ridges {
 
 // Scale implements Rowwise. Two shares of HatUnit are no longer than the whole.
 func (r *Ridges) Scale() Scale {
-	return Scale{r.size, HatUnit, HatUnit * math.Sqrt(float64(len(r.ridges)))}
+	return Scale{Size: r.size, Unit: HatUnit, Longest: HatUnit * math.Sqrt(float64(len(r.ridges)))}
 }
 
 // Columns implements Rowwise.

@@ -17,17 +17,18 @@ const (
 // A Transform is a matrix for each axis of a table of counts, and then a weight for each
 // result. Rows are binned once, and the rest is exact arithmetic on the counts.
 type Transform struct {
-	axes    []tensor.Matrix // of whole numbers
-	weights []float64       // likewise; nil if all are 1
-	scale   Scale
-	step    float64
+	axes     []tensor.Matrix // of whole numbers
+	weights  []float64       // likewise; nil if all are 1
+	scale    Scale
+	cells    int
+	rounding float64
 }
 
 // NewTransform rounds the matrices, and the weights if there are any, to whole numbers.
 // Weights lie in (0, 1].
 func NewTransform(axes []tensor.Matrix, weights []float64) *Transform {
 	limit := float64(int64(1) << min(30, productBits/len(axes)))
-	t := &Transform{scale: Scale{Size: 1, Unit: 1}}
+	t := &Transform{scale: Scale{Size: 1, Unit: 1}, cells: 1}
 	for _, m := range axes {
 		largest := 0.0
 		for _, row := range m.Rows {
@@ -37,8 +38,9 @@ func NewTransform(axes []tensor.Matrix, weights []float64) *Transform {
 		}
 		t.axes = append(t.axes, m.Map(func(value float64) float64 { return float64(whole(math.Round(value/largest*limit), limit)) }))
 		t.scale.Size, t.scale.Unit = t.scale.Size*len(m.Rows), t.scale.Unit*limit/largest
+		t.cells *= m.Columns
 	}
-	t.step = float64(len(axes)) / limit * math.Pow(limit, float64(len(axes))) / t.scale.Unit
+	t.rounding = float64(len(axes)) / limit * math.Pow(limit, float64(len(axes))) / t.scale.Unit
 	if weights != nil {
 		t.weights, t.scale.Unit = make([]float64, t.scale.Size), t.scale.Unit*(1<<weightBits)
 		for i := range t.weights {
@@ -73,16 +75,10 @@ func (t *Transform) Scale() Scale { return t.scale }
 func (t *Transform) Weight(i int) float64 { return t.weights[i] / (1 << weightBits) }
 
 // Rounding bounds what rounding the matrices changes in any one feature, before its weight.
-func (t *Transform) Rounding() float64 { return t.step }
+func (t *Transform) Rounding() float64 { return t.rounding }
 
 // Cells returns the size of the table that it takes.
-func (t *Transform) Cells() int {
-	cells := 1
-	for _, m := range t.axes {
-		cells *= m.Columns
-	}
-	return cells
-}
+func (t *Transform) Cells() int { return t.cells }
 
 // Of transforms a table of counts, exactly.
 func (t *Transform) Of(counts []int64) []Sum {

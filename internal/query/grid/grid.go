@@ -8,6 +8,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/moraine/moraine/internal/codec"
 )
 
 // A Binning puts each code of a column in exactly one bin.
@@ -27,6 +29,15 @@ func Ranges(column int, starts []uint64) *Binning {
 		b.Bins[i] = int32(i)
 	}
 	return b
+}
+
+// ByCode returns the binning that gives each of a column's codes a bin of its own.
+func ByCode(column int, domain codec.Domain) *Binning {
+	codes := make([]uint64, domain.Last()+1)
+	for code := range codes {
+		codes[code] = uint64(code)
+	}
+	return Ranges(column, codes)
 }
 
 // Of returns a code's bin.

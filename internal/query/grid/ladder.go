@@ -9,8 +9,8 @@ import (
 
 // Limits on a ladder, which let a bin's number fit in 16 bits.
 const (
-	MaxRungs = 16
-	MaxBins  = 1 << 12
+	maxRungs = 16
+	maxBins  = 1 << 12
 )
 
 // Rungs describe ever finer bins of one column.
@@ -36,12 +36,12 @@ var errLadder = errors.New("a column's bins do not fit its codes")
 
 // NewLadder checks rungs against the column that they describe.
 func NewLadder(column int, domain codec.Domain, rungs Rungs) (*Ladder, error) {
-	if len(rungs.Starts) == 0 || len(rungs.Starts) > MaxRungs || len(rungs.Starts[0]) != 1 || !orderFits(rungs.Order, domain) {
+	if len(rungs.Starts) == 0 || len(rungs.Starts) > maxRungs || len(rungs.Starts[0]) != 1 || !orderFits(rungs.Order, domain) {
 		return nil, errLadder
 	}
 	l := &Ladder{Rungs: rungs}
 	for fine, starts := range rungs.Starts {
-		if len(starts) == 0 || len(starts) > MaxBins || starts[0] != 0 || starts[len(starts)-1] > domain.Last() ||
+		if len(starts) == 0 || len(starts) > maxBins || starts[0] != 0 || starts[len(starts)-1] > domain.Last() ||
 			!slices.IsSorted(starts) || len(slices.Compact(slices.Clone(starts))) < len(starts) {
 			return nil, errLadder
 		}

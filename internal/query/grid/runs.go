@@ -20,7 +20,10 @@ func layoutOf(inner []int32) layout {
 		for i, place := range inner {
 			if i > 0 && place == inner[i-1]+step {
 				stretches[len(stretches)-1].length++
-			} else if stretches = append(stretches, stretch{place, 1}); len(stretches)*least > len(inner) {
+				continue
+			}
+			stretches = append(stretches, stretch{place: place, length: 1})
+			if len(stretches)*least > len(inner) {
 				return nil
 			}
 		}

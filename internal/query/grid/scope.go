@@ -30,7 +30,7 @@ func (s Scope) Covers(other Scope) bool {
 func (s Scope) Shared(other Scope) (shared Scope) {
 	for _, axis := range s {
 		if rung := min(axis.Rung, other.Rung(axis.Column)); rung > 0 {
-			shared = append(shared, Axis{axis.Column, rung})
+			shared = append(shared, Axis{Column: axis.Column, Rung: rung})
 		}
 	}
 	return shared
@@ -96,7 +96,7 @@ func (l Ladders) Project(from, onto Scope) *Projection {
 		split--
 	}
 	inner := offsets(from[split:])
-	return &Projection{offsets(from[:split]), inner, l.Cells(onto), layoutOf(inner)}
+	return &Projection{Outer: offsets(from[:split]), Inner: inner, Size: l.Cells(onto), layout: layoutOf(inner)}
 }
 
 // Sum adds each cell of a table to its cell of the smaller one.

@@ -33,7 +33,7 @@ func Build(ladders grid.Ladders, scopes []grid.Scope) (cliques []Clique) {
 				cliques[child].Parent = len(cliques)
 			}
 		}
-		cliques = append(cliques, Clique{slices.Clone(e.last.scope), slices.Clone(separator), NoParent})
+		cliques = append(cliques, Clique{Scope: slices.Clone(e.last.scope), Separator: slices.Clone(separator), Parent: NoParent})
 	}
 	return cliques
 }
@@ -85,7 +85,7 @@ func (e *eliminator) start(scopes []grid.Scope, extra grid.Scope) {
 
 func (e *eliminator) add(scope grid.Scope) {
 	for _, axis := range scope {
-		e.holders[axis.Column] = append(e.holders[axis.Column], holder{len(e.factors), axis.Rung})
+		e.holders[axis.Column] = append(e.holders[axis.Column], holder{factor: len(e.factors), rung: axis.Rung})
 	}
 	e.factors = append(e.factors, scope)
 }

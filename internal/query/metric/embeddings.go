@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// MaxDimensions bounds the length of a vector.
-	MaxDimensions = 4096
+	// maxDimensions bounds the length of a vector.
+	maxDimensions = 4096
 	// embeddingBits keeps a squared distance within 64 bits.
 	embeddingBits = 30
 )
@@ -21,8 +21,7 @@ const (
 type Embeddings struct {
 	Dimensions  int
 	coordinates []int32
-	scale       Scale
-	list        *List
+	valueSet
 }
 
 // NewEmbeddings snaps each word's vector to a fine lattice.
@@ -31,10 +30,10 @@ func NewEmbeddings(words []string, vectors [][]float64) (*Embeddings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(vectors) != len(words) || len(vectors[0]) < 1 || len(vectors[0]) > MaxDimensions {
-		return nil, message.WithRemedy(errors.New("the vectors do not match the words"), "Give each word one vector, of 1 to %d numbers.", MaxDimensions)
+	if len(vectors) != len(words) || len(vectors[0]) < 1 || len(vectors[0]) > maxDimensions {
+		return nil, message.WithRemedy(errors.New("the vectors do not match the words"), "Give each word one vector, of 1 to %d numbers.", maxDimensions)
 	}
-	e, longest := &Embeddings{Dimensions: len(vectors[0]), list: list}, 0.0
+	e, longest := &Embeddings{Dimensions: len(vectors[0]), valueSet: valueSet{list: list}}, 0.0
 	for i, vector := range vectors {
 		length := floats.Norm(vector, 2)
 		if len(vector) != e.Dimensions || floats.HasNaN(vector) || !(length <= MaxLength) {
@@ -74,9 +73,3 @@ func (e *Embeddings) Distance(a, b Item) uint64 {
 	}
 	return rootAbove(square)
 }
-
-// Scale returns the space's scale.
-func (e *Embeddings) Scale() Scale { return e.scale }
-
-// List returns the words.
-func (e *Embeddings) List() *List { return e.list }

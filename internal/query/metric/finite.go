@@ -15,6 +15,15 @@ type Finite interface {
 	List() *List
 }
 
+// A valueSet is what every Finite space has besides its distances.
+type valueSet struct {
+	list  *List
+	scale Scale
+}
+
+func (v *valueSet) List() *List  { return v.list }
+func (v *valueSet) Scale() Scale { return v.scale }
+
 // MaxValues bounds the length of a list.
 const MaxValues = 1 << 20
 
@@ -56,7 +65,7 @@ type Clusters struct {
 	Of, Sizes []int
 	// Within is the distance inside a cluster, in units.
 	Within uint64
-	list   *List
+	valueSet
 }
 
 // NewClusters returns the space of the given groups of names.
@@ -67,6 +76,7 @@ func NewClusters(groups [][]string, within float64) (*Clusters, error) {
 	}
 	// Rounding down only makes values harder to tell apart.
 	c := &Clusters{Within: uint64(within * clusterDiameter)}
+	c.scale = Scale{Unit: 1.0 / clusterDiameter, Diameter: clusterDiameter}
 	var names []string
 	for cluster, group := range groups {
 		if len(group) == 0 {
@@ -92,11 +102,3 @@ func (c *Clusters) Distance(a, b Item) uint64 {
 	}
 	return clusterDiameter
 }
-
-// Scale returns the space's scale.
-func (c *Clusters) Scale() Scale {
-	return Scale{Unit: 1.0 / clusterDiameter, Diameter: clusterDiameter}
-}
-
-// List returns the values.
-func (c *Clusters) List() *List { return c.list }

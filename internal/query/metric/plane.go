@@ -85,7 +85,7 @@ func (p *Plane) Snap(point [2]float64) Item {
 	if p.view == nil {
 		point = p.Bounds.clamp(point)
 	} else {
-		point = p.view.project(Box{[2]float64{-360, -90}, [2]float64{360, 90}}.clamp(point))
+		point = p.view.project(Box{Min: [2]float64{-360, -90}, Max: [2]float64{360, 90}}.clamp(point))
 	}
 	return p.Nearest([2]float64{(point[0] - p.origin[0]) / p.scale.Unit, (point[1] - p.origin[1]) / p.scale.Unit})
 }
@@ -113,9 +113,6 @@ func (p *Plane) unclamped(at [2]float64) [2]float64 {
 	}
 	return point
 }
-
-// IsGlobe reports whether coordinates are degrees, and lengths metres.
-func (p *Plane) IsGlobe() bool { return p.view != nil }
 
 // Distance returns the Euclidean distance, rounded up, which keeps it a metric.
 func (p *Plane) Distance(a, b Item) uint64 {

@@ -15,18 +15,17 @@ const (
 	tableTolerance = 1e-9
 )
 
-// A Table is a space whose distances are listed.
-type Table struct {
+// A DistanceTable is a space whose distances are listed.
+type DistanceTable struct {
 	units [][]uint64
-	scale Scale
-	list  *List
+	valueSet
 }
 
 // NewTable checks that distances are a metric.
 //
 // It then rounds them down, and shortens any that a detour beats. So the result is an
 // exact metric that is nowhere above the user's, whatever the tolerance let through.
-func NewTable(names []string, distances [][]float64) (*Table, error) {
+func NewTable(names []string, distances [][]float64) (*DistanceTable, error) {
 	if len(names) > MaxTableValues {
 		return nil, message.WithRemedy(fmt.Errorf("the table of distances has %s, and the limit is %s", message.Count(len(names), "value"), message.Number(MaxTableValues)),
 			"Describe so many values by clusters or embeddings.")
@@ -45,7 +44,7 @@ func NewTable(names []string, distances [][]float64) (*Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the distances are not a metric: %w", err)
 	}
-	t := &Table{list: list, scale: Scale{Unit: unitFor(longest, tableBits)}, units: make([][]uint64, len(names))}
+	t := &DistanceTable{valueSet: valueSet{list, Scale{Unit: unitFor(longest, tableBits)}}, units: make([][]uint64, len(names))}
 	t.scale.Diameter = uint64(longest / t.scale.Unit)
 	for a, row := range distances {
 		for b, distance := range row {
@@ -94,10 +93,4 @@ func checkTriangles(names []string, distances [][]float64) error {
 }
 
 // Distance returns the distance in units.
-func (t *Table) Distance(a, b Item) uint64 { return t.units[a][b] }
-
-// Scale returns the space's scale.
-func (t *Table) Scale() Scale { return t.scale }
-
-// List returns the values.
-func (t *Table) List() *List { return t.list }
+func (t *DistanceTable) Distance(a, b Item) uint64 { return t.units[a][b] }

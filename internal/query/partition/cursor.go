@@ -5,16 +5,27 @@ type Range struct {
 	Low, High uint64
 }
 
+// Width returns the number of codes.
+func (r Range) Width() float64 { return float64(r.High-r.Low) + 1 }
+
+// RangeFrom returns the codes from starts[i] up to the next start. The final range ends with last.
+func RangeFrom(starts []uint64, i int, last uint64) Range {
+	if i+1 < len(starts) {
+		last = starts[i+1] - 1
+	}
+	return Range{Low: starts[i], High: last}
+}
+
 // A Cursor walks a tree and knows the bounds of the cell that it is in. Nodes do
 // not store their bounds: that would cost memory for every column.
 type Cursor struct {
 	tree *Tree
 	node Node
-	box  []side
+	box  []extent
 }
 
-// side is a cell's extent along one axis.
-type side struct {
+// An extent is a cell's codes along one axis.
+type extent struct {
 	Range
 	position uint64 // of its lower edge
 }
@@ -46,7 +57,7 @@ func (c Cut) First() uint64 { return c.first }
 
 // Cursor returns a cursor at the root.
 func (t *Tree) Cursor() *Cursor {
-	c := &Cursor{tree: t, box: make([]side, len(t.axes))}
+	c := &Cursor{tree: t, box: make([]extent, len(t.axes))}
 	for i, axis := range t.axes {
 		c.box[i].High = axis.Last()
 	}
@@ -75,31 +86,31 @@ func (c *Cursor) Cut() Cut {
 		edge &= -bit
 	}
 	middle := edge | bit
-	return Cut{int(step.Axis), axis.firstAt(middle), middle}
+	return Cut{axis: int(step.Axis), first: axis.firstAt(middle), position: middle}
 }
 
 // A Return is the way back from a child to its parent.
 type Return struct {
-	node Node
-	axis int
-	side side
+	node   Node
+	axis   int
+	extent extent
 }
 
 // Enter moves to a child of the cell, whose Cut is given.
 func (c *Cursor) Enter(cut Cut, half Side) Return {
-	extent := &c.box[cut.axis]
-	back := Return{c.node, cut.axis, *extent}
+	along := &c.box[cut.axis]
+	back := Return{c.node, cut.axis, *along}
 	if half == Left {
-		extent.High = cut.first - 1
+		along.High = cut.first - 1
 	} else {
-		extent.Low, extent.position = cut.first, cut.position
+		along.Low, along.position = cut.first, cut.position
 	}
 	c.node = c.tree.nodes[c.node].left + Node(half)
 	return back
 }
 
 // Leave undoes an Enter.
-func (c *Cursor) Leave(back Return) { c.node, c.box[back.axis] = back.node, back.side }
+func (c *Cursor) Leave(back Return) { c.node, c.box[back.axis] = back.node, back.extent }
 
 // Split halves the cell, unless it is an atom, is split already, or the tree is
 // full. It reports whether it did.
@@ -125,13 +136,13 @@ func (c *Cursor) Split() bool {
 // and at the last bit it is no wider.
 func (c *Cursor) nextStep(from int32) int32 {
 	for i, step := range c.tree.steps[from:] {
-		extent, axis := &c.box[step.Axis], &c.tree.axes[step.Axis]
-		if extent.Low == extent.High {
+		along, axis := &c.box[step.Axis], &c.tree.axes[step.Axis]
+		if along.Low == along.High {
 			continue
 		}
 		if axis.shifted && step.Bit != Presence {
-			low, _ := axis.Position(extent.Low)
-			if high, _ := axis.Position(extent.High); (low^high)>>(63-step.Bit) == 0 {
+			low, _ := axis.Position(along.Low)
+			if high, _ := axis.Position(along.High); (low^high)>>(63-step.Bit) == 0 {
 				continue
 			}
 		}

@@ -16,7 +16,8 @@ type Crown struct {
 	Limbs []Node
 }
 
-// A smaller tree than leastLimbedNodes is one limb. Limbs are many so that none is a large share.
+// A tree with fewer than leastLimbedNodes is one limb. A larger one has many, so that no core
+// is left with a large share of the work.
 const leastLimbedNodes, nodesPerCrownNode, mostCrownNodes = 1 << 12, 32, 1 << 11
 
 // Crown returns the crown of the tree as it is now.
@@ -98,25 +99,25 @@ func (t *Tree) CursorAt(n Node) *Cursor {
 func (t *Tree) GrowLimbs(grow func(at *Cursor, originals []Node)) {
 	before, limbs := *t, t.Crown().Limbs
 	parallel.Stream(context.Background(), // no stage can fail
-		func(c *cutting) (more bool, _ error) {
+		func(c *limbCopy) (more bool, _ error) {
 			more = len(limbs) > 0
 			if more {
 				c.originals, limbs = append(c.originals[:0], limbs[0]), limbs[1:]
 			}
 			return more, nil
 		},
-		func(c *cutting) { grow(c.takeFrom(&before), c.originals) },
-		func(c *cutting) error { c.graftOnto(t); return nil })
+		func(c *limbCopy) { grow(c.takeFrom(&before), c.originals) },
+		func(c *limbCopy) error { c.addSplitsTo(t); return nil })
 }
 
-// A cutting is a copy of a limb.
-type cutting struct {
+// A limbCopy lets one core split the leaves of a limb without touching the tree.
+type limbCopy struct {
 	Tree
 	originals []Node
 }
 
 // takeFrom copies what is below the first of the originals, and returns a cursor in that.
-func (c *cutting) takeFrom(t *Tree) *Cursor {
+func (c *limbCopy) takeFrom(t *Tree) *Cursor {
 	c.Partition, c.nodes, c.splits = t.Partition, c.nodes[:0], c.splits[:0]
 	for n := 0; n < len(c.originals); n++ {
 		copied := t.nodes[c.originals[n]]
@@ -128,7 +129,8 @@ func (c *cutting) takeFrom(t *Tree) *Cursor {
 	return &Cursor{tree: &c.Tree, box: t.CursorAt(c.originals[0]).box}
 }
 
-func (c *cutting) graftOnto(t *Tree) {
+// addSplitsTo repeats in the tree what was split in the copy, until the tree is full.
+func (c *limbCopy) addSplitsTo(t *Tree) {
 	copied := Node(len(c.originals))
 	shift := Node(t.Len()) - copied
 	for left := copied; int(left) < c.Len(); left += 2 {

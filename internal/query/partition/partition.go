@@ -77,10 +77,10 @@ func over(axes []Axis) *Partition {
 	for bit := range 64 {
 		for i, axis := range axes {
 			if bit == 0 && axis.Ordered && axis.Nullable {
-				p.steps = append(p.steps, Step{int32(i), Presence})
+				p.steps = append(p.steps, Step{Axis: int32(i), Bit: Presence})
 			}
 			if bit < axis.Bits() {
-				p.steps = append(p.steps, Step{int32(i), int32(bit)})
+				p.steps = append(p.steps, Step{Axis: int32(i), Bit: int32(bit)})
 			}
 		}
 	}

@@ -53,10 +53,10 @@ type parameter struct {
 }
 
 var parameters = []parameter{
-	{"order", func(t Target) float64 { return float64(t.Order) }, 1, 100},
-	{"degree", func(t Target) float64 { return float64(t.Degree) }, 1, 10},
-	{"nu", func(t Target) float64 { return t.Nu }, 0.01, 1000},
-	{"bandwidth", func(t Target) float64 { return t.Bandwidth }, 0.02, 100},
+	{flag: "order", of: func(t Target) float64 { return float64(t.Order) }, least: 1, most: 100},
+	{flag: "degree", of: func(t Target) float64 { return float64(t.Degree) }, least: 1, most: 10},
+	{flag: "nu", of: func(t Target) float64 { return t.Nu }, least: 0.01, most: 1000},
+	{flag: "bandwidth", of: func(t Target) float64 { return t.Bandwidth }, least: 0.02, most: 100},
 }
 
 // Complete checks the target, and fills in the parameters that it leaves out.
@@ -75,7 +75,9 @@ func Complete(t Target) (Target, error) {
 			return t, message.BadOption(fmt.Errorf("--%s %g is not from %g to %g", p.flag, value, p.least, p.most), "Leave it out for %g.", p.of(usual))
 		}
 	}
-	return Target{t.Name, cmp.Or(t.Order, usual.Order), cmp.Or(t.Degree, usual.Degree), cmp.Or(t.Nu, usual.Nu), cmp.Or(t.Bandwidth, usual.Bandwidth)}, nil
+	t.Order, t.Degree = cmp.Or(t.Order, usual.Order), cmp.Or(t.Degree, usual.Degree)
+	t.Nu, t.Bandwidth = cmp.Or(t.Nu, usual.Nu), cmp.Or(t.Bandwidth, usual.Bandwidth)
+	return t, nil
 }
 
 // String spells the target as in "matern (nu 1.5, bandwidth 1)".
