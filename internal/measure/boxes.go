@@ -58,7 +58,7 @@ func (b *Boxes) draw(p *part) {
 			p.random.stratify(fractions)
 			side, codes := b.side(box, j), p.codes[j*len(p.points)+first:]
 			for i, fraction := range fractions {
-				codes[i] = advance(side, fraction*width(side))
+				codes[i] = advance(side, fraction*side.Width())
 			}
 		}
 	}
@@ -71,7 +71,7 @@ func (b *Boxes) Cells(seed uint64, yield func(*Cell) bool) {
 		cell.Share = float64(b.starts[box+1]-b.starts[box]) / float64(b.total())
 		for j := range b.sides {
 			cell.Ranges[j] = b.side(box, j)
-			cell.Point[j] = advance(cell.Ranges[j], random.fraction()*width(cell.Ranges[j]))
+			cell.Point[j] = advance(cell.Ranges[j], random.fraction()*cell.Ranges[j].Width())
 		}
 		if !yield(cell) {
 			return

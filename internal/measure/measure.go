@@ -34,35 +34,3 @@ type Cell struct {
 
 // WeightsPerRow makes whole weights fine enough that their rounding is far below any noise.
 const WeightsPerRow = 256
-
-// A block is large so that it visits most of a measure, and bounded so that
-// memory stays flat however many rows are drawn.
-const (
-	maxBlockRows  = 1 << 20
-	maxBlockCodes = 6 << 20
-)
-
-// Rows are dealt to the blocks in runs this long. Single rows would make each block a
-// little more even, but every block would then visit nearly every leaf.
-const runRows = 32
-
-// A deal shares the rows of a sample out to blocks.
-type deal struct {
-	rows, blocks int64
-}
-
-func newDeal(rows int64, columns int) deal {
-	size := int64(min(maxBlockRows, maxBlockCodes/columns)) / runRows * runRows
-	return deal{rows, (rows + size - 1) / size}
-}
-
-// size returns a block's number of rows.
-func (d deal) size(block int64) int {
-	round := d.blocks * runRows
-	return int(d.rows/round*runRows + max(0, min(d.rows%round-block*runRows, runRows)))
-}
-
-// row returns the place in the whole sample of a block's i-th row.
-func (d deal) row(block int64, i int) int64 {
-	return (int64(i/runRows)*d.blocks+block)*runRows + int64(i%runRows)
-}

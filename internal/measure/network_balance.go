@@ -26,9 +26,9 @@ func (n *Network) columnsToWatch(rows int64) int {
 	return int(min(balanceWork/(float64(rows)*choices), float64(len(n.ladders))))
 }
 
-// A debt is, for each group of rows and each bin, the rows expected so far less the
+// A shortfall is, for each group of rows and each bin, the rows expected so far less the
 // rows drawn.
-type debt struct {
+type shortfall struct {
 	group   func(row uint32) int32
 	amounts []float32
 }
@@ -39,7 +39,7 @@ type debt struct {
 func (d *drawing) balance(s *step, watched int) {
 	firsts, target := d.choices(s), s.target().Column
 	bins, fine := d.bins[target], firsts[len(firsts)-1]
-	debts := []debt{
+	shortfalls := []shortfall{
 		{func(uint32) int32 { return 0 }, make([]float32, fine)},
 		{func(row uint32) int32 { return d.contexts[row] }, make([]float32, len(s.Weights))},
 	}
@@ -52,11 +52,11 @@ func (d *drawing) balance(s *step, watched int) {
 			rung = min(rung, watchedRung)
 		}
 		coarse := ladder.Coarsen(d.reached[column], rung)
-		debts = append(debts, debt{func(row uint32) int32 { return coarse[others[row]] }, make([]float32, int32(ladder.Size(rung))*fine)})
+		shortfalls = append(shortfalls, shortfall{func(row uint32) int32 { return coarse[others[row]] }, make([]float32, int32(ladder.Size(rung))*fine)})
 	}
 
-	pull := balancePull / float32(len(debts))
-	owed, chanceSpace, leanSpace := make([][]float32, len(debts)), make([]float32, fine), make([]float32, fine)
+	pull := balancePull / float32(len(shortfalls))
+	ofRow, chanceSpace, leanSpace := make([][]float32, len(shortfalls)), make([]float32, fine), make([]float32, fine)
 	d.random.permute(d.order)
 	for _, row := range d.order {
 		first, end := firsts[bins[row]], firsts[bins[row]+1]
@@ -66,9 +66,9 @@ func (d *drawing) balance(s *step, watched int) {
 		}
 		chances, leaned := chanceSpace[:end-first], leanSpace[:end-first]
 		clear(leaned)
-		for k, debt := range debts {
-			owed[k] = debt.amounts[debt.group(row)*fine+first:][:len(leaned)]
-			for i, amount := range owed[k] {
+		for k, shortfall := range shortfalls {
+			ofRow[k] = shortfall.amounts[shortfall.group(row)*fine+first:][:len(leaned)]
+			for i, amount := range ofRow[k] {
 				leaned[i] += amount
 			}
 		}
@@ -84,7 +84,7 @@ func (d *drawing) balance(s *step, watched int) {
 		}
 		bins[row] += uint16(pick)
 		chances[pick]--
-		for _, amounts := range owed {
+		for _, amounts := range ofRow {
 			for i, chance := range chances[:len(amounts)] {
 				amounts[i] += chance
 			}

@@ -3,8 +3,8 @@ package measure
 import (
 	"context"
 	"math"
-	"slices"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -64,17 +64,15 @@ type drawing struct {
 	keys          []uint16 // to sort by, for each row in order
 }
 
-func resize[T any](slice []T, size int) []T { return slices.Grow(slice[:0], size)[:size] }
-
 func (d *drawing) run(n *Network, rows int, random *random, watched int) {
 	d.Network, d.random = n, random
-	d.bins, d.reached, d.drawn = resize(d.bins, len(n.ladders)), make([]int, len(n.ladders)), nil
+	d.bins, d.reached, d.drawn = vector.Resize(d.bins, len(n.ladders)), make([]int, len(n.ladders)), nil
 	for j := range d.bins {
-		d.bins[j] = resize(d.bins[j], rows)
+		d.bins[j] = vector.Resize(d.bins[j], rows)
 		clear(d.bins[j])
 	}
-	d.contexts, d.order, d.sorted = resize(d.contexts, rows), resize(d.order, rows), resize(d.sorted, rows)
-	d.keys = resize(d.keys, rows)
+	d.contexts, d.order, d.sorted = vector.Resize(d.contexts, rows), vector.Resize(d.order, rows), vector.Resize(d.sorted, rows)
+	d.keys = vector.Resize(d.keys, rows)
 	for row := range d.order {
 		d.order[row] = uint32(row)
 	}
@@ -125,7 +123,8 @@ func (d *drawing) spread(s *step) {
 			context, was := batch[i].base, batch[i].at
 			phase := phases[context*coarse+was] + golden
 			phases[context*coarse+was] = phase
-			batch[i] = search{context * fine, context*fine + firsts[was], firsts[was+1] - firsts[was], int32(math.Float32bits(float32(phase>>8) / (1 << 24)))}
+			point := int32(math.Float32bits(float32(phase>>8) / (1 << 24)))
+			batch[i] = search{base: context * fine, at: context*fine + firsts[was], left: firsts[was+1] - firsts[was], point: point}
 			widest = max(widest, batch[i].left)
 		}
 		for ; widest > 1; widest -= widest / 2 {
@@ -176,7 +175,7 @@ func (d *drawing) sort(size int) (ends []int) {
 // appendCodes turns each column's last bins into codes, and shuffles the rows.
 func (d *drawing) appendCodes(codes []uint64) []uint64 {
 	rows, columns := len(d.order), len(d.ladders)
-	codes = resize(codes, rows*columns)
+	codes = vector.Resize(codes, rows*columns)
 	places, fractions, positions := make([]uint32, rows), make([]float64, rows), make([]uint64, rows)
 	d.random.permute(places)
 	for j, ladder := range d.ladders {

@@ -1,6 +1,10 @@
 package measure
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/moraine/moraine/internal/numeric/vector"
+)
 
 // A packing fits a row's codes into few words. Shuffling a block is a cache miss for each
 // row, unless the whole block is small.
@@ -32,7 +36,7 @@ func newPacking(lasts []uint64) (p packing) {
 // scatter puts a part's rows in their places in a block.
 func (p packing) scatter(block []uint64, places []uint32, from *part) {
 	words := p.words
-	from.packed = resize(from.packed, len(places)*words)
+	from.packed = vector.Resize(from.packed, len(places)*words)
 	packed := from.packed
 	clear(packed)
 	for j, f := range p.fields {
@@ -50,7 +54,7 @@ func (p packing) scatter(block []uint64, places []uint32, from *part) {
 
 // unpack returns packed rows as one row's codes after another's, in the space of codes.
 func (p packing) unpack(codes, packed []uint64) []uint64 {
-	codes = resize(codes, len(packed)/p.words*len(p.fields))
+	codes = vector.Resize(codes, len(packed)/p.words*len(p.fields))
 	for rest := codes; len(packed) > 0; rest, packed = rest[len(p.fields):], packed[p.words:] {
 		for j, f := range p.fields {
 			rest[j] = packed[f.word] >> (f.shift % 64) & f.mask

@@ -44,12 +44,9 @@ func NewProfile(pieces Pieces, domain codec.Domain) (*Profile, error) {
 	}
 	p := &Profile{Pieces: pieces}
 	below := 0.0
-	for i, start := range starts {
-		codes := partition.Range{Low: start, High: domain.Last()}
-		if i+1 < len(starts) {
-			codes.High = starts[i+1] - 1
-		}
-		p.pieces = append(p.pieces, piece{codes, below / total, min(width(codes)*(total/pieces.Weights[i]), math.MaxFloat64)})
+	for i := range starts {
+		codes := partition.RangeFrom(starts, i, domain.Last())
+		p.pieces = append(p.pieces, piece{Range: codes, below: below / total, perShare: min(codes.Width()*(total/pieces.Weights[i]), math.MaxFloat64)})
 		below += pieces.Weights[i]
 	}
 	p.pieces = append(p.pieces, piece{below: 1})
@@ -63,13 +60,14 @@ func NewProfile(pieces Pieces, domain codec.Domain) (*Profile, error) {
 	return p, nil
 }
 
-// Uniform returns the profile that gives every code the same share.
-func Uniform(domain codec.Domain) *Profile {
-	p, _ := NewProfile(Pieces{[]uint64{0}, []float64{1}}, domain) // fits any domain
-	return p
+// Uniform returns, for each domain, the profile that gives every code the same share.
+func Uniform(domains ...codec.Domain) []*Profile {
+	profiles := make([]*Profile, len(domains))
+	for j, domain := range domains {
+		profiles[j], _ = NewProfile(Pieces{[]uint64{0}, []float64{1}}, domain) // fits any domain
+	}
+	return profiles
 }
-
-func width(codes partition.Range) float64 { return float64(codes.High-codes.Low) + 1 }
 
 // A Span is a range of codes, with its place in a profile.
 type Span struct {
@@ -81,7 +79,7 @@ type Span struct {
 // Whole returns the span of all the column's codes.
 func (p *Profile) Whole() Span {
 	last := len(p.Starts) - 1
-	return Span{partition.Range{High: p.pieces[last].High}, 0, int32(last), 0, 1}
+	return Span{Range: partition.Range{High: p.pieces[last].High}, last: int32(last), through: 1}
 }
 
 // even reports whether a span's codes are treated as equally likely: they lie in
@@ -106,7 +104,7 @@ type seam struct {
 func (p *Profile) seam(s *Span, code uint64) seam {
 	i := s.first + int32(grid.Piece(p.Starts[s.first:s.last+1], code))
 	holder := &p.pieces[i]
-	return seam{code, i - 1 + int32(min(code-holder.Low, 1)), i, holder.below + float64(code-holder.Low)/holder.perShare}
+	return seam{code: code, before: i - 1 + int32(min(code-holder.Low, 1)), after: i, below: holder.below + float64(code-holder.Low)/holder.perShare}
 }
 
 func (s *Span) end() seam   { return seam{code: s.High + 1, before: s.last, below: s.through} }
@@ -118,7 +116,7 @@ func (s *Span) startAt(at seam) { s.Low, s.first, s.below = at.code, at.after, a
 // ShareOf returns how much of a span's probability lies in a part of it.
 func (s *Span) ShareOf(part *Span) float64 {
 	if s.even() {
-		return width(part.Range) / width(s.Range)
+		return part.Width() / s.Width()
 	}
 	return max(0, min((part.through-part.below)/(s.through-s.below), 1))
 }
@@ -128,7 +126,7 @@ func (s *Span) ShareOf(part *Span) float64 {
 func (p *Profile) quantiles(s *Span, fractions []float64, codes []uint64) {
 	codes = codes[:len(fractions)]
 	if s.even() {
-		all := width(s.Range)
+		all := s.Width()
 		for k, fraction := range fractions {
 			codes[k] = advance(s.Range, fraction*all)
 		}
@@ -153,4 +151,49 @@ func advance(codes partition.Range, offset float64) uint64 {
 		return codes.Low + min(uint64(max(0, int64(offset))), codes.High-codes.Low)
 	}
 	return codes.Low + min(uint64(min(offset, 1<<64-1<<11)), codes.High-codes.Low)
+}
+
+// A shortcut holds, for each of many equal parts of a profile's probability, the one code
+// that the whole part lies in, or undecided. Where codes are few, it spares most searches.
+type shortcut [shortcutParts + 1]uint16
+
+const (
+	shortcutParts = 1 << 14
+	undecided     = math.MaxUint16
+)
+
+// shortcutFor returns nil unless a shortcut pays for drawing so many values.
+func (p *Profile) shortcutFor(draws int64) *shortcut {
+	whole := p.Whole()
+	if draws < 4*shortcutParts || whole.High >= shortcutParts/2 {
+		return nil
+	}
+	edges, codes, s := make([]float64, shortcutParts+1), make([]uint64, shortcutParts+1), new(shortcut)
+	for part := range edges {
+		edges[part] = float64(part) / shortcutParts
+	}
+	p.quantiles(&whole, edges, codes)
+	for part := range s {
+		s[part] = undecided
+		if part < shortcutParts && codes[part] == codes[part+1] {
+			s[part] = uint16(codes[part])
+		}
+	}
+	return s
+}
+
+// quantiles does what the profile's does.
+func (s *shortcut) quantiles(p *Profile, span *Span, fractions []float64, codes []uint64) {
+	if s == nil || span.even() {
+		p.quantiles(span, fractions, codes)
+		return
+	}
+	codes = codes[:len(fractions)]
+	for k, fraction := range fractions {
+		code := uint64(s[int((span.below+fraction*(span.through-span.below))*shortcutParts)])
+		codes[k] = code
+		if code < span.Low || code > span.High {
+			p.quantiles(span, fractions[k:k+1], codes[k:])
+		}
+	}
 }

@@ -23,7 +23,39 @@ type systematic struct {
 	drawer func(*part) func()
 }
 
-// A part is some rows in the making.
+// A block is large so that it visits most of a measure, and bounded so that
+// memory stays flat however many rows are drawn.
+const (
+	maxBlockRows  = 1 << 20
+	maxBlockCodes = 6 << 20
+)
+
+// Rows go to the blocks in runs this long. Single rows would make each block a
+// little more even, but every block would then visit nearly every leaf.
+const runRows = 32
+
+// A blockPlan says which rows of a sample each block draws.
+type blockPlan struct {
+	rows, blocks int64
+}
+
+func newBlockPlan(rows int64, columns int) blockPlan {
+	size := int64(min(maxBlockRows, maxBlockCodes/columns)) / runRows * runRows
+	return blockPlan{rows: rows, blocks: (rows + size - 1) / size}
+}
+
+// size returns a block's number of rows.
+func (b blockPlan) size(block int64) int {
+	round := b.blocks * runRows
+	return int(b.rows/round*runRows + max(0, min(b.rows%round-block*runRows, runRows)))
+}
+
+// row returns the place in the whole sample of a block's i-th row.
+func (b blockPlan) row(block int64, i int) int64 {
+	return (int64(i/runRows)*b.blocks+block)*runRows + int64(i%runRows)
+}
+
+// A part is the rows of a block that one core is drawing.
 type part struct {
 	rows      int
 	random    *random
@@ -40,12 +72,12 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 	if rows == 0 {
 		return nil
 	}
-	dealt, start, columns := newDeal(rows, len(s.lasts)), startFor(seed, s.total), len(s.lasts)
-	largest, packing := dealt.size(0), newPacking(s.lasts)
-	packed, orders := memory.Make[uint64](largest*packing.words), [2][]uint32{make([]uint32, largest), make([]uint32, dealt.size(1))}
+	plan, start, columns := newBlockPlan(rows, len(s.lasts)), startFor(seed, s.total), len(s.lasts)
+	largest, packing := plan.size(0), newPacking(s.lasts)
+	packed, orders := memory.Make[uint64](largest*packing.words), [2][]uint32{make([]uint32, largest), make([]uint32, plan.size(1))}
 	shuffle := func(block int64) {
-		if block < dealt.blocks {
-			newRandom(seed, block, -1).permute(orders[block%2][:dealt.size(block)])
+		if block < plan.blocks {
+			newRandom(seed, block, -1).permute(orders[block%2][:plan.size(block)])
 		}
 	}
 	shuffle(0)
@@ -56,11 +88,11 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 		p.draw = s.drawer(p)
 		return p
 	}}
-	for block := range dealt.blocks {
-		size := dealt.size(block)
+	for block := range plan.blocks {
+		size := plan.size(block)
 		order := orders[block%2]
 		parallel.Each(1+(size+partRows-1)/partRows, func(job int) {
-			if job == 0 { // one core's work, so it is done ahead, beside other work
+			if job == 0 { // a shuffle cannot be shared among cores, so the next block's is done now
 				shuffle(block + 1)
 				return
 			}
@@ -69,7 +101,7 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 			defer parts.Put(p)
 			places := order[first:end]
 			for i := range places {
-				high, low := bits.Mul64(uint64(dealt.row(block, first+i)), s.total)
+				high, low := bits.Mul64(uint64(plan.row(block, first+i)), s.total)
 				low, carry := bits.Add64(low, start, 0)
 				p.points[i], _ = bits.Div64(high+carry, low, uint64(rows))
 			}
@@ -77,7 +109,7 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 			p.draw()
 			packing.scatter(packed, places, p)
 		})
-		if err := handOver(ctx, packing, packed[:size*packing.words], &buffers, emit); err != nil {
+		if err := emitBlock(ctx, packing, packed[:size*packing.words], &buffers, emit); err != nil {
 			return err
 		}
 	}
@@ -87,8 +119,8 @@ func (s systematic) sample(ctx context.Context, rows int64, seed uint64, emit fu
 // A block is emitted in batches of this many codes: enough for a writer to share among cores.
 const batchCodes = 1 << 19
 
-// handOver unpacks each batch of a block while the one before is emitted.
-func handOver(ctx context.Context, p packing, block []uint64, buffers *[2][]uint64, emit func(codes []uint64) error) error {
+// emitBlock unpacks each batch of a block while the one before is emitted.
+func emitBlock(ctx context.Context, p packing, block []uint64, buffers *[2][]uint64, emit func(codes []uint64) error) error {
 	step := max(1, batchCodes/len(p.fields)) * p.words
 	unpackNext := func() {
 		n := min(step, len(block))

@@ -47,13 +47,8 @@ type Walker struct {
 	spans    []Span
 }
 
-// NewWalker returns a Walker at the root of a tree, with a profile for each axis.
-func NewWalker(shape *partition.Tree, profiles []*Profile) *Walker {
-	return WalkerFrom(shape.Cursor(), profiles)
-}
-
-// WalkerFrom returns a Walker that moves the given cursor.
-func WalkerFrom(at *partition.Cursor, profiles []*Profile) *Walker {
+// NewWalker returns a Walker that moves the given cursor, with a profile for each axis.
+func NewWalker(at *partition.Cursor, profiles []*Profile) *Walker {
 	w := &Walker{Cursor: at, profiles: profiles}
 	for axis, profile := range profiles {
 		span, codes := profile.Whole(), at.Range(axis)
@@ -90,7 +85,7 @@ func (w *Walker) Halves(visit func(side partition.Side, share float64)) {
 
 // Cells implements Weighted, with the leaves from left to right.
 func (t *Tree) Cells(seed uint64, yield func(*Cell) bool) {
-	walker, random, going := NewWalker(t.shape, t.profiles), newRandom(seed, 0, 0), true
+	walker, random, going := NewWalker(t.shape.Cursor(), t.profiles), newRandom(seed, 0, 0), true
 	cell := &Cell{Ranges: make([]partition.Range, len(t.profiles)), Point: make([]uint64, len(t.profiles))}
 	var visit func(partition.Side, float64)
 	visit = func(partition.Side, float64) {

@@ -16,7 +16,7 @@ func (t *Tree) Sample(ctx context.Context, rows int64, seed uint64, emit func(co
 		lasts, shortcuts = append(lasts, profile.Whole().High), append(shortcuts, profile.shortcutFor(rows))
 	}
 	return systematic{lasts, t.weights[partition.Root], func(p *part) func() {
-		s := &treeSampler{Tree: t, part: p, walker: NewWalker(t.shape, t.profiles), shortcuts: shortcuts}
+		s := &treeSampler{Tree: t, part: p, walker: NewWalker(t.shape.Cursor(), t.profiles), shortcuts: shortcuts}
 		return func() { s.draw(0, 0, p.rows) }
 	}}.sample(ctx, rows, seed, emit)
 }
@@ -36,9 +36,10 @@ type Census struct {
 	rows, total, start uint64
 }
 
-// Census returns that of a sample.
+// Census returns the census of the sample with this size and seed.
 func (t *Tree) Census(rows int64, seed uint64) *Census {
-	return &Census{t, uint64(rows), t.weights[partition.Root], startFor(seed, t.weights[partition.Root])}
+	total := t.weights[partition.Root]
+	return &Census{tree: t, rows: uint64(rows), total: total, start: startFor(seed, total)}
 }
 
 // Of returns a node's share.
@@ -62,7 +63,7 @@ func (c *Census) Halves(node partition.Node, whole Share) [2]Share {
 	high, low := bits.Mul64(before, c.rows)
 	low, carry := bits.Add64(low, c.total-1-c.start, 0)
 	middle, _ := bits.Div64(high+carry, low, c.total)
-	return [2]Share{{whole.first, int64(middle), whole.weightBefore}, {int64(middle), whole.end, before}}
+	return [2]Share{{first: whole.first, end: int64(middle), weightBefore: whole.weightBefore}, {first: int64(middle), end: whole.end, weightBefore: before}}
 }
 
 // A treeSampler draws one part of a block.

@@ -29,7 +29,7 @@ func steps(masses ...float64) (*Tree, []codec.Domain) {
 	}
 	byNode := make([]float64, shape.Len())
 	shape.VisitLeaves(func(at *partition.Cursor) { byNode[at.Node()] = masses[at.Range(0).Low] })
-	return NewTree(shape, byNode, []*Profile{Uniform(domains[0])}), domains
+	return NewTree(shape, byNode, Uniform(domains[0])), domains
 }
 
 func TestEachLeafGetsItsShareToWithinOneRow(t *testing.T) {
@@ -81,7 +81,7 @@ func TestColumnsInALeafFollowTheirProfilesIndependently(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree := NewTree(partition.NewTree(partition.New(domains)), []float64{1}, []*Profile{profile, Uniform(domains[1])})
+	tree := NewTree(partition.NewTree(partition.New(domains)), []float64{1}, []*Profile{profile, Uniform(domains[1])[0]})
 	var counts [10]int
 	var high, highZeros int
 	for row := range slices.Chunk(collect(t, tree, 2000, 1), 2) {
@@ -172,10 +172,10 @@ func TestLimbsAreStoredAndWalkedAsPartsOfTheWhole(t *testing.T) {
 	if !slices.Equal(tree.Store().Cells, tree.appendCells(nil, partition.Root)) || len(shape.Crown().Limbs) < 2 {
 		t.Error("the cells differ")
 	}
-	walker := NewWalker(shape, tree.profiles)
+	walker := NewWalker(shape.Cursor(), tree.profiles)
 	var visit func(partition.Side, float64)
 	visit = func(partition.Side, float64) {
-		if got := WalkerFrom(shape.CursorAt(walker.Node()), tree.profiles).spans; !slices.Equal(got, walker.spans) {
+		if got := NewWalker(shape.CursorAt(walker.Node()), tree.profiles).spans; !slices.Equal(got, walker.spans) {
 			t.Fatalf("got %v, want %v", got, walker.spans)
 		}
 		if !walker.InLeaf() {

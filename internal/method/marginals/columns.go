@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
@@ -23,16 +24,10 @@ type histogram struct {
 	deviation float64 // of the noise in an atom's mass
 }
 
-// last returns an atom's last code.
-func (h *histogram) last(atom int) uint64 {
-	if atom+1 < len(h.starts) {
-		return h.starts[atom+1] - 1
-	}
-	return h.domain.Last()
+// codes returns those that an atom covers.
+func (h *histogram) codes(atom int) partition.Range {
+	return partition.RangeFrom(h.starts, atom, h.domain.Last())
 }
-
-// width returns an atom's number of codes.
-func (h *histogram) width(atom int) float64 { return float64(h.last(atom)-h.starts[atom]) + 1 }
 
 // A learner finds one column's histogram in a few passes over the table.
 type learner interface {
@@ -57,7 +52,7 @@ func measureColumns(ctx context.Context, c *curator.Curator, s *schema.Schema, b
 	learners := make([]learner, len(s.Columns))
 	for j, column := range s.Columns {
 		if isFlat(column.Domain) {
-			learners[j] = &flatLearner{column: j, domain: column.Domain, budget: budgets[j]}
+			learners[j] = &flatLearner{binning: grid.ByCode(j, column.Domain), domain: column.Domain, budget: budgets[j]}
 		} else {
 			learners[j] = newRangeLearner(j, column, budgets[j])
 		}
@@ -89,38 +84,30 @@ func measureColumns(ctx context.Context, c *curator.Curator, s *schema.Schema, b
 	rows, histograms := max(total.Rows(), 1), make([]*histogram, len(learners))
 	parallel.Each(len(learners), func(j int) {
 		histograms[j] = learners[j].finish(rows)
-		scale(histograms[j].masses, rows/sum(histograms[j].masses))
+		scaleTo(histograms[j].masses, rows)
 	})
 	return histograms, rows, nil
 }
 
 // A flatLearner counts every code once.
 type flatLearner struct {
-	column int
-	domain codec.Domain
-	budget privacy.Budget
-	counts curator.Table
-}
-
-func (f *flatLearner) codes() []uint64 {
-	codes := make([]uint64, f.domain.Last()+1)
-	for code := range codes {
-		codes[code] = uint64(code)
-	}
-	return codes
+	binning *grid.Binning
+	domain  codec.Domain
+	budget  privacy.Budget
+	counts  curator.Table
 }
 
 func (f *flatLearner) ask(pass int) []question {
 	if pass > 0 || f.budget.Equals(privacy.Budget{}) {
 		return nil
 	}
-	return []question{{"value counts", grid.Ranges(f.column, f.codes()), f.budget}}
+	return []question{{"value counts", f.binning, f.budget}}
 }
 
 func (f *flatLearner) learn(answers []curator.Table) { f.counts = answers[0] }
 
 func (f *flatLearner) finish(rows float64) *histogram {
-	h := &histogram{domain: f.domain, starts: f.codes(), masses: []float64{rows}, deviation: deviationOf(f.counts.Variance)}
+	h := &histogram{domain: f.domain, starts: f.binning.Starts, masses: []float64{rows}, deviation: deviationOf(f.counts.Variance)}
 	if len(h.starts) == 1 {
 		return h
 	}

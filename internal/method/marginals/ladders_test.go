@@ -8,6 +8,7 @@ import (
 
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/numeric/vector"
+	"github.com/moraine/moraine/internal/query/partition"
 )
 
 func TestOrderedRungs(t *testing.T) {
@@ -40,10 +41,10 @@ func TestCategoryRungs(t *testing.T) {
 }
 
 func TestEvenCuts(t *testing.T) {
-	if got := appendEvenCuts(nil, 0, math.MaxUint64, 4); !slices.Equal(got, []uint64{0, 1 << 62, 2 << 62, 3 << 62}) {
+	if got := appendEvenCuts(nil, partition.Range{High: math.MaxUint64}, 4); !slices.Equal(got, []uint64{0, 1 << 62, 2 << 62, 3 << 62}) {
 		t.Errorf("all of 64 bits: %v", got)
 	}
-	if got := appendEvenCuts(nil, 7, 9, 64); !slices.Equal(got, []uint64{7, 8, 9}) {
+	if got := appendEvenCuts(nil, partition.Range{Low: 7, High: 9}, 64); !slices.Equal(got, []uint64{7, 8, 9}) {
 		t.Errorf("fewer codes than parts: %v", got)
 	}
 }

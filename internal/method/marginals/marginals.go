@@ -4,10 +4,15 @@
 package marginals
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"runtime"
 
-	"github.com/moraine/moraine/internal/measure"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/moraine/moraine/internal/memory"
+	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
@@ -30,22 +35,58 @@ const (
 	finalSweeps    = 50
 )
 
-// fit learns each column's distribution, and then, round by round, measures the
-// marginals that the model so far gets most wrong. It also returns an estimate of
-// the number of rows. A maxCells of zero is the default cap.
-func fit(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, maxCells int) (measure.Measure, float64, error) {
+// Method is the mechanism of this package. A MaxCells of zero is the default cap.
+type Method struct{ MaxCells int }
+
+// UsesDelta implements method.Method.
+func (Method) UsesDelta() bool { return true }
+
+// Check implements method.Method.
+func (Method) Check(*schema.Schema, bool) error { return nil }
+
+// Footprint implements method.Method.
+func (method Method) Footprint(s *schema.Schema, epsilon float64) memory.Footprint {
+	const perModelCell, perCandidateCell, perSampledCell, mostOrderedBins, mostUnindexedBits = 40, 16, 16, 256, 17
+	var index memory.Part
+	columns, bins, finest := float64(len(s.Columns)), 0.0, 1.0
+	for _, column := range s.Columns {
+		own := float64(column.Last()) + 1
+		if column.Ordered || column.Open {
+			own = min(own, mostOrderedBins)
+		}
+		bins, finest = bins+own, finest*own
+		if fitting.Bits(column) >= mostUnindexedBits {
+			index.PerRow = 8
+		}
+	}
+	signal := epsilon / (10 * math.Sqrt(columns)) // about one row over the noise in a cell
+	leastCells, mostCells := min(finest, cmp.Or(float64(method.MaxCells), leastDefaultCells)), min(finest, cmp.Or(float64(method.MaxCells), DefaultMaxCells))
+	return memory.Footprint{
+		index,
+		{PerRow: perModelCell * cellsPerSignal * columns * signal, Least: perModelCell * leastCells, Most: perModelCell * mostCells},
+		// The candidates are the tables of all pairs, and of some triples.
+		{PerRow: perCandidateCell * columns * columns * 8 * signal, Most: perCandidateCell * min(columns*columns*mostCells, bins*bins/2+2e6, 2.5e7)},
+		{PerRow: perSampledCell * columns, Least: perSampledCell * columns * 2e4, Most: perSampledCell * columns * 3e5},
+		fitting.Writing(s, runtime.GOMAXPROCS(0)+1),
+	}
+}
+
+// Fit learns each column's distribution, and then, round by round, measures the
+// marginals that the model so far gets most wrong.
+func (method Method) Fit(ctx context.Context, c *curator.Curator, budget privacy.Budget, _ uint64) (fitting.Result, error) {
+	s := c.Schema()
 	plan, err := newPlan(s, budget)
 	if err != nil {
-		return nil, 0, err
+		return fitting.Result{}, err
 	}
 	columns, rows, err := measureColumns(ctx, c, s, plan.columns)
 	if err != nil {
-		return nil, 0, err
+		return fitting.Result{}, err
 	}
-	maxCells = plan.capFor(rows, maxCells)
-	m, err := newModel(s, columns, rows, plan, maxCells)
+	maxCells := plan.capFor(rows, method.MaxCells)
+	m, err := newModel(columns, rows, plan, maxCells)
 	if err != nil {
-		return nil, 0, err
+		return fitting.Result{}, err
 	}
 	limit := junction.NewLimit(m.ladders, m.scopes(), maxCells)
 	pool := newPool(m, maxCells)
@@ -54,11 +95,11 @@ func fit(ctx context.Context, c *curator.Curator, s *schema.Schema, budget priva
 	for round, slots := range plan.rounds {
 		guesses, err := pool.guess(m, uint64(round))
 		if err != nil {
-			return nil, 0, err
+			return fitting.Result{}, err
 		}
 		ranking, err := c.Rank(ctx, guesses)
 		if err != nil {
-			return nil, 0, err
+			return fitting.Result{}, err
 		}
 		if round%roundsPerCheckpoint == 0 {
 			limit.Checkpoint()
@@ -67,12 +108,12 @@ func fit(ctx context.Context, c *curator.Curator, s *schema.Schema, budget priva
 		for _, slot := range slots {
 			choice, err := ranking.Pick(openGuesses(guesses, taken), limit, privacy.Charge{Step: "choosing marginals", Budget: slot.choose})
 			if err != nil {
-				return nil, 0, err
+				return fitting.Result{}, err
 			}
 			scope := guesses[choice.Guess].Family.Member(choice.Member)
 			table, err := ranking.Measure(choice, chargeFor(s, m.ladders, scope, slot.count))
 			if err != nil {
-				return nil, 0, err
+				return fitting.Result{}, err
 			}
 			m.observe(scope, table)
 			limit.Add(scope)
@@ -89,9 +130,9 @@ func fit(ctx context.Context, c *curator.Curator, s *schema.Schema, budget priva
 	}
 	network, err := m.network()
 	if err != nil {
-		return nil, 0, err
+		return fitting.Result{}, err
 	}
-	return network, rows, ctx.Err()
+	return fitting.Result{Measure: network, Rows: rows}, ctx.Err()
 }
 
 // A checkpoint lets refusals be remembered, but every scope must be tried at each.
@@ -121,6 +162,7 @@ const minDeviation = 0.3
 
 func deviationOf(variance float64) float64 { return max(math.Sqrt(variance), minDeviation) }
 
+// sum adds in order. floats.Sum adds in an order that depends on the slice's address.
 func sum(values []float64) (total float64) {
 	for _, value := range values {
 		total += value
@@ -128,8 +170,5 @@ func sum(values []float64) (total float64) {
 	return total
 }
 
-func scale(values []float64, factor float64) {
-	for i := range values {
-		values[i] *= factor
-	}
-}
+// scaleTo scales values so that they add up to a total.
+func scaleTo(values []float64, total float64) { floats.Scale(total/sum(values), values) }

@@ -4,9 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -19,7 +20,10 @@ type model struct {
 	deviation    float64 // of the noise in a marginal's cell
 	measurements []*measurement
 	overlaps     []overlap
-	tree         *tree
+	// The cliques hold the expected counts on a junction tree, children before parents. The
+	// distribution is always the product of their tables over that of the separators'.
+	cliques []*clique
+	storage []float64 // of all the cliques' tables
 }
 
 // A measurement is a noisy table, with the model's factor for it.
@@ -40,7 +44,7 @@ func (m *model) slackFor(deviation float64) float64 {
 }
 
 // newModel builds the ladders, and starts with independent columns.
-func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan, maxCells int) (*model, error) {
+func newModel(columns []*histogram, rows float64, p *plan, maxCells int) (*model, error) {
 	m := &model{rows: rows, deviation: p.deviation}
 	// With few columns, a model can afford finer bins.
 	orderedTop := 6
@@ -58,7 +62,7 @@ func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan, max
 		for len(rungs.Starts) > 2 && len(rungs.Starts[len(rungs.Starts)-1]) > maxCells/2/len(columns) {
 			rungs.Starts = rungs.Starts[:len(rungs.Starts)-1]
 		}
-		ladder, err := grid.NewLadder(j, s.Columns[j].Domain, rungs)
+		ladder, err := grid.NewLadder(j, h.domain, rungs)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +76,7 @@ func newModel(s *schema.Schema, columns []*histogram, rows float64, p *plan, max
 			for atom, start := range h.starts {
 				masses[grid.Piece(rungs.Starts[top], start)] += h.masses[atom]
 			}
-			m.add(&measurement{grid.Scope{{Column: j, Rung: top}}, slices.Clone(masses), masses, m.slackFor(h.deviation)})
+			m.add(&measurement{scope: grid.Scope{{Column: j, Rung: top}}, factor: slices.Clone(masses), target: masses, slack: m.slackFor(h.deviation)})
 		}
 	}
 	return m, nil
@@ -88,10 +92,7 @@ func (m *model) scopes() (scopes []grid.Scope) {
 // observe takes in a noisy table. The tree must be rebuilt afterwards.
 func (m *model) observe(scope grid.Scope, table curator.Table) {
 	target, slack := table.Counts, m.slackFor(deviationOf(table.Variance))
-	shift := (m.rows - sum(target)) / float64(len(target))
-	for cell := range target {
-		target[cell] += shift
-	}
+	floats.AddConst((m.rows-sum(target))/float64(len(target)), target)
 	// A repeat is averaged with the earlier table, which saves fitting both.
 	for _, earlier := range m.measurements {
 		if slices.Equal(earlier.scope, scope) {
@@ -103,7 +104,7 @@ func (m *model) observe(scope grid.Scope, table curator.Table) {
 			return
 		}
 	}
-	m.add(&measurement{scope, slices.Repeat([]float64{1}, len(target)), target, slack})
+	m.add(&measurement{scope: scope, factor: slices.Repeat([]float64{1}, len(target)), target: target, slack: slack})
 }
 
 func (m *model) add(later *measurement) {
@@ -138,7 +139,7 @@ func (me *measurement) nudge(counts []float64) {
 // network returns the model in the form that draws rows: the cliques in reverse.
 func (m *model) network() (*measure.Network, error) {
 	var steps []measure.Conditional
-	for _, c := range slices.Backward(m.tree.cliques) {
+	for _, c := range slices.Backward(m.cliques) {
 		counts := c.settled()
 		weights := make([]float32, len(counts))
 		for cell, count := range counts {

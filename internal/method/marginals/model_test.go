@@ -6,8 +6,11 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/junction"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/testkit/gridtest"
 )
@@ -47,7 +50,7 @@ func (w world) joint(m *model) []float64 {
 			joint[row] *= measured.factor[cell]
 		}
 	}
-	scale(joint, m.rows/sum(joint))
+	scaleTo(joint, m.rows)
 	return joint
 }
 
@@ -65,7 +68,7 @@ func randomModel(random *rand.Rand, w world, tables int) (*model, map[*measureme
 	for row := range truth {
 		truth[row] = math.Exp(2 * random.NormFloat64())
 	}
-	scale(truth, m.rows/sum(truth))
+	scaleTo(truth, m.rows)
 	scopes := gridtest.Singles(w.ladders)
 	for range tables {
 		scopes = append(scopes, gridtest.Scope(random, w.ladders, 3))
@@ -82,7 +85,7 @@ func randomModel(random *rand.Rand, w world, tables int) (*model, map[*measureme
 		observed[measured] = slices.Clone(measured.target)
 	}
 	for column := range w.ladders {
-		m.profiles = append(m.profiles, measure.Uniform(gridtest.Domain(column, w.codes)))
+		m.profiles = append(m.profiles, measure.Uniform(gridtest.Domain(column, w.codes))...)
 	}
 	return m, observed
 }
@@ -98,12 +101,12 @@ func TestTheJunctionTreeMatchesBruteForce(t *testing.T) {
 			m.rebuild(m.scopes())
 		}
 		joint := w.joint(m)
-		for _, c := range slices.Backward(m.tree.cliques) {
-			if c.parent != nil {
-				c.pass(c.parent, c.fromParent, c, c.fromChild)
+		for _, c := range slices.Backward(m.cliques) {
+			if c.Parent != junction.NoParent {
+				c.pass(m.cliques[c.Parent], c.fromParent, c, c.fromChild)
 			}
 			got := slices.Clone(c.settled())
-			if scale(got, m.rows/sum(got)); distance(got, w.marginal(joint, c.Scope)) > 1e-5*m.rows {
+			if scaleTo(got, m.rows); distance(got, w.marginal(joint, c.Scope)) > 1e-5*m.rows {
 				t.Fatalf("trial %d: clique %v holds %v, want %v", trial, c.Scope, got, w.marginal(joint, c.Scope))
 			}
 		}
@@ -140,7 +143,7 @@ func TestTheFitReachesTheOptimum(t *testing.T) {
 				}
 			}
 		}
-		if scale(want, m.rows/sum(want)); distance(w.joint(m), want) > 1e-4*m.rows {
+		if scaleTo(want, m.rows); distance(w.joint(m), want) > 1e-4*m.rows {
 			t.Errorf("trial %d: the fit is %v rows from the optimum", trial, distance(w.joint(m), want))
 		}
 	}
@@ -160,7 +163,7 @@ func TestDrawnRowsFollowTheModel(t *testing.T) {
 		}
 		for _, rows := range []int64{20_000, 400_000} {
 			got, want := make([]float64, len(w.cellsOf(nil))), w.joint(m)
-			scale(want, float64(rows)/m.rows)
+			floats.Scale(float64(rows)/m.rows, want)
 			network.Sample(t.Context(), rows, 1, func(codes []uint64) error {
 				for row := range slices.Chunk(codes, 4) {
 					got[row[0]+5*row[1]+25*row[2]+125*row[3]]++

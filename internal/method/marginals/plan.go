@@ -79,7 +79,7 @@ func (p *plan) planRounds(budget privacy.Budget) error {
 	var slots []slot
 	for _, share := range budget.Split(slices.Repeat([]int{1}, min(perColumn*p.varying, maxMarginals))...) {
 		parts := share.Split(choice, 100-choice)
-		slots = append(slots, slot{parts[0], parts[1]})
+		slots = append(slots, slot{choose: parts[0], count: parts[1]})
 	}
 	p.rounds = slices.Collect(slices.Chunk(slots, max(1, min(p.varying, maxMarginals/4)/columnsPerPick)))
 	variance, err := curator.TableVariance(slots[0].count)

@@ -63,7 +63,7 @@ func (r *rangeLearner) ask(pass int) (questions []question) {
 			starts = r.appendEdges(starts, partition.Range{Low: code, High: code})
 		}
 		for _, stretch := range fine {
-			starts = r.appendEdges(appendEvenCuts(starts, stretch.Low, stretch.High, fineCuts(len(fine))), stretch)
+			starts = r.appendEdges(appendEvenCuts(starts, stretch, fineCuts(len(fine))), stretch)
 		}
 		slices.Sort(starts)
 		r.asked = append(r.asked, &survey{starts: slices.Compact(starts), fine: fine})
@@ -73,7 +73,7 @@ func (r *rangeLearner) ask(pass int) (questions []question) {
 		add("range counts", r.budgets[pass], r.nextRanges(), r.peaks)
 		return questions
 	}
-	add("range counts", r.budgets[0], appendEvenCuts(nil, 0, r.domain.Top, firstCuts), nil)
+	add("range counts", r.budgets[0], appendEvenCuts(nil, partition.Range{High: r.domain.Top}, firstCuts), nil)
 	add("scan for spikes", r.budgets[rangePasses], nil, []partition.Range{{High: r.domain.Top}})
 	return questions
 }
@@ -86,16 +86,16 @@ func (h *histogram) appendEdges(starts []uint64, codes partition.Range) []uint64
 	return append(starts, codes.Low)
 }
 
-// appendEvenCuts appends the starts of about equal parts of the codes low to high.
-func appendEvenCuts(starts []uint64, low, high uint64, parts int) []uint64 {
-	if high-low < uint64(parts) {
-		parts = int(high-low) + 1
+// appendEvenCuts appends the starts of about equal parts of some codes.
+func appendEvenCuts(starts []uint64, codes partition.Range, parts int) []uint64 {
+	if codes.High-codes.Low < uint64(parts) {
+		parts = int(codes.High-codes.Low) + 1
 	}
 	for i := range uint64(parts) {
-		upper, lower := bits.Mul64(high-low, i)
+		upper, lower := bits.Mul64(codes.High-codes.Low, i)
 		lower, carry := bits.Add64(lower, i, 0)
 		offset, _ := bits.Div64(upper+carry, lower, uint64(parts))
-		starts = append(starts, low+offset)
+		starts = append(starts, codes.Low+offset)
 	}
 	return starts
 }
@@ -105,9 +105,10 @@ func (r *rangeLearner) nextRanges() (starts []uint64) {
 	heavy := max(heavyDeviations*r.deviation, sum(r.masses)/2048)
 	pooled := math.Inf(1)
 	for atom, mass := range r.masses {
+		pooled += mass
 		if mass >= heavy {
-			starts, pooled = appendEvenCuts(starts, r.starts[atom], r.last(atom), int(min(math.Ceil(mass/heavy), maxCuts))), math.Inf(1)
-		} else if pooled += mass; pooled > heavy {
+			starts, pooled = appendEvenCuts(starts, r.codes(atom), int(min(math.Ceil(mass/heavy), maxCuts))), math.Inf(1)
+		} else if pooled > heavy {
 			starts, pooled = append(starts, r.starts[atom]), mass
 		}
 	}
@@ -132,7 +133,7 @@ func (r *rangeLearner) learn(answers []curator.Table) {
 		r.cutAt(starts)
 		r.done = append(r.done, s)
 	}
-	scale(r.masses, max(r.total.Rows(), 1)/sum(r.masses))
+	scaleTo(r.masses, max(r.total.Rows(), 1))
 	r.fit()
 }
 
@@ -143,7 +144,7 @@ func (h *histogram) cutAt(starts []uint64) {
 	h.masses = make([]float64, len(h.starts))
 	for atom, start := range h.starts {
 		parent := grid.Piece(old.starts, start)
-		h.masses[atom] = old.masses[parent] * h.width(atom) / old.width(parent)
+		h.masses[atom] = old.masses[parent] * h.codes(atom).Width() / old.codes(parent).Width()
 	}
 }
 
@@ -207,13 +208,13 @@ func (r *rangeLearner) finish(rows float64) *histogram {
 	for atom, m := range r.masses {
 		r.masses[atom] = m*m*m/(m*m+s*s/4) + s/1000
 	}
-	scale(r.masses, rows/sum(r.masses))
+	scaleTo(r.masses, rows)
 	r.taper(s)
 
 	// Light atoms let the ladder cut near any quantile.
 	var starts []uint64
 	for atom, mass := range r.masses {
-		starts = appendEvenCuts(starts, r.starts[atom], r.last(atom), int(math.Ceil(mass/(rows/512))))
+		starts = appendEvenCuts(starts, r.codes(atom), int(math.Ceil(mass/(rows/512))))
 	}
 	r.cutAt(starts)
 	r.deviation /= math.Sqrt2 // most ranges were counted more than once

@@ -6,9 +6,7 @@ import (
 )
 
 // An overlap is two measurements that both say something of the same cells.
-type overlap struct {
-	sides [2]overlapSide
-}
+type overlap [2]overlapSide
 
 type overlapSide struct {
 	*measurement
@@ -26,7 +24,7 @@ func newOverlap(ladders grid.Ladders, shared grid.Scope, a, b *measurement) (o o
 				parts[outer+inner]++
 			}
 		}
-		o.sides[i] = overlapSide{measured, onto, parts}
+		o[i] = overlapSide{measured, onto, parts}
 	}
 	return o
 }
@@ -35,8 +33,8 @@ func newOverlap(ladders grid.Ladders, shared grid.Scope, a, b *measurement) (o o
 // best model stays the same, but scaling alone would take very long to find it,
 // as each table would keep undoing the other's step.
 func (o *overlap) reconcile(scratch *[]float64) {
-	a, b := &o.sides[0], &o.sides[1]
-	*scratch = resize(*scratch, 2*a.onto.Size+max(len(a.onto.Inner), len(b.onto.Inner)))
+	a, b := &o[0], &o[1]
+	*scratch = vector.Resize(*scratch, 2*a.onto.Size+max(len(a.onto.Inner), len(b.onto.Inner)))
 	clear(*scratch)
 	gaps, others, run := (*scratch)[:a.onto.Size], (*scratch)[a.onto.Size:2*a.onto.Size], (*scratch)[2*a.onto.Size:]
 	a.onto.SumFloats(a.target, gaps)

@@ -3,8 +3,6 @@ package marginals
 import (
 	"math"
 	"slices"
-
-	"github.com/moraine/moraine/internal/query/partition"
 )
 
 // Ranges alone close in on a spike, such as a top-coded value, only if it is very
@@ -35,12 +33,12 @@ func (r *rangeLearner) sift(s *survey, deviation float64) {
 	for _, stretch := range s.fine {
 		first, _ := slices.BinarySearch(s.starts, stretch.Low)
 		end := first + 1
-		for cells.last(end-1) < stretch.High {
+		for cells.codes(end-1).High < stretch.High {
 			end++
 		}
 		counts := slices.Clone(s.counts[first:end])
 		for i, count := range counts {
-			codes := partition.Range{Low: s.starts[first+i], High: cells.last(first + i)}
+			codes := cells.codes(first + i)
 			switch {
 			case count < threshold:
 				s.counts[first+i] = math.NaN()

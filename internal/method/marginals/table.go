@@ -1,6 +1,8 @@
 package marginals
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/query/grid"
@@ -52,14 +54,12 @@ func (t *table) sum(onto *grid.Projection, sums []float64) {
 	if len(t.counts) < max(minSplitCells, 4*len(sums)) {
 		t.sumRuns(0, runs, onto, sums, &t.buffers[0])
 	} else {
-		t.spare = resize(t.spare, len(sums))
+		t.spare = vector.Resize(t.spare, len(sums))
 		clear(t.spare)
 		parallel.Each(2, func(half int) {
 			t.sumRuns(half*runs/2, (half+1)*runs/2, onto, [2][]float64{sums, t.spare}[half], &t.buffers[half])
 		})
-		for cell, value := range t.spare {
-			sums[cell] += value
-		}
+		floats.Add(sums, t.spare)
 	}
 	t.by = nil
 }
@@ -72,7 +72,7 @@ func (t *table) sumRuns(first, end int, onto *grid.Projection, sums []float64, b
 	// A run is scaled and summed as a vector. Where a projection does not keep its cells side
 	// by side, they pass through a buffer, which serves for as long as the offset stays the same.
 	size, byOuter, ontoOuter := len(onto.Inner), t.by.Outer, onto.Outer
-	*buffers = resize(*buffers, 2*size)
+	*buffers = vector.Resize(*buffers, 2*size)
 	clear(*buffers)
 	spread, gathered, factorInPlace, sumsInPlace := (*buffers)[:size], (*buffers)[size:], t.by.KeepsRuns(), onto.KeepsRuns()
 	for o := first; o < end; o++ {
@@ -85,7 +85,10 @@ func (t *table) sumRuns(first, end int, onto *grid.Projection, sums []float64, b
 		}
 		if sumsInPlace {
 			vector.ScaleAndAdd(t.counts[o*size:][:size], factor, into)
-		} else if vector.ScaleAndAdd(t.counts[o*size:][:size], factor, gathered); o+1 == end || ontoOuter[o+1] != ontoOuter[o] {
+			continue
+		}
+		vector.ScaleAndAdd(t.counts[o*size:][:size], factor, gathered)
+		if o+1 == end || ontoOuter[o+1] != ontoOuter[o] {
 			onto.AddRun(gathered, into)
 			clear(gathered)
 		}

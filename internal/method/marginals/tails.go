@@ -44,13 +44,14 @@ func (h *histogram) taper(deviation float64) {
 		first, _ := slices.BinarySearch(h.starts, v.low)
 		end, length := first, v.decayLength()
 		for ; end < len(h.starts) && h.starts[end] <= v.high; end++ {
+			atom := h.codes(end)
 			// The mean, over the atom, of a decay that began that far from its edge.
 			decay := func(distance uint64) float64 {
-				return math.Exp(-float64(distance)/length) * -math.Expm1(-h.width(end)/length) * length / h.width(end)
+				return math.Exp(-float64(distance)/length) * -math.Expm1(-atom.Width()/length) * length / atom.Width()
 			}
-			h.masses[end] *= taperFloor + (v.left*decay(h.starts[end]-v.low)+v.right*decay(v.high-h.last(end)))/(v.left+v.right)
+			h.masses[end] *= taperFloor + (v.left*decay(atom.Low-v.low)+v.right*decay(v.high-atom.High))/(v.left+v.right)
 		}
-		scale(h.masses[first:end], v.mass/sum(h.masses[first:end]))
+		scaleTo(h.masses[first:end], v.mass)
 	}
 }
 
@@ -62,13 +63,13 @@ func (h *histogram) valleys(deviation float64) (valleys []valley) {
 		values--
 	}
 	density := func(atom int) float64 {
-		if atom < 0 || atom >= values || h.width(atom) == 1 { // a spike says nothing of its neighbours
+		if atom < 0 || atom >= values || h.codes(atom).Width() == 1 { // a spike says nothing of its neighbours
 			return 0
 		}
-		return h.masses[atom] / h.width(atom)
+		return h.masses[atom] / h.codes(atom).Width()
 	}
 	middle := medianCut(h.masses[:values])
-	for _, walk := range [2]struct{ from, to, step int }{{0, middle, 1}, {values - 1, middle - 1, -1}} {
+	for _, walk := range [2]struct{ from, to, step int }{{from: 0, to: middle, step: 1}, {from: values - 1, to: middle - 1, step: -1}} {
 		for outer := walk.from; outer != walk.to; {
 			inner, mass := outer, h.masses[outer]
 			for inner+walk.step != walk.to && mass+h.masses[inner+walk.step] <= vagueDeviations*deviation {
@@ -76,7 +77,7 @@ func (h *histogram) valleys(deviation float64) (valleys []valley) {
 				mass += h.masses[inner]
 			}
 			first, last := min(outer, inner), max(outer, inner)
-			v := valley{h.starts[first], h.last(last), mass, density(first - 1), density(last + 1)}
+			v := valley{low: h.starts[first], high: h.codes(last).High, mass: mass, left: density(first - 1), right: density(last + 1)}
 			if v.low < v.high && max(v.left, v.right) > valleyRatio*mass/float64(v.high-v.low) {
 				valleys = append(valleys, v)
 			}

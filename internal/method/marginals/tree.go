@@ -4,21 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
 )
 
-// A tree holds the model's expected counts on a junction tree. The distribution
-// is always the product of the cliques' tables over that of the separators'.
-type tree struct {
-	cliques []*clique // children before parents
-	storage []float64
-}
-
+// A clique is one table of the model's junction tree.
 type clique struct {
 	junction.Clique
 	table
-	parent   *clique
 	children []*clique
 	// separator holds the counts last passed between this clique and its parent,
 	// and the two projections lead to it from each.
@@ -34,52 +28,45 @@ type hosted struct {
 	counts []float64
 }
 
-func resize(values []float64, size int) []float64 { return slices.Grow(values[:0], size)[:size] }
-
 // rebuild lays the model out on the tree of scopes that cover its measurements.
 func (m *model) rebuild(scopes []grid.Scope) {
-	t, cells := new(tree), 0
-	shapes := junction.Build(m.ladders, scopes)
+	shapes, cells := junction.Build(m.ladders, scopes), 0
 	for _, shape := range shapes {
 		cells += m.ladders.Cells(shape.Scope)
 	}
-	if m.tree != nil {
-		t.storage = m.tree.storage
+	m.cliques, m.storage = nil, vector.Resize(m.storage, cells)
+	for i := range m.storage {
+		m.storage[i] = 1
 	}
-	t.storage = resize(t.storage, cells)
-	for i := range t.storage {
-		t.storage[i] = 1
-	}
-	free := t.storage
+	free := m.storage
 	for _, shape := range shapes {
 		size := m.ladders.Cells(shape.Scope)
-		t.cliques, free = append(t.cliques, &clique{Clique: shape, table: table{counts: free[:size]}}), free[size:]
+		m.cliques, free = append(m.cliques, &clique{Clique: shape, table: table{counts: free[:size]}}), free[size:]
 	}
-	for _, c := range t.cliques {
+	for _, c := range m.cliques {
 		c.fromChild = m.ladders.Project(c.Scope, c.Separator)
 		c.separator, c.ratios = slices.Repeat([]float64{1}, c.fromChild.Size), make([]float64, c.fromChild.Size)
 		if c.Parent != junction.NoParent {
-			c.parent = t.cliques[c.Parent]
-			c.parent.children, c.fromParent = append(c.parent.children, c), m.ladders.Project(c.parent.Scope, c.Separator)
+			parent := m.cliques[c.Parent]
+			parent.children, c.fromParent = append(parent.children, c), m.ladders.Project(parent.Scope, c.Separator)
 		}
 	}
 	for _, measured := range m.measurements {
 		var host *clique
-		for _, c := range t.cliques {
+		for _, c := range m.cliques {
 			if (host == nil || len(c.counts) < len(host.counts)) && c.Scope.Covers(measured.scope) {
 				host = c
 			}
 		}
 		host.hosted = append(host.hosted, hosted{measured, m.ladders.Project(host.Scope, measured.scope), make([]float64, len(measured.target))})
 	}
-	m.tree = t
-	t.collect(m.rows)
+	m.collect()
 }
 
 // collect multiplies the factors in, and passes their sums up to the roots. Going
 // down is left to the next sweep.
-func (t *tree) collect(rows float64) {
-	for _, c := range t.cliques {
+func (m *model) collect() {
+	for _, c := range m.cliques {
 		// A long product could overflow, so each factor undoes the table's last total.
 		total := 1.0
 		multiply := func(by *grid.Projection, factor, space []float64) {
@@ -96,7 +83,7 @@ func (t *tree) collect(rows float64) {
 		for _, h := range c.hosted {
 			multiply(h.onto, h.factor, h.counts)
 		}
-		multiply(c.fromChild, slices.Repeat([]float64{rows}, len(c.ratios)), c.ratios)
+		multiply(c.fromChild, slices.Repeat([]float64{m.rows}, len(c.ratios)), c.ratios)
 	}
 }
 
@@ -144,8 +131,8 @@ func (m *model) sweep(ctx context.Context, times int) {
 				m.overlaps[i].reconcile(&scratch)
 			}
 		}
-		for _, c := range m.tree.cliques {
-			if c.parent == nil {
+		for _, c := range m.cliques {
+			if c.Parent == junction.NoParent {
 				c.scale()
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/numeric/tensor"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
 )
@@ -36,15 +37,10 @@ func codeAt(fraction float64, top uint64) uint64 {
 	return uint64(code)
 }
 
-func (a axis) piece(i int) partition.Range {
-	if i+1 == len(a.starts) {
-		return partition.Range{Low: a.starts[i], High: a.top}
-	}
-	return partition.Range{Low: a.starts[i], High: a.starts[i+1] - 1}
-}
+func (a axis) piece(i int) partition.Range { return partition.RangeFrom(a.starts, i, a.top) }
 
 // codes returns the number of codes in a piece.
-func (a axis) codes(i int) float64 { return float64(a.piece(i).High-a.starts[i]) + 1 }
+func (a axis) codes(i int) float64 { return a.piece(i).Width() }
 
 // place returns where in [-1, 1] a piece's codes reach a fraction of their number.
 func (a axis) place(i int, fraction float64) float64 {
@@ -62,26 +58,14 @@ func (s *study) evenCells(count int) (c cells) {
 	return c
 }
 
-func (c cells) size() int {
-	size := 1
-	for _, a := range c {
-		size *= len(a.starts)
-	}
-	return size
-}
-
 // even returns the weights that make every row as likely as any other.
 func (c cells) even() []float64 {
 	weights := []float64{1}
 	for _, a := range c {
-		finer := make([]float64, 0, len(weights)*len(a.starts))
-		for _, weight := range weights {
-			for i := range a.starts {
-				// A lone code on a bound must start with enough weight to grow from.
-				finer = append(finer, weight*max(a.codes(i)/(float64(a.top)+1), 0.1/float64(len(a.starts))))
-			}
-		}
-		weights = finer
+		weights = tensor.Extend(weights, len(a.starts), func(weight float64, i int) float64 {
+			// A lone code on a bound must start with enough weight to grow from.
+			return weight * max(a.codes(i)/(float64(a.top)+1), 0.1/float64(len(a.starts)))
+		})
 	}
 	return weights
 }

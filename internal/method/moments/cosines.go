@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
+	"github.com/moraine/moraine/internal/numeric/tensor"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -25,13 +26,8 @@ func newCosines(side int, angles [][]int) *cosines {
 		c.table = append(c.table, math.Sqrt2*math.Cos(math.Pi*float64(i)/float64(2*side)))
 	}
 	for _, along := range angles {
-		var longer []int
-		for _, place := range c.places {
-			for _, angle := range along {
-				longer = append(longer, place*side+angle)
-			}
-		}
-		c.places, size = longer, size*side
+		c.places = tensor.Extend(c.places, len(along), func(place, i int) int { return place*side + along[i] })
+		size *= side
 	}
 	c.full, c.plans.New = make([]float64, size), func() any { return fourier.NewQuarterWaveFFT(side) }
 	return c
@@ -63,18 +59,12 @@ func (c *cosines) at(degree, cell int) float64 {
 func (c *cosines) overDegrees(start float64, with func(sofar float64, degree int) float64) []float64 {
 	values := []float64{start}
 	for range c.dimensions {
-		var longer []float64
-		for _, value := range values {
-			for degree := range c.side {
-				longer = append(longer, with(value, degree))
-			}
-		}
-		values = longer
+		values = tensor.Extend(values, c.side, with)
 	}
 	return values
 }
 
-// frequencies returns each moment's, as differences between cells see it.
+// frequencies returns each moment's frequency, as measured by differences between neighbouring cells.
 func (c *cosines) frequencies() []float64 {
 	return c.overDegrees(0, func(sofar float64, degree int) float64 {
 		return math.Hypot(sofar, 2*float64(c.side)/math.Pi*math.Sin(math.Pi*float64(degree)/float64(2*c.side)))

@@ -37,7 +37,8 @@ type placedRidge struct {
 func (h *hats) add(ridges ...feature.Ridge) {
 	for _, r := range ridges {
 		weights := floats.ScaleTo(make([]float64, len(r.Direction)), 1/r.Spacing(), r.Direction)
-		h.ridges, h.moments = append(h.ridges, placedRidge{r, weights, -r.Low / r.Spacing(), h.moments}), h.moments+r.Intervals+1
+		h.ridges = append(h.ridges, placedRidge{Ridge: r, weights: weights, offset: -r.Low / r.Spacing(), first: h.moments})
+		h.moments += r.Intervals + 1
 	}
 }
 

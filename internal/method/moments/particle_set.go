@@ -17,11 +17,11 @@ import (
 type particleSet struct {
 	hats
 	observed []float64
-	worth    []float64 // the budget that each ridge had
+	budgets  []float64 // the ρ that each ridge had
 }
 
-// now returns the particles' hats.
-func (f *particleSet) now() []float64 {
+// currentHats returns the particles' hats.
+func (f *particleSet) currentHats() []float64 {
 	moments := make([]float64, f.moments)
 	f.Apply(moments, slices.Repeat([]float64{1 / float64(f.size)}, f.size))
 	return moments
@@ -29,7 +29,7 @@ func (f *particleSet) now() []float64 {
 
 // excess returns, at each knot, how much more of the particles than of the rows lies up to it.
 func (f *particleSet) excess() []float64 {
-	excess := f.now()
+	excess := f.currentHats()
 	floats.Sub(excess, f.observed)
 	for i := range f.ridges {
 		floats.CumSum(f.ridges[i].of(excess), f.ridges[i].of(excess))
@@ -37,9 +37,9 @@ func (f *particleSet) excess() []float64 {
 	return excess
 }
 
-// weight returns a ridge's in the misfit. The more knots, the more noise adds up along them.
+// weight returns a ridge's weight in the misfit. The more knots, the more noise adds up along them.
 func (f *particleSet) weight(ridge int) float64 {
-	return f.worth[ridge] / float64(f.ridges[ridge].Intervals)
+	return f.budgets[ridge] / float64(f.ridges[ridge].Intervals)
 }
 
 // norm returns the root of the weighted mean, over the ridges, of some squares along each.

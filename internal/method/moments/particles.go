@@ -37,20 +37,17 @@ func fitParticles(s *study) (match, error) {
 	size := (int(s.rows/math.Ceil(s.rows/maxParticles)) + 7) &^ 7
 	f := &particleSet{hats: hats{size: size}}
 	random := rand.New(rand.NewPCG(5, 5)) // only pairs the columns up
-	forColumns := split(parts[0], d, 0)
-	for j, budget := range forColumns {
+	for j, budget := range split(parts[0], d, 0) {
 		values, err := s.columnQuantiles(j, size, budget)
 		if err != nil {
 			return match{}, err
 		}
 		random.Shuffle(size, func(a, b int) { values[a], values[b] = values[b], values[a] })
 		f.coordinates = append(f.coordinates, values...)
+		f.budgets = append(f.budgets, budget.Rho.Float64())
 	}
 	f.add(across(axisDirections(d), 1<<columnDepth)...)
-	f.observed = f.now()
-	for _, budget := range forColumns {
-		f.worth = append(f.worth, budget.Rho.Float64())
-	}
+	f.observed = f.currentHats()
 
 	ridges := f.slices(sphere.Orthogonal(d, min(3*d*d, maxSlices)))
 	sums, err := s.curator.Sums(s.ctx, feature.NewRidges(s.columns, ridges), charge("moments", parts[1]))
@@ -61,7 +58,7 @@ func fitParticles(s *study) (match, error) {
 	for means := range slices.Chunk(sums.Counts, sliceIntervals+1) {
 		floats.Scale(1/s.rows, means)
 		floats.AddConst((1-floats.Sum(means))/float64(len(means)), means)
-		f.observed, f.worth = append(f.observed, means...), append(f.worth, parts[1].Rho.Float64()/float64(len(ridges)))
+		f.observed, f.budgets = append(f.observed, means...), append(f.budgets, parts[1].Rho.Float64()/float64(len(ridges)))
 	}
 	if err := f.settle(s.ctx); err != nil {
 		return match{}, err
@@ -76,7 +73,7 @@ func (s *study) columnQuantiles(j, count int, budget privacy.Budget) (places []f
 	alone := *s
 	alone.columns = s.columns[j : j+1]
 	depth := min(columnDepth, alone.codeBits())
-	all, charges := alone.newLadders(depth), chargesFor("moments", split(budget, depth, 0))
+	all, charges := alone.newSplines(depth), chargesFor(split(budget, depth, 0))
 	for i := range charges {
 		charges[i].Columns = []string{s.schema.Columns[s.columns[j]].Name}
 	}
@@ -84,7 +81,7 @@ func (s *study) columnQuantiles(j, count int, budget privacy.Budget) (places []f
 	if err != nil {
 		return nil, err
 	}
-	bins, shares := all[0].bins, all.bins().even()
+	bins, shares := all.bins[0], all.bins.even()
 	if _, err := p.solve(s.ctx, shares, fullSearch); err != nil {
 		return nil, err
 	}

@@ -22,62 +22,33 @@ func splineFilter(length int) tensor.Matrix {
 		func(r, c int) float64 { return taps[c-2*r+3] / 8 })
 }
 
-// A ladder is one column's part of a pyramid.
-type ladder struct {
-	bins axis // the finest level's cells that hold a code
+// splines describes the levels of a pyramid. Each list of matrices has one for every column.
+type splines struct {
+	bins cells // the finest level's cells that hold a code
 	// levels[j] takes the bins' counts to the coefficients of level j+1. At the finest,
 	// those are the counts themselves.
-	levels []tensor.Matrix
+	levels [][]tensor.Matrix
 	// filters[j] takes the coefficients of level j+2 to those of level j+1.
-	filters []tensor.Matrix
+	filters [][]tensor.Matrix
 }
 
-// newLadder bins a column as a partition does, so that a tree can go on from the bins.
-func (s *study) newLadder(j, depth int) ladder {
-	column := partition.OfColumn(s.columns[j], s.schema.Columns[s.columns[j]].Domain).Axis(0)
-	numbers, starts := column.Cells(depth)
-	l := ladder{axis{s.top(j), starts}, make([]tensor.Matrix, depth), make([]tensor.Matrix, depth-1)}
-	l.levels[depth-1] = tensor.Identity(len(starts))
-	placed := tensor.Banded(len(starts), 1<<depth, func(i int) (int, int) { return numbers[i], numbers[i] + 1 }, func(int, int) float64 { return 1 }).Transposed()
-	for level := depth - 2; level >= 0; level-- {
-		if level == depth-2 {
-			l.filters[level] = splineFilter(1 << depth).Times(placed)
-		} else {
-			l.filters[level] = splineFilter(len(l.filters[level+1].Rows))
+// newSplines bins each column as a partition does, so that a tree can go on from the bins.
+func (s *study) newSplines(depth int) splines {
+	all := splines{levels: make([][]tensor.Matrix, depth), filters: make([][]tensor.Matrix, depth-1)}
+	for j, column := range s.columns {
+		alone := partition.OfColumn(column, s.schema.Columns[column].Domain).Axis(0)
+		numbers, starts := alone.Cells(depth)
+		all.bins = append(all.bins, axis{s.top(j), starts})
+		all.levels[depth-1] = append(all.levels[depth-1], tensor.Identity(len(starts)))
+		placed := tensor.Banded(len(starts), 1<<depth, func(i int) (int, int) { return numbers[i], numbers[i] + 1 }, func(int, int) float64 { return 1 }).Transposed()
+		filter := splineFilter(1 << depth).Times(placed)
+		for level := depth - 2; level >= 0; level-- {
+			all.filters[level] = append(all.filters[level], filter)
+			all.levels[level] = append(all.levels[level], filter.Times(all.levels[level+1][j]))
+			filter = splineFilter(len(filter.Rows))
 		}
-		l.levels[level] = l.filters[level].Times(l.levels[level+1])
-	}
-	return l
-}
-
-type ladders []ladder
-
-func (s *study) newLadders(depth int) (all ladders) {
-	for j := range s.columns {
-		all = append(all, s.newLadder(j, depth))
 	}
 	return all
-}
-
-func (all ladders) bins() (c cells) {
-	for _, l := range all {
-		c = append(c, l.bins)
-	}
-	return c
-}
-
-func (all ladders) level(j int) (matrices []tensor.Matrix) {
-	for _, l := range all {
-		matrices = append(matrices, l.levels[j])
-	}
-	return matrices
-}
-
-func (all ladders) filter(j int) (matrices []tensor.Matrix) {
-	for _, l := range all {
-		matrices = append(matrices, l.filters[j])
-	}
-	return matrices
 }
 
 // A pyramid is the operator that gives every level's coefficients, the finest first.
@@ -90,16 +61,16 @@ type pyramid struct {
 
 // measurePyramid buys one level for each charge, from level 1 up, in one pass. If the cells
 // to fit are not the bins, spread says for each column how a piece is shared between bins.
-func (s *study) measurePyramid(all ladders, charges []privacy.Charge, spread []tensor.Matrix) (*problem, *pyramid, error) {
+func (s *study) measurePyramid(all splines, charges []privacy.Charge, spread []tensor.Matrix) (*problem, *pyramid, error) {
 	var requests []curator.TransformRequest
 	op := &pyramid{}
 	for level, price := range slices.Backward(charges) {
-		matrices := all.level(level)
+		matrices := slices.Clone(all.levels[level])
 		requests = append(requests, curator.TransformRequest{Transform: feature.NewTransform(matrices, nil), Charge: price})
 		size := requests[len(requests)-1].Transform.Scale().Size
 		op.sizes = append(op.sizes, size)
 		if level < len(charges)-1 {
-			op.filters = append(op.filters, tensor.NewProduct(all.filter(level)))
+			op.filters = append(op.filters, tensor.NewProduct(all.filters[level]))
 		} else if spread != nil {
 			for j := range matrices {
 				matrices[j] = matrices[j].Times(spread[j])
@@ -110,7 +81,7 @@ func (s *study) measurePyramid(all ladders, charges []privacy.Charge, spread []t
 		}
 		op.sums = append(op.sums, make([]float64, size))
 	}
-	levels, err := s.curator.Transforms(s.ctx, s.grid(all.bins()), requests)
+	levels, err := s.curator.Transforms(s.ctx, s.grid(all.bins), requests)
 	if err != nil {
 		return nil, nil, err
 	}

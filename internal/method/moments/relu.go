@@ -17,7 +17,7 @@ func fitNet(s *study) (match, error) {
 	d := s.dimensions()
 	levels := roundWithin(math.Log2(s.signal())/float64(max(d, 2)), 1, 6)
 	c := s.ridgeCells(2 << levels)
-	p, op := ridgeProblem(c)
+	p, op := s.ridgeProblem(c)
 	for i, budget := range split(s.budget, levels, -float64(3-d)/2) {
 		count := []int{1, max(3, 2<<i), max(4, 1<<(2*i))}[d-1]
 		if err := s.measureRidges(p, op, across(sphere.Even(d, count), 2<<i), budget); err != nil {
@@ -34,8 +34,8 @@ func (s *study) ridgeCells(pieces int) cells {
 }
 
 // ridgeProblem returns a problem with no moments yet, in which a cell counts as its centre.
-func ridgeProblem(c cells) (*problem, *hats) {
-	op := &hats{size: c.size()}
+func (s *study) ridgeProblem(c cells) (*problem, *hats) {
+	op := &hats{size: s.grid(c).Cells()}
 	inner := op.size
 	for _, a := range c {
 		inner /= len(a.starts)
@@ -81,7 +81,7 @@ const (
 	maxRounds = 64
 )
 
-var betweenRounds = effort{30, 30}
+var betweenRounds = effort{usual: 30, most: 30}
 
 // fitAdaptively starts from the axes, and then again and again measures the direction in
 // which a ReLU is worst matched.
@@ -91,7 +91,7 @@ func fitAdaptively(s *study) (match, error) {
 		intervals = intervals[:2]
 	}
 	c, parts := s.ridgeCells(2*slices.Max(intervals)), s.budget.Split(1, 4)
-	p, op := ridgeProblem(c)
+	p, op := s.ridgeProblem(c)
 	if err := s.measureRidges(p, op, across(axisDirections(d), intervals...), parts[0]); err != nil {
 		return match{}, err
 	}

@@ -108,9 +108,9 @@ func TestTheWorstCellOfEachBinnedFamily(t *testing.T) {
 			_, _, shape := s.chebyshevMoments(side, order)
 			transforms = append(transforms, shape)
 		}
-		all := s.newLadders(int(math.Log2(float64(side))))
-		for level := range all[0].levels {
-			transforms = append(transforms, feature.NewTransform(all.level(level), nil))
+		all := s.newSplines(int(math.Log2(float64(side))))
+		for level := range all.levels {
+			transforms = append(transforms, feature.NewTransform(all.levels[level], nil))
 		}
 		for i, transform := range transforms {
 			stated, longest := transform.Scale().Longest, 0.0

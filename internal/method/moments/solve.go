@@ -16,7 +16,7 @@ type effort struct {
 	usual, most int
 }
 
-var fullSearch = effort{200, 2000}
+var fullSearch = effort{usual: 200, most: 2000}
 
 const (
 	// The gap costs a few passes, so it is checked only this often.
@@ -27,9 +27,9 @@ const (
 	mostWork = 4e8
 )
 
-// A search writes shares as squares over their sum. That frees it from their constraints,
+// A solver writes shares as squares over their sum. That frees it from their constraints,
 // and makes steps small where the mass is small.
-type search struct {
+type solver struct {
 	*problem
 	roots, trial, shares, slopes, errors []float64
 	// total is that of the squares of the last roots tried, and misfit theirs.
@@ -39,7 +39,7 @@ type search struct {
 // solve improves the shares in place. None should start at zero, as it would stay there.
 func (p *problem) solve(ctx context.Context, shares []float64, limit effort) (release.MomentFit, error) {
 	size := len(shares)
-	s := &search{problem: p, roots: make([]float64, size), trial: make([]float64, size), shares: shares,
+	s := &solver{problem: p, roots: make([]float64, size), trial: make([]float64, size), shares: shares,
 		slopes: make([]float64, size), errors: make([]float64, len(p.observed))}
 	for i, share := range shares {
 		s.roots[i] = math.Sqrt(share)
@@ -68,7 +68,7 @@ func (p *problem) solve(ctx context.Context, shares []float64, limit effort) (re
 }
 
 // try works out the shares and the misfit of some roots.
-func (s *search) try(roots []float64) {
+func (s *solver) try(roots []float64) {
 	s.total = parallel.Sum(len(roots), stretch, func(first, end int) float64 { return floats.Dot(roots[first:end], roots[first:end]) })
 	parallel.Stretches(len(roots), stretch, func(first, end int) {
 		shares, perTotal := s.shares[first:end], 1/s.total
@@ -79,8 +79,8 @@ func (s *search) try(roots []float64) {
 	s.misfit = s.problem.misfit(s.errors, s.shares)
 }
 
-// gradient sets that of the misfit by the roots.
-func (s *search) gradient(gradient []float64) {
+// gradient sets the misfit's gradient with respect to the roots.
+func (s *solver) gradient(gradient []float64) {
 	s.Adjoint(s.slopes, s.errors)
 	mean := parallel.Sum(len(gradient), stretch, func(first, end int) float64 { return floats.Dot(s.slopes[first:end], s.shares[first:end]) })
 	parallel.Stretches(len(gradient), stretch, func(first, end int) {
@@ -93,7 +93,7 @@ func (s *search) gradient(gradient []float64) {
 
 // descend takes a move, halved until the misfit falls enough. It returns how much of the
 // move it took, which may be nothing.
-func (s *search) descend(move []float64, slope float64) float64 {
+func (s *solver) descend(move []float64, slope float64) float64 {
 	const sufficient, shortest = 1e-4, 1e-9
 	before := s.misfit
 	for length := 1.0; length > shortest && slope < 0; length /= 2 {

@@ -55,7 +55,7 @@ func TestOperatorsMatchWhatIsMeasured(t *testing.T) {
 	for _, tops := range [][]uint64{{1000}, {3, 1 << 50}, {99, 1, 6}} {
 		s := studyOf(t, 1, tops...)
 		c, transform, shape := s.chebyshevMoments(10, 1)
-		checkOperator(t, "chebyshev", transform, c.size(), func(cell int) []float64 {
+		checkOperator(t, "chebyshev", transform, s.grid(c).Cells(), func(cell int) []float64 {
 			values := featuresIn(shape, cell)
 			for i := range values {
 				values[i] /= shape.Weight(i)
@@ -63,14 +63,14 @@ func TestOperatorsMatchWhatIsMeasured(t *testing.T) {
 			return values
 		})
 
-		all := s.newLadders(4)
-		_, op, err := s.measurePyramid(all, chargesFor("moments", split(s.budget, 4, 0)), nil)
+		all := s.newSplines(4)
+		_, op, err := s.measurePyramid(all, chargesFor(split(s.budget, 4, 0)), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		checkOperator(t, "wavelets", op, all.bins().size(), func(cell int) (values []float64) {
+		checkOperator(t, "wavelets", op, s.grid(all.bins).Cells(), func(cell int) (values []float64) {
 			for level := 3; level >= 0; level-- {
-				coefficients := featuresIn(feature.NewTransform(all.level(level), nil), cell)
+				coefficients := featuresIn(feature.NewTransform(all.levels[level], nil), cell)
 				if values = append(values, coefficients...); math.Abs(floats.Sum(coefficients)-1) > 1e-6 {
 					t.Fatalf("level %d adds up to %v", level, floats.Sum(coefficients))
 				}
@@ -78,7 +78,7 @@ func TestOperatorsMatchWhatIsMeasured(t *testing.T) {
 			return values
 		})
 
-		_, nodes := ridgeProblem(s.evenCells(9))
+		_, nodes := s.ridgeProblem(s.evenCells(9))
 		ridges := across(sphere.Even(len(tops), 5), 3, 16)
 		ridges[0].Low /= 2 // so that some points lie past its end
 		nodes.add(ridges...)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/numeric/tensor"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
@@ -32,9 +33,9 @@ func (s *study) codeBits() (most int) {
 	return max(1, most)
 }
 
-func chargesFor(step string, budgets []privacy.Budget) (charges []privacy.Charge) {
+func chargesFor(budgets []privacy.Budget) (charges []privacy.Charge) {
 	for _, budget := range budgets {
-		charges = append(charges, charge(step, budget))
+		charges = append(charges, charge("moments", budget))
 	}
 	return charges
 }
@@ -55,8 +56,8 @@ func (s *study) fitRough(nu float64) (match, error) {
 		parts := s.budget.Split(3, 1)
 		forLevels, forZoom = parts[0], parts[1]
 	}
-	all := s.newLadders(depth)
-	p, op, err := s.measurePyramid(all, chargesFor("moments", split(forLevels, depth, 0)), nil)
+	all := s.newSplines(depth)
+	p, op, err := s.measurePyramid(all, chargesFor(split(forLevels, depth, 0)), nil)
 	if err != nil {
 		return match{}, err
 	}
@@ -65,11 +66,11 @@ func (s *study) fitRough(nu float64) (match, error) {
 	if err != nil {
 		return match{}, err
 	}
-	z := s.newZoom(all.bins(), depth, shares)
+	z := s.newZoom(all.bins, depth, shares)
 	for i := 0; i < rounds && err == nil; i++ {
 		err = z.round(split(forZoom, rounds, 0)[i])
 	}
-	return match{Measure: z.measure(), Report: report}, err
+	return match{Measure: measure.NewTree(z.tree, z.masses, measure.Uniform(s.schema.Domains()...)), Report: report}, err
 }
 
 // fitSmooth is for a kernel that a few coarse levels describe. Their moments must then be
@@ -81,13 +82,13 @@ func (s *study) fitSmooth(nu float64) (match, error) {
 	mostBins := min(16, 22/d)
 	levels := roundWithin(math.Log2(s.signal())/order-math.Log2(min(1, s.target.Bandwidth)), 1, maxDepth(d)-1)
 	pieces := min(max(levels+1, min(levels+3, 15/d)), mostBins)
-	all := s.newLadders(min(pieces+3, mostBins))
+	all := s.newSplines(min(pieces+3, mostBins))
 
 	c, spread := make(cells, d), make([]tensor.Matrix, d)
-	for j, l := range all {
-		c[j], spread[j] = coarsen(l.bins, 1<<pieces)
+	for j, bins := range all.bins {
+		c[j], spread[j] = coarsen(bins, 1<<pieces)
 	}
-	p, _, err := s.measurePyramid(all, chargesFor("moments", split(s.budget, levels, float64(d)-order)), spread)
+	p, _, err := s.measurePyramid(all, chargesFor(split(s.budget, levels, float64(d)-order)), spread)
 	if err != nil {
 		return match{}, err
 	}

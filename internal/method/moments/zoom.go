@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
@@ -95,12 +94,4 @@ func (z *zoom) round(budget privacy.Budget) error {
 		}
 	}
 	return nil
-}
-
-func (z *zoom) measure() *measure.Tree {
-	var profiles []*measure.Profile
-	for _, domain := range z.schema.Domains() {
-		profiles = append(profiles, measure.Uniform(domain))
-	}
-	return measure.NewTree(z.tree, z.masses, profiles)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/anchors"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -51,13 +52,8 @@ func fitPrunedPMM(ctx context.Context, c *curator.Curator, s *schema.Schema, bud
 	return descend(ctx, c, s, p, size, levelBudgets(parts[2], depth, (own-1)/(2*dimensions)), seed)
 }
 
-func dimensionsOf(s *schema.Schema) (varying float64) {
-	for _, column := range s.Columns {
-		if column.Last() > 0 {
-			varying++
-		}
-	}
-	return max(varying, 1)
+func dimensionsOf(s *schema.Schema) float64 {
+	return float64(max(1, anchors.Space(s.Domains()).Varying()))
 }
 
 // levelBudgets gives levels 0 to depth shares that grow by 2^growth a level: deeper
@@ -112,5 +108,5 @@ func descend(ctx context.Context, c *curator.Curator, s *schema.Schema, p *parti
 		}
 		shape.SplitEach(parents)
 	}
-	return result{measure: measure.NewTree(shape, masses, uniformProfiles(s)), rows: masses[partition.Root]}, nil
+	return result{measure: measure.NewTree(shape, masses, measure.Uniform(s.Domains()...)), rows: masses[partition.Root]}, nil
 }

@@ -11,6 +11,16 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
+// PrivTree returns that method. With shift, its cuts are moved at random.
+func PrivTree(shift bool) Method {
+	return Method{leavesPerSignal: 0.1, fit: func(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (result, error) {
+		if shift {
+			return fitPrivTree(ctx, c, s, shifted(s, seed), budget)
+		}
+		return fitPrivTree(ctx, c, s, partition.New(s.Domains()), budget)
+	}}
+}
+
 // fitPrivTree grows a tree with half of the budget, counts its leaves with the other
 // half, and spreads each count evenly over its leaf.
 func fitPrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *partition.Partition, budget privacy.Budget) (result, error) {
@@ -32,7 +42,7 @@ func fitPrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *p
 	if kept == 0 {
 		shape, masses = partition.NewTree(p), []float64{1}
 	}
-	return result{measure: measure.NewTree(shape, masses, uniformProfiles(s)), rows: total(noisy.Counts), leaves: &noisy}, nil
+	return result{measure: measure.NewTree(shape, masses, measure.Uniform(s.Domains()...)), rows: total(noisy.Counts), leaves: &noisy}, nil
 }
 
 // shifted returns a partition at offsets drawn from a seed. The seed may be public,
@@ -43,11 +53,4 @@ func shifted(s *schema.Schema, seed uint64) *partition.Partition {
 		offsets[j] = random.Uint64()
 	}
 	return partition.Shifted(s.Domains(), offsets)
-}
-
-func uniformProfiles(s *schema.Schema) (profiles []*measure.Profile) {
-	for _, column := range s.Columns {
-		profiles = append(profiles, measure.Uniform(column.Domain))
-	}
-	return profiles
 }

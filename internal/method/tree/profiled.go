@@ -41,7 +41,7 @@ func profilePercent(columns int) int {
 // fitProfiled learns each column's distribution, then a tree over all columns whose
 // leaves follow those distributions inside.
 func fitProfiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, _ uint64) (result, error) {
-	f, profiles := &fitter{curator: c}, uniformProfiles(s)
+	f, profiles := &fitter{curator: c}, measure.Uniform(s.Domains()...)
 	if percent := profilePercent(len(s.Columns)); percent > 0 {
 		parts := budget.Split(percent, 100-percent)
 		var err error
@@ -51,7 +51,7 @@ func fitProfiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budg
 		}
 		budget = parts[1]
 	}
-	joint := &study{partition: partition.New(s.Domains()), profiles: profiles, grain: jointGrain, mostCells: jointCells, budget: budget}
+	joint := &treeFit{partition: partition.New(s.Domains()), profiles: profiles, grain: jointGrain, mostCells: jointCells, budget: budget}
 	if err := f.trees(ctx, joint); err != nil {
 		return result{}, err
 	}
@@ -85,8 +85,8 @@ func total(counts []int64) (sum float64) {
 	return sum
 }
 
-// A study is the making of one tree, which is counted twice.
-type study struct {
+// A treeFit is the settings and the state of one tree, which is counted twice.
+type treeFit struct {
 	partition *partition.Partition
 	profiles  []*measure.Profile
 	grain     float64
@@ -99,35 +99,35 @@ type study struct {
 	masses []float64
 }
 
-// The rounds of a study. Little goes to the shape, because refining adds the last levels for free.
+// The rounds of a treeFit. Little goes to the shape, because refining adds the last levels for free.
 const (
 	shapeRound = iota
 	coarseRound
 	fineRound
 )
 
-func (s *study) charge(round int) privacy.Charge {
+func (s *treeFit) charge(round int) privacy.Charge {
 	step := [...]string{"tree shape", "coarse counts", "fine counts"}[round]
 	return privacy.Charge{Step: step, Columns: s.columns, Budget: s.budget.Split(15, 20, 65)[round]}
 }
 
 // trees grows each tree, counts it, refines it where the mass is, and counts again. They
 // keep in step, so that an engine can count a round of them all in one pass.
-func (f *fitter) trees(ctx context.Context, studies ...*study) (err error) {
-	for _, s := range studies {
+func (f *fitter) trees(ctx context.Context, fits ...*treeFit) (err error) {
+	for _, s := range fits {
 		s.shape, err = f.curator.Grow(ctx, s.partition, s.charge(shapeRound))
 		if err != nil {
 			return err
 		}
 	}
-	for _, s := range studies {
+	for _, s := range fits {
 		s.coarse, err = f.count(ctx, s.shape, s.charge(coarseRound))
 		if err != nil {
 			return err
 		}
 		refine(s.shape, estimate(s.shape, faintDeviations, s.coarse), s.profiles, s.grain/s.charge(fineRound).Epsilon.Float64(), s.mostCells)
 	}
-	for _, s := range studies {
+	for _, s := range fits {
 		fine, err := f.count(ctx, s.shape, s.charge(fineRound))
 		if err != nil {
 			return err
@@ -139,10 +139,10 @@ func (f *fitter) trees(ctx context.Context, studies ...*study) (err error) {
 
 // profiles learns each column's own distribution, with an equal share of the budget.
 func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.Budget) (_ []*measure.Profile, err error) {
-	var all, ordered []*study
+	var all, ordered []*treeFit
 	for j, share := range budget.Split(slices.Repeat([]int{1}, len(s.Columns))...) {
 		column := s.Columns[j]
-		alone := &study{partition: partition.OfColumn(j, column.Domain), profiles: []*measure.Profile{measure.Uniform(column.Domain)},
+		alone := &treeFit{partition: partition.OfColumn(j, column.Domain), profiles: measure.Uniform(column.Domain),
 			grain: profileGrain, mostCells: profileCells, columns: []string{column.Name}, budget: share}
 		all = append(all, alone)
 		if column.Ordered {
@@ -165,7 +165,7 @@ func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.
 }
 
 // categories counts each on its own, because neighbouring ones are not alike.
-func (f *fitter) categories(ctx context.Context, s *study) error {
+func (f *fitter) categories(ctx context.Context, s *treeFit) error {
 	s.shape = partition.NewTree(s.partition)
 	for axis := s.shape.Axis(0); uint64(s.shape.NumLeaves()) <= axis.Last(); {
 		s.shape.SplitEach(s.shape.Leaves())
@@ -182,9 +182,42 @@ func profileOf(shape *partition.Tree, masses []float64) (*measure.Profile, error
 	domain := shape.Axis(0).Domain
 	shape.VisitLeaves(func(at *partition.Cursor) {
 		codes := at.Range(0)
-		fitted, even := masses[at.Node()]/masses[partition.Root], (float64(codes.High-codes.Low)+1)/(float64(domain.Last())+1)
+		fitted, even := masses[at.Node()]/masses[partition.Root], codes.Width()/(float64(domain.Last())+1)
 		pieces.Starts = append(pieces.Starts, codes.Low)
 		pieces.Weights = append(pieces.Weights, (1-evenShare)*fitted+evenShare*even)
 	})
 	return measure.NewProfile(pieces, domain)
+}
+
+// refine splits leaves, without reading the data, until the profiles expect at
+// most grain rows in each, or an equal share among mostCells if that is more.
+func refine(shape *partition.Tree, masses []float64, profiles []*measure.Profile, grain float64, mostCells int) {
+	total := masses[partition.Root]
+	grain = max(grain, 0.5, total/float64(mostCells))
+	shape.Reserve(shape.NumLeaves() + int(2.5*total/grain))
+
+	// Room for new leaves accrues with the mass that has been walked past, so that
+	// a tree that fills up is coarser everywhere, not only at its right end.
+	roomPerRow := float64(partition.MaxLeaves-shape.NumLeaves()) / total
+	const headStart = 0.01
+
+	shape.GrowLimbs(func(at *partition.Cursor, originals []partition.Node) {
+		walker, limb, added, passed := measure.NewWalker(at, profiles), masses[originals[0]], 0.0, 0.0
+		var visit func(expected float64)
+		visit = func(expected float64) {
+			if node := int(walker.Node()); node < len(originals) {
+				expected = masses[originals[node]]
+			}
+			if walker.InLeaf() {
+				allowed := roomPerRow * (headStart*limb + (1-headStart)*(passed+expected))
+				if expected <= grain || added >= allowed || !walker.Split() {
+					passed += expected
+					return
+				}
+				added++
+			}
+			walker.Halves(func(_ partition.Side, share float64) { visit(expected * share) })
+		}
+		visit(limb)
+	})
 }

@@ -42,16 +42,6 @@ var (
 	PrunedPMM = Method{fit: fitPrunedPMM, leavesPerSignal: 0.45, byLevels: "pruned-pmm"}
 )
 
-// PrivTree returns that method. With shift, its cuts are moved at random.
-func PrivTree(shift bool) Method {
-	return Method{leavesPerSignal: 0.1, fit: func(ctx context.Context, c *curator.Curator, s *schema.Schema, budget privacy.Budget, seed uint64) (result, error) {
-		if shift {
-			return fitPrivTree(ctx, c, s, shifted(s, seed), budget)
-		}
-		return fitPrivTree(ctx, c, s, partition.New(s.Domains()), budget)
-	}}
-}
-
 // UsesDelta implements method.Method.
 func (Method) UsesDelta() bool { return false }
 

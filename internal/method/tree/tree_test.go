@@ -83,7 +83,7 @@ func TestRefineFollowsTheProfile(t *testing.T) {
 func TestAFullTreeIsRefinedEvenly(t *testing.T) {
 	peaked, _ := measure.NewProfile(measure.Pieces{Starts: []uint64{0, 1}, Weights: []float64{1, 1e-9}}, wide)
 	shape := partition.NewTree(partition.New([]codec.Domain{wide, wide}))
-	refine(shape, []float64{1e9}, []*measure.Profile{measure.Uniform(wide), peaked}, 1, jointCells)
+	refine(shape, []float64{1e9}, []*measure.Profile{measure.Uniform(wide)[0], peaked}, 1, jointCells)
 	var leaves [2]float64
 	shape.VisitLeaves(func(at *partition.Cursor) { leaves[at.Range(0).Low>>39]++ })
 	if ratio := leaves[0] / leaves[1]; shape.NumLeaves() < partition.MaxLeaves*9/10 || ratio < 0.9 || ratio > 1.1 {
