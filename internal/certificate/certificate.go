@@ -12,10 +12,10 @@ import (
 // Confidence is the probability, over the noise, that a bound holds.
 const Confidence = 0.95
 
-// bounding returns the certificate for fixed + total/rows, where total is bounded
+// newCertificate returns the certificate for fixed + total/rows, where total is bounded
 // above and rows below. The bound is rounded up, by far more than the floats' error.
-func bounding(s anchors.Space, distance string, paid bool, fixed, total, rows float64) *release.Certificate {
-	c := &release.Certificate{Distance: distance, Confidence: Confidence, Paid: paid}
+func newCertificate(s anchors.Space, distance string, fixed, total, rows float64) *release.Certificate {
+	c := &release.Certificate{Distance: distance, Confidence: Confidence}
 	c.Bound = c.Diameter(s)
 	if rows > 0 {
 		bound := (fixed + max(total, 0)/rows) * (1 + 1e-7)
@@ -30,7 +30,7 @@ func bounding(s anchors.Space, distance string, paid bool, fixed, total, rows fl
 
 // OfDistribution returns the free certificate that a fitted measure is within a bound.
 func OfDistribution(s anchors.Space, distance string, bound float64) *release.Certificate {
-	c := bounding(s, distance, false, bound, 0, 1)
+	c := newCertificate(s, distance, bound, 0, 1)
 	c.OfDistribution = true
 	return c
 }

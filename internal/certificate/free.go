@@ -31,31 +31,31 @@ type lanes [simulations + 1]float64
 func Free(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows int64, seed uint64) *release.Certificate {
 	shape := m.Shape()
 	if shape.NumLeaves() != len(counts.Leaves) { // the counts were all too low to use
-		return bounding(s, release.W1, false, 0, 0, 0)
+		return newCertificate(s, release.W1, 0, 0, 0)
 	}
-	survey := &freeSurvey{space: s, crown: shape.Crown(), noise: newImitation(counts.Rate, simulations*len(counts.Leaves)),
+	inputs := &walkInputs{space: s, crown: shape.Crown(), noise: newImitation(counts.Rate, simulations*len(counts.Leaves)),
 		census: m.Census(rows, seed), noisy: memory.Make[int64](shape.Len())}
 	total := parallel.Sum(len(counts.Leaves), 1<<14, func(first, end int) (sum float64) {
 		for i := first; i < end; i++ {
-			survey.noisy[counts.Leaves[i]] = counts.Counts[i]
+			inputs.noisy[counts.Leaves[i]] = counts.Counts[i]
 			sum += float64(counts.Counts[i])
 		}
 		return sum
 	})
-	survey.perDrawn = total / float64(rows)
+	inputs.perDrawn = total / float64(rows)
 
-	limbs := make([]*freeWalk, len(survey.crown.Limbs))
+	limbs := make([]*freeWalk, len(inputs.crown.Limbs))
 	parallel.Each(len(limbs), func(i int) {
-		limbs[i] = survey.walkFrom(shape.CursorAt(survey.crown.Limbs[i]), seed, nil)
+		limbs[i] = inputs.walkFrom(shape.CursorAt(inputs.crown.Limbs[i]), seed, nil)
 	})
-	w := survey.walkFrom(shape.Cursor(), seed, limbs)
+	w := inputs.walkFrom(shape.Cursor(), seed, limbs)
 	var root lanes
 	w.fold(&root, &w.top, w.top.longestPath)
-	return bounding(s, release.W1, false, w.outward/float64(rows), w.cost+slices.Max(w.slack[:simulations]), total-slices.Max(root[:simulations]))
+	return newCertificate(s, release.W1, w.outward/float64(rows), w.cost+slices.Max(w.slack[:simulations]), total-slices.Max(root[:simulations]))
 }
 
-// A freeSurvey is what the walks of a tree's parts share.
-type freeSurvey struct {
+// walkInputs are what the walks of a tree's parts share.
+type walkInputs struct {
 	space    anchors.Space
 	crown    *partition.Crown
 	noise    *imitation
@@ -66,7 +66,7 @@ type freeSurvey struct {
 
 // A freeWalk goes through one limb, or through the crown once the limbs are done.
 type freeWalk struct {
-	*freeSurvey
+	*walkInputs
 	cursor  *partition.Cursor
 	random  rand.PCG
 	extents []extent    // by column, of the cell
@@ -92,8 +92,8 @@ type cellSums struct {
 	longestPath float64 // down to a leaf
 }
 
-func (s *freeSurvey) walkFrom(at *partition.Cursor, seed uint64, limbs []*freeWalk) *freeWalk {
-	w := &freeWalk{freeSurvey: s, cursor: at, extents: make([]extent, len(s.space)), limbs: limbs}
+func (s *walkInputs) walkFrom(at *partition.Cursor, seed uint64, limbs []*freeWalk) *freeWalk {
+	w := &freeWalk{walkInputs: s, cursor: at, extents: make([]extent, len(s.space)), limbs: limbs}
 	w.random = *streamFor(seed, at.Node())
 	for column := range s.space {
 		w.measure(column)

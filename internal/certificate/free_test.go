@@ -68,7 +68,7 @@ func plainFree(s anchors.Space, m *measure.Tree, counts curator.LeafCounts, rows
 			slack[i] += edge * math.Abs(z)
 		}
 	}
-	return bounding(s, release.W1, false, outward/float64(rows), cost+slices.Max(slack[:simulations]), total-slices.Max(simulated[partition.Root][:simulations]))
+	return newCertificate(s, release.W1, outward/float64(rows), cost+slices.Max(slack[:simulations]), total-slices.Max(simulated[partition.Root][:simulations]))
 }
 
 func TestFreeMatchesItsFormula(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/numeric/tensor"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/anchors"
@@ -22,7 +23,7 @@ const (
 
 // misplaced returns the number of real rows times their mean 2-way error.
 func misplaced(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sample, preview [][]uint64, charge privacy.Charge) (curator.Estimate, error) {
-	binnings, pooled := make([]*grid.Binning, len(s)), make([]int32, len(s))
+	binnings, pooled := make([]*grid.Binning, len(s)), make([]int, len(s))
 	for column, domain := range s {
 		pooled[column] = -1
 		if domain.Ordered {
@@ -35,13 +36,7 @@ func misplaced(ctx context.Context, c *curator.Curator, s anchors.Space, sample 
 	add := func(cells ...*grid.Binning) {
 		table := curator.SampleTable{Grid: cells, Pooled: []bool{false}}
 		for _, binning := range cells {
-			var longer []bool
-			for _, already := range table.Pooled {
-				for bin := range int32(binning.Size) {
-					longer = append(longer, already || bin == pooled[binning.Column])
-				}
-			}
-			table.Pooled = longer
+			table.Pooled = tensor.Extend(table.Pooled, binning.Size, func(already bool, bin int) bool { return already || bin == pooled[binning.Column] })
 		}
 		table.Counts = make([]int32, len(table.Pooled))
 		tables = append(tables, table)
@@ -117,15 +112,12 @@ func quantileBins(column int, domain codec.Domain, rows [][]uint64) *grid.Binnin
 
 // categoryBins gives each value a bin, or if they are too many pools the rows'
 // rarest. It returns the pool's bin, or -1.
-func categoryBins(column int, domain codec.Domain, rows [][]uint64, most int) (*grid.Binning, int32) {
-	codes, counts := make([]uint64, domain.Last()+1), make([]int, domain.Last()+1)
-	for code := range codes {
-		codes[code] = uint64(code)
-	}
-	binning := grid.Ranges(column, slices.Clone(codes))
-	if len(codes) <= most {
+func categoryBins(column int, domain codec.Domain, rows [][]uint64, most int) (*grid.Binning, int) {
+	binning := grid.ByCode(column, domain)
+	if binning.Size <= most {
 		return binning, -1
 	}
+	codes, counts := slices.Clone(binning.Starts), make([]int, binning.Size)
 	for _, row := range rows {
 		counts[row[column]]++
 	}
@@ -134,5 +126,5 @@ func categoryBins(column int, domain codec.Domain, rows [][]uint64, most int) (*
 		binning.Bins[code] = int32(min(rank, most-1))
 	}
 	binning.Size = most
-	return binning, int32(most - 1)
+	return binning, most - 1
 }

@@ -64,7 +64,9 @@ func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sampl
 	if err != nil {
 		return nil, err
 	}
-	return bounding(s, distance, true, fixed, total.Value+total.Margin(distanceFailure), size.Value-size.Margin(sizeFailure)), nil
+	paid := newCertificate(s, distance, fixed, total.Value+total.Margin(distanceFailure), size.Value-size.Margin(sizeFailure))
+	paid.Paid = true
+	return paid, nil
 }
 
 // IsOnMarginals reports whether Paid would bound the marginals' error, and not W1.

@@ -16,13 +16,13 @@ import (
 const (
 	// strayChance is about how often an empty class passes, and widens the bounds for nothing.
 	strayChance = 1e-7
-	// Bounds reach this many classes past the last that passes. Mechanisms find the dense part
-	// by themselves, but what is clamped is lost for good.
+	// Bounds reach this many classes past the last that clearly holds rows. Wide bounds cost
+	// little, because mechanisms find the dense part, but a clamped value is lost for good.
 	margin = 2
 )
 
 // findBounds sets the bounds that are not stated.
-func (s *search) findBounds(budget privacy.Budget) error {
+func (s *columnSearch) findBounds(budget privacy.Budget) error {
 	rule, widths := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}, []int{1, 4, 8}
 	if s.spec.Type == codec.Date || s.spec.Type == codec.Datetime {
 		rule, widths = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}, []int{1, 4, 16}

@@ -25,8 +25,8 @@ const (
 	kindPercent = 15
 )
 
-// A search is the discovery of one column.
-type search struct {
+// A columnSearch is the discovery of one column.
+type columnSearch struct {
 	ctx     context.Context
 	curator *curator.Curator
 	schema  *schema.Schema
@@ -52,10 +52,10 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 			continue
 		}
 		report.Columns = append(report.Columns, column.Name)
-		found := &search{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j]}
-		reason, err := found.run(shares[0], shares[1], !delta.IsZero())
-		if found.mostlyMissing && (reason == release.RareValues || err == errTooFewRows) {
-			found.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true}
+		search := &columnSearch{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j]}
+		reason, err := search.run(shares[0], shares[1], !delta.IsZero())
+		if search.mostlyMissing && (reason == release.RareValues || err == errTooFewRows) {
+			search.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true}
 			reason, err = release.MostlyMissing, nil
 		}
 		if reason != "" {
@@ -67,7 +67,7 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		case err != nil:
 			return nil, nil, err
 		case reason == "" || reason == release.MostlyMissing:
-			spec.Columns = append(spec.Columns, found.spec)
+			spec.Columns = append(spec.Columns, search.spec)
 		}
 	}
 	if unfound != nil {
@@ -82,11 +82,11 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 	return complete, report, err
 }
 
-func (s *search) charge(budget privacy.Budget) privacy.Charge {
+func (s *columnSearch) charge(budget privacy.Budget) privacy.Charge {
 	return privacy.Charge{Step: release.DiscoveryStep, Columns: []string{s.spec.Name}, Budget: budget}
 }
 
-func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (release.Reason, error) {
+func (s *columnSearch) run(forKind, forRest privacy.Budget, hasDelta bool) (release.Reason, error) {
 	if s.spec.Type == "" {
 		if reason, err := s.findKind(forKind); reason != "" || err != nil {
 			return reason, err
@@ -107,7 +107,7 @@ func (s *search) run(forKind, forRest privacy.Budget, hasDelta bool) (release.Re
 }
 
 // findValues lists the commonest values, as many as a schema can hold, and pools the rest.
-func (s *search) findValues(budget privacy.Budget) (release.Reason, error) {
+func (s *columnSearch) findValues(budget privacy.Budget) (release.Reason, error) {
 	values, counts, err := s.curator.Values(s.ctx, s.column, s.charge(budget))
 	if err != nil {
 		return "", err
@@ -145,13 +145,13 @@ func isValue(text string, nullable bool) bool {
 }
 
 // check returns what is wrong with the column as far as it is known.
-func (s *search) check() error {
+func (s *columnSearch) check() error {
 	_, err := schema.New(schema.Spec{Marks: s.schema.Spec.Marks, Columns: []codec.Spec{s.spec}})
 	return err
 }
 
 // fitPrecision gives up a precision that was discovered, if the bounds leave no room for it.
-func (s *search) fitPrecision() {
+func (s *columnSearch) fitPrecision() {
 	if s.schema.Columns[s.column].Type == "" && (s.spec.Type == codec.Integer || s.spec.Type == codec.Number) && s.check() != nil {
 		s.spec.Type, s.spec.Decimals = codec.Number, nil
 	}

@@ -17,31 +17,31 @@ type evidence struct {
 	gaussian bool
 }
 
-func (s *search) classes(rule kind.Rule, budget privacy.Budget) (evidence, error) {
+func (s *columnSearch) classes(rule kind.Rule, budget privacy.Budget) (evidence, error) {
 	table, err := s.curator.Classes(s.ctx, s.column, rule, s.charge(budget))
-	return evidence{table, !budget.IsPure()}, err
+	return evidence{Table: table, gaussian: !budget.IsPure()}, err
 }
 
 func (e evidence) deviation() float64 { return math.Sqrt(e.Variance) }
 
 func (e evidence) sum(first, end int) float64 { return floats.Sum(e.Counts[first:end]) }
 
-// leastBar keeps a lone odd cell from deciding anything, however little the noise.
-const leastBar = 1.5
+// leastThreshold keeps a lone odd cell from deciding anything, however little the noise.
+const leastThreshold = 1.5
 
-// bar returns what the noise on some classes together passes with about the given
-// probability.
-func (e evidence) bar(classes int, chance float64) float64 {
+// threshold returns the value that the summed noise of so many classes exceeds with about the
+// given probability.
+func (e evidence) threshold(classes int, chance float64) float64 {
 	spread := math.Sqrt(float64(classes) * e.Variance)
 	if e.gaussian {
-		return max(leastBar, -spread*distuv.UnitNormal.Quantile(chance))
+		return max(leastThreshold, -spread*distuv.UnitNormal.Quantile(chance))
 	}
 	// Laplace noise has an exponential tail, and a sum of it a normal middle too.
 	rate := 2 * math.Asinh(1/math.Sqrt(2*e.Variance))
-	return max(leastBar, -math.Log(chance)/rate+math.Sqrt(-2*math.Log(chance)*float64(classes-1)*e.Variance))
+	return max(leastThreshold, -math.Log(chance)/rate+math.Sqrt(-2*math.Log(chance)*float64(classes-1)*e.Variance))
 }
 
 // holds reports whether some classes hold more rows than noise explains.
 func (e evidence) holds(first, end int, chance float64) bool {
-	return e.sum(first, end) > e.bar(end-first, chance)
+	return e.sum(first, end) > e.threshold(end-first, chance)
 }

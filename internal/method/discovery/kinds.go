@@ -29,7 +29,7 @@ type reading struct {
 }
 
 // findKind settles the type, its precision or format, and whether values may be missing.
-func (s *search) findKind(budget privacy.Budget) (release.Reason, error) {
+func (s *columnSearch) findKind(budget privacy.Budget) (release.Reason, error) {
 	marks := s.spec.NumberMarks(s.schema.Spec.Marks)
 	e, err := s.classes(kind.Rule{Marks: marks}, budget)
 	if err != nil {
@@ -70,14 +70,14 @@ func (s *search) findKind(budget privacy.Budget) (release.Reason, error) {
 }
 
 // decideNullable goes by the noisy number of cells that have no value. When in doubt, they may be missing.
-func (s *search) decideNullable(lost, deviation float64) {
+func (s *columnSearch) decideNullable(lost, deviation float64) {
 	if doubt := 2 * deviation; !s.spec.NullableStated && s.schema.Columns[s.column].Type == "" {
 		s.spec.Nullable = lost > max(doubt, 0.5) || lost+doubt > leftOutShare*s.rows
 	}
 }
 
 // asNumber takes the most decimals that are present.
-func (s *search) asNumber(e evidence, marks spelling.Marks) reading {
+func (s *columnSearch) asNumber(e evidence, marks spelling.Marks) reading {
 	const fractions = kind.MostDecimals + 1
 	own, other := e.sum(kind.Whole+1, kind.Float+1), e.sum(kind.OtherMark+1, kind.ISO)
 	base, stated := kind.Whole, s.schema.Spec.DecimalMark != "" || s.spec.DecimalMark == "."
@@ -111,7 +111,7 @@ func (s *search) asNumber(e evidence, marks spelling.Marks) reading {
 }
 
 // asDate takes the commonest format. It has no way to apply if day and month cannot be told apart.
-func (s *search) asDate(e evidence) (r reading) {
+func (s *columnSearch) asDate(e evidence) (r reading) {
 	chance := presence / float64(len(e.Counts)-kind.ISO)
 	var ambiguous float64
 	if e.holds(kind.Ambiguous, kind.Form, chance) {

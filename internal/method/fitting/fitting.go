@@ -16,7 +16,7 @@ import (
 // A Result is what a method found.
 type Result struct {
 	Measure measure.Measure
-	// Rows is an estimate of the table's.
+	// Rows estimates the table's number of rows.
 	Rows    float64
 	Moments *release.MomentFit
 	// FreeCertificate, if set, bounds the error of a sample of so many rows, and spends nothing.
@@ -28,7 +28,7 @@ func ErrInEngine(cause error) error {
 	return message.BadOption(cause, "With --engine, use tree, privtree or marginals, or moments with --target w1, smooth, matern, laplace, ntk or sliced on up to 4 columns.")
 }
 
-// Bits returns those of a column's codes.
+// Bits returns the base-2 logarithm of a column's number of codes.
 func Bits(column *codec.Column) float64 { return math.Log2(float64(column.Last()) + 1) }
 
 // Index is the memory for counting the cells of a tree over all columns: a key for each
