@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
 	"github.com/moraine/moraine/cmd/moraine/internal/emdfiles"
+	"github.com/moraine/moraine/engine/postgres"
+	"github.com/moraine/moraine/engine/spark"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -25,10 +27,6 @@ func source(argument string) moraine.Source {
 		return moraine.FromReader("standard input", os.Stdin)
 	}
 	return moraine.FromFile(argument)
-}
-
-func addSheetFlag(command *cobra.Command, sheet *string) {
-	command.Flags().Var(nameFlag{sheet, "NAME"}, "sheet", "the NAME of the sheet that holds the real table, if the workbook has several")
 }
 
 func destination(argument string) output.Destination {
@@ -87,55 +85,49 @@ func oneArgument(what string) cobra.PositionalArgs {
 	}
 }
 
-// tableArgument requires the one table that a command reads by a schema.
-func tableArgument(schemaPath *string) cobra.PositionalArgs {
+// tableArgument requires the one table that a command reads by a schema or a plan.
+func tableArgument(otherInput *string) cobra.PositionalArgs {
 	return cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error {
-		return oneStandardInput(args[0], *schemaPath)
+		return oneStandardInput(args[0], *otherInput)
 	})
 }
 
-func completeFiles(extensions ...string) cobra.CompletionFunc {
-	return cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt)
-}
+// An address may hold a password, so no message here repeats one.
 
-func completeWords[Word ~string](words []Word) cobra.CompletionFunc {
-	var plain []string
-	for _, word := range words {
-		plain = append(plain, string(word))
+// engineFor returns the way to name a table at an address, or nil if it is no engine's.
+func engineFor(address string) func(address, table string) moraine.Source {
+	switch scheme, _, found := strings.Cut(address, "://"); {
+	case found && (scheme == "postgres" || scheme == "postgresql"):
+		return postgres.Table
+	case found && scheme == "sc":
+		return spark.Table
 	}
-	return cobra.FixedCompletions(plain, cobra.ShellCompDirectiveNoFileComp)
-}
-
-// rowsFlag is a number of rows. Unlike a plain integer flag, it refuses zero,
-// which the library takes for "not set", and does not read 010 as octal.
-type rowsFlag int64
-
-func (r *rowsFlag) String() string { return strconv.FormatInt(int64(*r), 10) }
-func (r *rowsFlag) Type() string   { return "N" }
-
-func (r *rowsFlag) Set(text string) error {
-	rows, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || rows < 1 {
-		return errors.New("it must be a whole number, 1 or more")
-	}
-	*r = rowsFlag(rows)
 	return nil
 }
 
-// nameFlag names a column or a file. It refuses an empty name, which the library takes for
-// "not set": an unset shell variable must not weaken the guarantee.
-type nameFlag struct {
-	name *string
-	kind string
+var errStrayAddress = errors.New("an engine's address goes after --engine, and the table's name is the argument")
+
+// tableFlags say where a command's real table is.
+type tableFlags struct {
+	sheet, engine string
 }
 
-func (f nameFlag) String() string { return *f.name }
-func (f nameFlag) Type() string   { return f.kind }
+func (f *tableFlags) addFlags(command *cobra.Command) {
+	command.Flags().Var(nameFlag{&f.engine, "URL"}, "engine", "count inside PostgreSQL (postgres://…) or Spark (sc://…), where INPUT names the table")
+	addSheetFlag(command, &f.sheet)
+}
 
-func (f nameFlag) Set(text string) error {
-	if text == "" {
-		return errors.New("it must not be empty")
+// check runs with the checks of the arguments, so that a bad address counts as wrong usage.
+func (f *tableFlags) check(*cobra.Command, []string) error {
+	if f.engine != "" && engineFor(f.engine) == nil {
+		return errors.New("--engine takes an address that starts with postgres://, postgresql:// or sc://")
 	}
-	*f.name = text
 	return nil
+}
+
+func (f *tableFlags) source(argument string) moraine.Source {
+	if f.engine != "" {
+		return engineFor(f.engine)(f.engine, argument).Sheet(f.sheet)
+	}
+	return source(argument).Sheet(f.sheet)
 }

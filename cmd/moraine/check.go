@@ -18,7 +18,7 @@ func checkCommand() *cobra.Command {
 	var (
 		options    moraine.CheckOptions
 		schemaPath string
-		from       input
+		from       tableFlags
 	)
 	command := &cobra.Command{
 		Use:   "check INPUT --schema FILE",
@@ -53,7 +53,7 @@ It spends no budget. Its counts are exact, and not for publication.`,
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns and their public bounds")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
 	from.addFlags(command)
-	flags.Var((*rowsFlag)(&options.HeaderLine), "header-line", "the header is on line N (default: found by the schema's names)")
+	flags.Var(countFlag[int64]{&options.HeaderLine}, "header-line", "the header is on line N (default: found by the schema's names)")
 	command.MarkFlagRequired("schema")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
 	return command

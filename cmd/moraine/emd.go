@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -44,49 +42,47 @@ type emdRequest struct {
 	within, fade emd.Distance
 }
 
-// addFlags adds those that apply to the statistic, or all of them if it is still open.
+// anyStatistic is that of a command which learns it from a plan or an argument, and so has all flags.
+const anyStatistic emd.Statistic = ""
+
+// addFlags adds those that apply to the statistic.
 func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 	flags, o := command.Flags(), &r.options
 	flags.SortFlags = false
-	unless := func(statistic emd.Statistic) bool { return o.Statistic != statistic }
-	only := func(statistic emd.Statistic) bool { return o.Statistic == statistic || o.Statistic == "" }
-
 	flags.StringVar((*string)(&o.Epsilon), "epsilon", "", "the loss `E` when all of a person's items move by the radius")
 	flags.StringVar((*string)(&o.Radius), "radius", "", "that distance `R`: bare in the space's own units, or as 500m, 2km, 1mi or 300ft")
 	flags.StringVar((*string)(&o.Delta), "delta", "", "allow a δ of `D`, such as 1e-6, for Gaussian noise or amplification")
-	if unless(emd.Frequency) {
+	if o.Statistic != emd.Frequency {
 		flags.StringVar(&r.space.Schema, "schema", "", "the items are points, with columns and public bounds as in `FILE`")
 	}
-	if unless(emd.HeatMap) {
+	if o.Statistic != emd.HeatMap {
 		flags.StringVar(&r.space.Embeddings, "embeddings", "", "the items are words, with vectors in the GloVe or word2vec text `FILE`")
-		flags.Var((*countFlag)(&r.space.MaxWords), "max-words", "keep only the first N words of the embeddings")
+		flags.Var(countFlag[int]{&r.space.MaxWords}, "max-words", "keep only the first N words of the embeddings")
 		flags.StringVar(&r.space.Clusters, "clusters", "", "the items are values, grouped by the CSV `FILE` of value,cluster")
 		flags.Float64Var(&r.space.ClusterDistance, "cluster-distance", 0.25, "the distance `D` within a cluster; across clusters it is 1")
 		flags.StringVar(&r.space.Distances, "distances", "", "the items are values, with the square table of distances in the CSV `FILE`")
 	}
 	flags.StringSliceVar(&r.space.Columns, "column", nil, "the `NAME` of the column of values, or X,Y to pick two of a schema's")
-	if only(emd.Mean) {
+	if o.Statistic == emd.Mean || o.Statistic == anyStatistic {
 		flags.StringVar(&r.to, "to", "", "average the distance to a `PLACE`: a value, or a point such as 40.75,-73.99")
 		flags.StringVar((*string)(&r.within), "within", "", "find instead the share of items within `R` of that place")
 		flags.StringVar((*string)(&r.fade), "fade", "", "let that region's edge fade over a further `R`")
 	}
 	flags.StringVar((*string)(&o.Model), "model", string(model), "the `MODEL` of trust: central, local or shuffle")
 	flags.StringVar((*string)(&o.Form), "form", string(emd.Unbounded), "the guarantee's `FORM`: unbounded, bounded, discrete, or user-level to compare")
-	if unless(emd.Mean) {
-		flags.Var((*countFlag)(&o.Items), "items", "release item-wise, N items from each person")
+	if o.Statistic != emd.Mean {
+		flags.Var(countFlag[int]{&o.Items}, "items", "release item-wise, N items from each person")
 	}
-	if unless(emd.Items) {
+	if o.Statistic != emd.Items {
 		flags.StringVar((*string)(&o.Noise), "noise", "", "the `KIND` of noise: laplace, k-norm or gaussian (default: the most accurate)")
 	}
-	for name, words := range map[string][]string{
-		"model": {"central", "local", "shuffle"}, "form": {"unbounded", "bounded", "discrete", "user-level"}, "noise": {"laplace", "k-norm", "gaussian"},
-	} {
-		command.RegisterFlagCompletionFunc(name, completeWords(words))
-	}
+	command.RegisterFlagCompletionFunc("model", completeWords([]emd.Model{emd.Central, emd.Local, emd.Shuffle}))
+	command.RegisterFlagCompletionFunc("form", completeWords([]emd.Form{emd.Unbounded, emd.Bounded, emd.Discrete, emd.UserLevel}))
+	command.RegisterFlagCompletionFunc("noise", completeWords([]emd.Noise{emd.Laplace, emd.KNorm, emd.Gaussian}))
 }
 
 // load reads the space, which is public, and completes the options.
-func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *emdfiles.Layout, err error) {
+func (r *emdRequest) load(command *cobra.Command) (layout *emdfiles.Layout, err error) {
 	if r.options.Radius != "" {
 		_, r.space.Globe, err = metric.ParseLength(string(r.options.Radius), "distance")
 		if err != nil {
@@ -99,7 +95,7 @@ func (r *emdRequest) load(ctx context.Context, command *cobra.Command) (layout *
 	case r.to == "" && cmp.Or(r.within, r.fade) != "":
 		return nil, message.BadOption(errors.New("the region has no centre"), "Give it with --to.")
 	}
-	layout, err = r.space.Load(ctx)
+	layout, err = r.space.Load(command.Context())
 	if err != nil {
 		return nil, err
 	}
@@ -121,20 +117,19 @@ type emdReading struct {
 	sheet string
 }
 
-// addReadingFlags adds the flags for a table of real items.
-func addReadingFlags(command *cobra.Command, how *emdReading, withText bool) {
+func (how *emdReading) addFlags(command *cobra.Command, statistic emd.Statistic) {
 	flags := command.Flags()
 	flags.Var(nameFlag{&how.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
-	if withText {
+	if statistic != emd.HeatMap {
 		flags.BoolVar(&how.Text, "text", false, "split each cell into words")
 	}
-	flags.Var((*rowsFlag)(&how.HeaderLine), "header-line", "the header is on line N")
+	flags.Var(countFlag[int64]{&how.HeaderLine}, "header-line", "the header is on line N")
 	flags.StringVar(&how.sheet, "sheet", "", "read the sheet `NAME` of a workbook")
 	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
 	how.Notes = notePrinter(new(progressBar))
 }
 
-func checkReading(how emdReading, options emd.Options) error {
+func (how *emdReading) check(options emd.Options) error {
 	switch {
 	case how.Sealed && options.Form == emd.Bounded:
 		return message.BadOption(errors.New("the bounded form cannot be sealed: one broken line would change a person's size, and stop the run"), "Use the unbounded or the discrete form.")
@@ -142,17 +137,4 @@ func checkReading(how emdReading, options emd.Options) error {
 		return message.BadOption(errors.New("points cannot be split into words"), "Leave out --text.")
 	}
 	return nil
-}
-
-// countFlag is a number of things, which like rowsFlag cannot be zero.
-type countFlag int
-
-func (c *countFlag) String() string { return strconv.Itoa(int(*c)) }
-func (c *countFlag) Type() string   { return "N" }
-
-func (c *countFlag) Set(text string) error {
-	var count rowsFlag
-	err := count.Set(text)
-	*c = countFlag(count)
-	return err
 }

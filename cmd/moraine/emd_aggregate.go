@@ -70,7 +70,7 @@ is malformed, out of range or for another plan is counted and skipped.`,
 	}
 	command.Flags().SortFlags = false
 	command.Flags().StringVar(&planPath, "plan", "", "the `PLAN` that the reports were made with")
-	outputs.addFlags(command, true)
+	outputs.addFlags(command, anyStatistic)
 	addDecoderFlag(command, &options.Decoder)
 	command.MarkFlagRequired("plan")
 	return command

@@ -21,23 +21,23 @@ import (
 	"github.com/moraine/moraine/internal/output"
 )
 
-// defaultPoints does not follow the table, whose number of rows is private.
+// defaultPoints is a constant, because the real table's number of rows is private.
 const defaultPoints = 10_000
 
 // emdOutputs are the places to which a result goes.
 type emdOutputs struct {
 	tablePath, picturePath string
-	rows                   rowsFlag
+	rows                   int64
 	asJSON                 bool
 
 	table, picture *output.Output
 }
 
-func (o *emdOutputs) addFlags(command *cobra.Command, withMap bool) {
+func (o *emdOutputs) addFlags(command *cobra.Command, statistic emd.Statistic) {
 	flags := command.Flags()
 	flags.StringVarP(&o.tablePath, "output", "o", "", "write the table to `OUT`, or - for standard output, where means and shares go by default")
-	if withMap {
-		flags.Var(&o.rows, "rows", "write N points of a heat map; N is published (default 10000)")
+	if statistic == emd.HeatMap || statistic == anyStatistic {
+		flags.Var(countFlag[int64]{&o.rows}, "rows", "write N points of a heat map; N is published (default 10000)")
 		flags.StringVar(&o.picturePath, "picture", "", "draw a heat map in `FILE`: .svg with its guarantee, or a bare .png")
 	}
 	flags.BoolVar(&o.asJSON, "json", false, "print the guarantee, and any mean or shares, as JSON")
@@ -66,7 +66,7 @@ func (o *emdOutputs) reserve(statistic emd.Statistic, inputs []fs.FileInfo) (err
 		o.picture, err = output.Reserve(destination(o.picturePath), inputs...)
 	}
 	if err == nil && (o.tablePath != "" || !isSmall && o.picture == nil) {
-		o.table, err = output.ReserveTable(destination(o.tablePath), int64(o.rows), inputs...)
+		o.table, err = output.ReserveTable(destination(o.tablePath), o.rows, inputs...)
 	}
 	return err
 }
@@ -88,7 +88,7 @@ func (o *emdOutputs) write(ctx context.Context, layout *emdfiles.Layout, result 
 			fmt.Fprintf(os.Stderr, "Wrote %s to %s.\n", what, out.Name())
 		}
 	}
-	rows := cmp.Or(int64(o.rows), defaultPoints)
+	rows := cmp.Or(o.rows, defaultPoints)
 	what := map[emd.Statistic]string{emd.HeatMap: message.Count(rows, "synthetic point"), emd.Mean: "the mean",
 		emd.Frequency: message.Count(len(result.Shares), "share"), emd.Items: message.Count(len(result.Items), "noisy item")}
 	put(o.table, what[result.Statistic], func(w io.Writer) error { return layout.WriteResult(ctx, w, o.table.Format, result, rows) })

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 func planCommand() *cobra.Command {
 	var (
 		request              emdRequest
-		people               rowsFlag
+		people               int64
 		outputPath, showPath string
 		asJSON               bool
 	)
@@ -38,48 +39,49 @@ people who are sure to take part.`,
 		Args: func(command *cobra.Command, args []string) error {
 			switch given := command.Flags().Changed; {
 			case showPath == "" && len(args) == 1 && !(given("people") && given("epsilon")):
-				return fmt.Errorf("a plan needs --people and --epsilon")
+				return errors.New("a plan needs --people and --epsilon")
 			case showPath == "":
 				return oneArgument("what to collect: heatmap, mean or frequency")(command, args)
 			case len(args) > 0 || command.Flags().NFlag() > 2 || command.Flags().NFlag() == 2 && !given("json"):
-				return fmt.Errorf("--show takes no other argument but --json")
+				return errors.New("--show takes no other argument but --json")
 			}
 			return nil
 		},
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			var (
-				plan *emd.Plan
-				out  *output.Output
-			)
 			if asJSON && outputPath == standardStream {
 				return message.BadOption(errors.New("two outputs would go to the same place"), "Name a file with -o.")
 			}
+			var plan *emd.Plan
 			if showPath != "" {
 				plan, err = emdfiles.ReadPlan(command.Context(), showPath)
-			} else if _, err = request.load(command.Context(), command); err == nil {
+			} else {
+				if _, err := request.load(command); err != nil {
+					return err
+				}
 				request.options.Statistic = emd.Statistic(args[0])
-				plan, err = emd.NewPlan(request.options, int64(people))
+				plan, err = emd.NewPlan(request.options, people)
 			}
+			var out *output.Output
 			if err == nil && outputPath != "" {
 				out, err = output.Reserve(destination(outputPath), identify(request.space.Paths()...)...)
 			}
 			if err != nil {
 				return err
 			}
-			return presentPlan(command, plan, out, asJSON)
+			return presentPlan(command.Context(), plan, out, asJSON)
 		},
 	}
 	request.addFlags(command, emd.Local)
 	flags := command.Flags()
-	flags.Var(&people, "people", "expect reports from N people")
+	flags.Var(countFlag[int64]{&people}, "people", "expect reports from N people")
 	flags.StringVarP(&outputPath, "output", "o", "", "write the plan to `PLAN`, or - for standard output")
 	flags.StringVar(&showPath, "show", "", "describe the existing `PLAN`")
 	flags.BoolVar(&asJSON, "json", false, "print the guarantee and the prediction as JSON")
 	return command
 }
 
-func presentPlan(command *cobra.Command, plan *emd.Plan, out *output.Output, asJSON bool) error {
-	prediction, err := plan.Predict(command.Context())
+func presentPlan(ctx context.Context, plan *emd.Plan, out *output.Output, asJSON bool) error {
+	prediction, err := plan.Predict(ctx)
 	if err != nil {
 		return err
 	}

@@ -27,8 +27,8 @@ func randomizeCommand() *cobra.Command {
 		account              = emdfiles.Account{What: "emd randomize"}
 		planPath, outputPath string
 	)
-	// A plan's author must learn nothing from silence: neither from a stop on unlisted items,
-	// nor from a search for a header, in which the plan could name a cell as its column.
+	// Whether a report comes must tell the plan's author nothing. So unlisted items do not stop
+	// the run, and the header is not searched for: a plan could name a private cell as its column.
 	how := emdReading{Reading: items.Reading{AllowDropped: true, HeaderLine: 1}}
 	command := &cobra.Command{
 		Use:   "randomize INPUT --plan PLAN --max-epsilon E",
@@ -43,7 +43,7 @@ A report is written even if no item can be read, because silence would be tellin
 Unless --column names the columns, each line of the table is taken for one row.
 Every run spends the budget anew: to retry, send the same report.`,
 		Example: `  moraine emd randomize my-visits.csv --plan plan.json --max-epsilon 10 -o report.jsonl`,
-		Args:    cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(args[0], planPath) }),
+		Args:    tableArgument(&planPath),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			plan, err := emdfiles.ReadPlan(ctx, planPath)
@@ -59,7 +59,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 				return err
 			}
 			options := plan.Options()
-			if err := cmp.Or(checkReading(how, options), account.Ask()); err != nil {
+			if err := cmp.Or(how.check(options), account.Ask()); err != nil {
 				return err
 			}
 			how.ColumnsUntrusted = len(columns) == 0
@@ -83,9 +83,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 				return err
 			}
 			account.PublicItems, account.Shuffler = limit.PublicItems, limit.ShuffledPeople >= plan.Guarantee().ShuffledPeople
-			left, err := account.Charge(ctx, plan.Guarantee())
-			fmt.Fprint(os.Stderr, left)
-			if err != nil {
+			if err := account.Charge(ctx, plan.Guarantee(), os.Stderr); err != nil {
 				return err
 			}
 			if err := writeReports(ctx, out, device, people); err != nil {
@@ -102,12 +100,12 @@ Every run spends the budget anew: to retry, send the same report.`,
 	flags.StringVar((*string)(&limit.Delta), "max-delta", "", "allow a δ of up to `D`")
 	flags.StringVar((*string)(&limit.Epsilon), "epsilon", "", "also refuse a plan whose loss at --radius is above `E`")
 	flags.StringVar((*string)(&limit.Radius), "radius", "", "the distance `R` for --epsilon")
-	flags.Var((*countFlag)(&limit.PublicItems), "public-items", "accept a bounded plan: it is no secret that each person has exactly N items")
-	flags.Var((*rowsFlag)(&limit.ShuffledPeople), "trust-shuffler", "trust a shuffler to mix N honest people on this plan, and apply the limits to what then holds")
+	flags.Var(countFlag[int]{&limit.PublicItems}, "public-items", "accept a bounded plan: it is no secret that each person has exactly N items")
+	flags.Var(countFlag[int64]{&limit.ShuffledPeople}, "trust-shuffler", "trust a shuffler to mix N honest people on this plan, and apply the limits to what then holds")
 	flags.StringSliceVar(&columns, "column", nil, "read the columns `NAMES` in place of those that the plan names, in its order")
 	flags.StringVar(&how.DecimalMark, "decimal-mark", "", "read numbers with this `MARK`, as a schema's decimal_mark would")
 	flags.StringVarP(&outputPath, "output", "o", standardStream, "write the report to `OUT`")
-	addReadingFlags(command, &how, true)
+	how.addFlags(command, anyStatistic)
 	addLedgerFlag(command, &account.Path)
 	command.MarkFlagRequired("plan")
 	command.MarkFlagsRequiredTogether("epsilon", "radius")
@@ -123,11 +121,11 @@ func writeReports(ctx context.Context, out *output.Output, device *emd.Device, p
 			reports[i], failures[i] = device.Randomize(people[i])
 		}
 	})
+	if err := cmp.Or(failures...); err != nil {
+		return err
+	}
 	var lines [][]byte
-	for i, report := range reports {
-		if failures[i] != nil {
-			return failures[i]
-		}
+	for _, report := range reports {
 		lines = slices.AppendSeq(lines, bytes.Lines(report))
 	}
 	slices.SortFunc(lines, bytes.Compare)

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -84,14 +83,14 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 	command.ValidArgsFunction = completeFiles(files.Extensions...)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
-		layout, err := request.load(ctx, command)
+		layout, err := request.load(command)
 		if err != nil {
 			return err
 		}
 		if _, err := request.options.Guarantee(1); err != nil { // checks the options
 			return err
 		}
-		if err := cmp.Or(checkReading(how, request.options), account.Ask()); err != nil {
+		if err := cmp.Or(how.check(request.options), account.Ask()); err != nil {
 			return err
 		}
 		if err := outputs.reserve(statistic, identify(inputs(args)...)); err != nil {
@@ -120,12 +119,12 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 	if statistic == emd.Frequency {
 		addDecoderFlag(command, &request.options.Decoder)
 	}
-	outputs.addFlags(command, statistic == emd.HeatMap)
-	addReadingFlags(command, &how, statistic != emd.HeatMap)
+	outputs.addFlags(command, statistic)
+	how.addFlags(command, statistic)
 	command.Flags().BoolVar(&how.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
 	addLedgerFlag(command, &account.Path)
 	if statistic != emd.Mean {
-		command.Flags().Var((*countFlag)(&account.PublicItems), "public-items", "let a ledger take the bounded form: it is no secret that each person has N items")
+		command.Flags().Var(countFlag[int]{&account.PublicItems}, "public-items", "let a ledger take the bounded form: it is no secret that each person has N items")
 	}
 	command.MarkFlagRequired("user")
 	command.MarkFlagRequired("epsilon")
@@ -141,9 +140,7 @@ func chargeFor(ctx context.Context, account emdfiles.Account, options emd.Option
 	if err != nil {
 		return err
 	}
-	left, err := account.Charge(ctx, guarantee)
-	fmt.Fprint(os.Stderr, left)
-	return err
+	return account.Charge(ctx, guarantee, os.Stderr)
 }
 
 func addDecoderFlag(command *cobra.Command, decoder *emd.Decoder) {

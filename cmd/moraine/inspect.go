@@ -53,7 +53,11 @@ func printSummary(w io.Writer, s moraine.Summary) {
 	if d := s.Discovery; d != nil {
 		fmt.Fprintf(w, "Discovery: %s, for %.3g%% of the budget and δ = %s.\n", message.Names(d.Columns), 100*d.Share, d.Delta)
 	}
-	printMoments(w, s)
+	if m := s.Moments; m != nil {
+		fmt.Fprintf(w, "Moments: %s, as %s, for the target %v.\n", message.Number(m.Count), m.Family, m.Target)
+		fmt.Fprintf(w, "  The residual is %.3g, where noise alone would give about %.3g.\n", m.Residual, m.Noise)
+		fmt.Fprintf(w, "  The optimisation gap is at most %.3g: no longer search could lower the residual by more.\n", m.Gap)
+	}
 	printCertificate(w, s)
 	printSpending(w, s)
 	if len(s.Marginals) > 0 {
@@ -79,12 +83,7 @@ func printSpending(w io.Writer, s moraine.Summary) {
 	} else {
 		fmt.Fprintf(w, "Spending of ε = %s, with ρ = %s in zero-concentrated privacy%s:\n", s.Epsilon, s.Rho, besides)
 	}
-	for _, h := range groupSpending(s, func(charge moraine.Charge) string {
-		if readsOneColumn(charge) {
-			return fmt.Sprintf("the column %q", charge.Columns[0])
-		}
-		return charge.Step
-	}) {
-		fmt.Fprintf(w, "  %6.2f%%  %s\n", 100*h.share, h.name)
+	for _, group := range groupSpending(s, func(column string) string { return fmt.Sprintf("the column %q", column) }) {
+		fmt.Fprintf(w, "  %6.2f%%  %s\n", 100*group.share, group.name)
 	}
 }

@@ -35,7 +35,8 @@ func interrupt(t *testing.T, prepare func(input *os.File, folder string), flags 
 	input.WriteString("x\n" + strings.Repeat("5\n", 100_000))
 	prepare(input, folder)
 	command.Process.Signal(os.Interrupt)
-	if command.Wait(); command.ProcessState.ExitCode() != exitFailure {
+	command.Wait()
+	if command.ProcessState.ExitCode() != exitFailure {
 		t.Errorf("ended with %v: %s", command.ProcessState, &stderr)
 	}
 	entries, _ := os.ReadDir(folder)

@@ -91,10 +91,6 @@ func printable(text string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-func addLedgerFlag(command *cobra.Command, path *string) {
-	command.Flags().Var(nameFlag{path, "FILE"}, "ledger", "charge the ledger in FILE first, and stop if too little is left")
-}
-
 func printLeft(w io.Writer, ledger *moraine.Ledger) {
 	if b, err := ledger.Balance(); err == nil {
 		fmt.Fprintf(w, "The ledger has ε = %s and δ = %s left, with the unit %s.\n", b.Left.Epsilon, b.Left.Delta, b.Unit)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -63,5 +64,18 @@ func (p *progressBar) clear() {
 		p.bar.Abort(true)
 		p.container.Wait()
 		p.bar = nil
+	}
+}
+
+// notePrinter prints notes under one heading, with the bar out of the way.
+func notePrinter(bar *progressBar) func(moraine.Note) {
+	first := true
+	return func(note moraine.Note) {
+		if first {
+			bar.clear()
+			fmt.Fprintln(os.Stderr, "Notes for the table's owner, not for publication:")
+			first = false
+		}
+		printNote(os.Stderr, note)
 	}
 }

@@ -26,49 +26,36 @@ func printNote(w io.Writer, note moraine.Note) {
 	}
 }
 
-// A heading is a group of charges.
-type heading struct {
+// A spendingGroup is the charges that are shown under one name.
+type spendingGroup struct {
 	name  string
 	share float64
 }
 
-// groupSpending adds up the charges that have the same name, in order.
-func groupSpending(s moraine.Summary, name func(moraine.Charge) string) (headings []heading) {
+// groupSpending adds up the charges of each step, in order. Those that went to learning a
+// column on its own are grouped by what nameColumn calls that column.
+func groupSpending(s moraine.Summary, nameColumn func(column string) string) (groups []spendingGroup) {
 	places := map[string]int{}
 	for _, charge := range s.Spending {
-		if _, seen := places[name(charge)]; !seen {
-			places[name(charge)], headings = len(headings), append(headings, heading{name: name(charge)})
+		name := charge.Step
+		if len(charge.Columns) == 1 && charge.Step != "marginals" && charge.Step != "discovery" {
+			name = nameColumn(charge.Columns[0])
 		}
-		headings[places[name(charge)]].share += charge.Share
+		if _, seen := places[name]; !seen {
+			places[name], groups = len(groups), append(groups, spendingGroup{name: name})
+		}
+		groups[places[name]].share += charge.Share
 	}
-	return headings
-}
-
-// readsOneColumn reports whether a charge went to learning a column on its own.
-func readsOneColumn(charge moraine.Charge) bool {
-	return len(charge.Columns) == 1 && charge.Step != "marginals" && charge.Step != "discovery"
+	return groups
 }
 
 // printBudget sums the spending up in one line.
 func printBudget(w io.Writer, s moraine.Summary) {
 	var parts []string
-	for _, h := range groupSpending(s, func(charge moraine.Charge) string {
-		if readsOneColumn(charge) {
-			return "single columns"
-		}
-		return charge.Step
-	}) {
-		parts = append(parts, fmt.Sprintf("%.3g%% %s", 100*h.share, h.name))
+	for _, group := range groupSpending(s, func(string) string { return "single columns" }) {
+		parts = append(parts, fmt.Sprintf("%.3g%% %s", 100*group.share, group.name))
 	}
 	fmt.Fprintf(w, "Budget: %s.\n", strings.Join(parts, ", "))
-}
-
-func printMoments(w io.Writer, s moraine.Summary) {
-	if m := s.Moments; m != nil {
-		fmt.Fprintf(w, "Moments: %s, as %s, for the target %v.\n", message.Number(m.Count), m.Family, m.Target)
-		fmt.Fprintf(w, "  The residual is %.3g, where noise alone would give about %.3g.\n", m.Residual, m.Noise)
-		fmt.Fprintf(w, "  The optimisation gap is at most %.3g: no longer search could lower the residual by more.\n", m.Gap)
-	}
 }
 
 func printCertificate(w io.Writer, s moraine.Summary) {

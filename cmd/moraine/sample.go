@@ -36,19 +36,20 @@ a point in it, its share of the whole, and its first and last value in each colu
 			if command.Flags().Changed("seed") {
 				options.Seed = &seed
 			}
+			to := moraine.Destination(destination(outputPath))
 			if weights {
-				return release.Weights(command.Context(), moraine.Destination(destination(outputPath)), options)
+				return release.Weights(command.Context(), to, options)
 			}
 			bar := newProgressBar(outputPath)
 			defer bar.clear()
 			options.Progress = bar.update
-			return release.Sample(command.Context(), moraine.Destination(destination(outputPath)), options)
+			return release.Sample(command.Context(), to, options)
 		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&outputPath, "output", "o", "", "write to `OUT`, or - for standard output")
-	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows (default: as many as synth wrote)")
+	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows (default: as many as synth wrote)")
 	flags.Uint64Var(&seed, "seed", 0, "draw the same rows whenever the seed is `N`")
 	flags.BoolVar(&weights, "weights", false, "write the weighted cells instead of rows")
 	command.MarkFlagRequired("output")

@@ -19,8 +19,8 @@ func synthCommand() *cobra.Command {
 	var (
 		options                                         moraine.Options
 		schemaPath, outputPath, releasePath, ledgerPath string
-		maxRowsPerUser                                  rowsFlag
-		from                                            input
+		maxRowsPerUser                                  int64
+		from                                            tableFlags
 	)
 	command := &cobra.Command{
 		Use:   "synth INPUT [--schema FILE] --epsilon E -o OUT",
@@ -88,36 +88,23 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which marginals and discovery make use of")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "protect whole people: the COLUMN that says whose row each is")
-	flags.Var(&maxRowsPerUser, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
+	flags.Var(countFlag[int64]{&maxRowsPerUser}, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
 	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
 	addDistanceFlags(command, &options.Target, "target", "the distance `T` that moments keeps small")
 	flags.BoolVar(&options.Adaptive, "adaptive", false, "let the data choose the directions for --target relu")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
-	flags.Var((*rowsFlag)(&options.Rows), "rows", "write N rows; N is published (default: a noisy count of the input)")
+	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows; N is published (default: a noisy count of the input)")
 	addLedgerFlag(command, &ledgerPath)
 	from.addFlags(command)
-	flags.Var((*rowsFlag)(&options.HeaderLine), "header-line", "the header is on line N (default: found by the schema's names, or else 1)")
+	flags.Var(countFlag[int64]{&options.HeaderLine}, "header-line", "the header is on line N (default: found by the schema's names, or else 1)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
 	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
-	for _, name := range []string{"epsilon", "output"} {
-		command.MarkFlagRequired(name)
-	}
+	command.MarkFlagRequired("epsilon")
+	command.MarkFlagRequired("output")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
 	command.RegisterFlagCompletionFunc("method", completeWords(method.Names))
 	return command
-}
-
-func notePrinter(bar *progressBar) func(moraine.Note) {
-	first := true
-	return func(note moraine.Note) {
-		if first {
-			bar.clear()
-			fmt.Fprintln(os.Stderr, "Notes for the table's owner, not for publication:")
-			first = false
-		}
-		printNote(os.Stderr, note)
-	}
 }
 
 func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked moraine.Options) {

@@ -12,15 +12,24 @@ import (
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive"
 )
 
-// Standard is the path that stands for standard input or output.
-const Standard = "-"
+// standardInput is the path that stands for standard input.
+const standardInput = "-"
+
+// Input is the table that an argument names.
+func Input(path string) sensitive.Input {
+	if path == standardInput {
+		return sensitive.FromStream("standard input", os.Stdin)
+	}
+	return sensitive.FromFile(path)
+}
 
 // open calls read on a file, and puts the file's name before any error.
 func open[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (result T, err error) {
 	file, name := os.Stdin, "standard input"
-	if path != Standard {
+	if path != standardInput {
 		file, err = files.Open(path)
 		if err != nil {
 			return result, err
@@ -43,11 +52,11 @@ func open[T any](ctx context.Context, path string, read func(io.Reader) (T, erro
 
 // Aggregate streams report files into an aggregator.
 func Aggregate(ctx context.Context, aggregator *emd.Aggregator, paths []string) error {
-	type outline struct{ size, changed int64 }
-	alike := map[outline][]fs.FileInfo{} // so that many files need not be compared in pairs
+	type stamp struct{ size, changed int64 }
+	alike := map[stamp][]fs.FileInfo{} // so that many files need not be compared in pairs
 	for _, path := range paths {
 		if info := Input(path).File(); info != nil {
-			key := outline{info.Size(), info.ModTime().UnixNano()}
+			key := stamp{size: info.Size(), changed: info.ModTime().UnixNano()}
 			if files.IsAmong(info, alike[key]) {
 				return message.BadOption(fmt.Errorf("%s is named twice", path), "Name each file once, or its reports would count double.")
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/message"
@@ -18,8 +19,8 @@ type Account struct {
 	emd.Trust
 }
 
-// Ask spares the reading of a table, if the ledger cannot be opened or is of another unit. What
-// a release costs can depend on the number of people.
+// Ask fails before a table is read, if the ledger cannot be opened or is of another unit. It
+// cannot check the price yet, because that can depend on the number of people.
 func (a Account) Ask() error {
 	if a.Path == "" {
 		return nil
@@ -27,10 +28,10 @@ func (a Account) Ask() error {
 	return ledger.Admits(a.Path, ledger.Request{Terms: ledger.Terms{Unit: ledger.ReplaceUser}})
 }
 
-// Charge must come before any noise is drawn. It returns a sentence on what is left.
-func (a Account) Charge(ctx context.Context, g emd.Guarantee) (left string, err error) {
+// Charge must come before any noise is drawn. It tells w what is left.
+func (a Account) Charge(ctx context.Context, g emd.Guarantee, w io.Writer) error {
 	if a.Path == "" {
-		return "", nil
+		return nil
 	}
 	r := ledger.Request{What: a.What, Terms: ledger.Terms{Unit: ledger.ReplaceUser}}
 	epsilon, delta, err := g.Price(a.Trust)
@@ -42,7 +43,8 @@ func (a Account) Charge(ctx context.Context, g emd.Guarantee) (left string, err 
 		amount, err = ledger.Charge(ctx, a.Path, r)
 	}
 	if err != nil {
-		return "", message.WithRemedy(err, "No budget was spent.")
+		return message.WithRemedy(err, "No budget was spent.")
 	}
-	return fmt.Sprintf("The ledger was charged the worst case, and has %v left.\n", amount), nil
+	fmt.Fprintf(w, "The ledger was charged the worst case, and has %v left.\n", amount)
+	return nil
 }

@@ -22,26 +22,26 @@ func (l *Layout) WriteResult(ctx context.Context, w io.Writer, format write.Form
 	case result.Items != nil && l.hasPoints():
 		return l.writePoints(ctx, w, format, slices.Values(result.Items), int64(len(result.Items)))
 	}
-	fields, records := []record.Field{{Name: l.Columns[0], Storage: codec.Storage{Type: codec.Category}}}, [][][]byte{}
-	number := func(name string) record.Field {
-		return record.Field{Name: name, Storage: codec.Storage{Type: codec.Number}}
-	}
+	fields := []record.Field{{Name: l.Columns[0], Storage: codec.Storage{Type: codec.Category}}}
+	var records [][][]byte
 	switch result.Statistic {
 	case emd.Items:
 		for _, item := range result.Items {
 			records = append(records, [][]byte{[]byte(item.String())})
 		}
 	case emd.Frequency:
-		fields = append(fields, number(map[bool]string{false: "share", true: "_share"}[l.Columns[0] == "share"]))
+		name := "share"
+		if l.Columns[0] == name {
+			name = "_share"
+		}
+		fields = append(fields, numberField(name))
 		for _, share := range result.Shares {
-			records = append(records, [][]byte{[]byte(share.Value), []byte(spell(share.Share))})
+			records = append(records, [][]byte{[]byte(share.Value), spell(share.Share)})
 		}
 	case emd.Mean:
-		names, cells := l.meanCells(result.Mean)
-		fields, records = nil, [][][]byte{nil}
-		for i, name := range names {
-			fields, records[0] = append(fields, number(name)), append(records[0], []byte(cells[i]))
-		}
+		var cells [][]byte
+		fields, cells = l.meanRecord(result.Mean)
+		records = append(records, cells)
 	}
 	return format.WriteRecords(w, fields, func(put func([][]byte) error) (err error) {
 		for i := 0; i < len(records) && err == nil; i++ {
@@ -51,19 +51,23 @@ func (l *Layout) WriteResult(ctx context.Context, w io.Writer, format write.Form
 	})
 }
 
-func spell(number float64) string { return strconv.FormatFloat(number, 'g', 10, 64) }
+func numberField(name string) record.Field {
+	return record.Field{Name: name, Storage: codec.Storage{Type: codec.Number}}
+}
 
-func (l *Layout) meanCells(mean []float64) (names, cells []string) {
-	switch {
-	case len(mean) == 1:
-		return []string{"mean"}, []string{spell(mean[0])}
-	case l.hasPoints():
-		return l.schema.Names(), []string{spell(mean[l.places()[0]]), spell(mean[l.places()[1]])}
-	}
+func spell(number float64) []byte { return strconv.AppendFloat(nil, number, 'g', 10, 64) }
+
+func (l *Layout) meanRecord(mean []float64) (fields []record.Field, cells [][]byte) {
 	for i, number := range mean {
-		names, cells = append(names, "mean_"+strconv.Itoa(i+1)), append(cells, spell(number))
+		name := "mean_" + strconv.Itoa(i+1)
+		if len(mean) == 1 {
+			name = "mean"
+		} else if l.hasPoints() {
+			name, number = l.schema.Names()[i], mean[l.places()[i]]
+		}
+		fields, cells = append(fields, numberField(name)), append(cells, spell(number))
 	}
-	return names, cells
+	return fields, cells
 }
 
 // writePoints spells points to the schema's precision, in flat memory.
