@@ -22,8 +22,8 @@ func (c cost) String() string {
 	return fmt.Sprintf("%6.2f CPU s %6.2f s %5.0f MB", c.cpu, c.wall, c.mb)
 }
 
-func measure(command *exec.Cmd) (cost, error) {
-	start := time.Now()
+func measure(arguments ...string) (cost, error) {
+	command, start := exec.Command(arguments[0], arguments[1:]...), time.Now()
 	if output, err := command.CombinedOutput(); err != nil {
 		return cost{}, fmt.Errorf("%v: %w\n%s", command, err, output)
 	}
@@ -32,35 +32,30 @@ func measure(command *exec.Cmd) (cost, error) {
 	if runtime.GOOS != "darwin" { // which alone reports bytes
 		bytes *= 1024
 	}
-	return cost{(state.UserTime() + state.SystemTime()).Seconds(), time.Since(start).Seconds(), bytes / 1e6}, nil
+	return cost{cpu: (state.UserTime() + state.SystemTime()).Seconds(), wall: time.Since(start).Seconds(), mb: bytes / 1e6}, nil
 }
 
 // medians runs the commands in turn, round after round, so that a change in the
 // machine's load falls on all alike.
 func (b *bench) medians(commands [][]string) ([]cost, error) {
-	runs := make([][]cost, len(commands))
+	runs := make([]struct{ cpu, wall, mb []float64 }, len(commands))
 	for range b.runs {
 		for i, command := range commands {
 			os.Remove(b.output()) // so that none pays for freeing another's output
 			os.Remove(b.parquetOutput())
-			c, err := measure(exec.Command(command[0], command[1:]...))
+			c, err := measure(command...)
 			if err != nil {
 				return nil, err
 			}
-			runs[i] = append(runs[i], c)
+			r := &runs[i]
+			r.cpu, r.wall, r.mb = append(r.cpu, c.cpu), append(r.wall, c.wall), append(r.mb, c.mb)
 		}
 	}
 	medians := make([]cost, len(commands))
-	for i, costs := range runs {
-		median := func(of func(cost) float64) float64 {
-			var values []float64
-			for _, c := range costs {
-				values = append(values, of(c))
-			}
-			slices.Sort(values)
-			return values[len(values)/2]
-		}
-		medians[i] = cost{median(func(c cost) float64 { return c.cpu }), median(func(c cost) float64 { return c.wall }), median(func(c cost) float64 { return c.mb })}
+	for i, r := range runs {
+		medians[i] = cost{cpu: median(r.cpu), wall: median(r.wall), mb: median(r.mb)}
 	}
 	return medians, nil
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

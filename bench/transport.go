@@ -84,8 +84,7 @@ func (b *bench) transport() error {
 			}
 			ratios, ours, theirs = append(ratios, used/seconds), ours+used/float64(b.runs), theirs+seconds/float64(b.runs)
 		}
-		slices.Sort(ratios)
-		ratio := ratios[len(ratios)/2]
+		ratio := median(ratios)
 		fmt.Printf("%-45s %6.2f CPU s, POT %.2f  %.2f× POT (at most %g×) %s\n", "4000 × 4000 points, "+l.name, ours, theirs, ratio, target, b.verdict(ratio <= target))
 	}
 	return nil

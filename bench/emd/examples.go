@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,13 +48,8 @@ func saveExamples(folder string) {
 	}
 	table("calls.csv", "person,contact", favourites(2000, 8, desks), emd.Item.String)
 
+	check(os.MkdirAll(folder, 0o777))
 	for name, text := range files {
-		err := os.MkdirAll(folder, 0o777)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666)
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
+		check(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666))
 	}
 }

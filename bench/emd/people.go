@@ -46,7 +46,7 @@ func city(people, size int) population {
 	type district struct{ x, y, spread float64 }
 	var all [districts]district
 	for i := range all {
-		all[i] = district{3 + 26*random.Float64(), 3 + 26*random.Float64(), 0.2 * math.Pow(10, random.Float64())}
+		all[i] = district{x: 3 + 26*random.Float64(), y: 3 + 26*random.Float64(), spread: 0.2 * math.Pow(10, random.Float64())}
 	}
 	somewhere := func(skew float64) (x, y float64) {
 		d := all[int(districts*math.Pow(random.Float64(), skew))]

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"io"
-	"log"
 	"runtime"
 	"time"
 
@@ -29,9 +28,7 @@ func (b *bench) reports() {
 				streams[i] = bytes.NewReader(lines)
 			}
 			aggregator, start := must(plan.NewAggregator(emd.AggregatorOptions{})), time.Now()
-			if err := aggregator.AddLines(b.ctx, io.MultiReader(streams...)); err != nil {
-				log.Fatal(err)
-			}
+			check(aggregator.AddLines(b.ctx, io.MultiReader(streams...)))
 			seconds := time.Since(start).Seconds()
 			var memory runtime.MemStats
 			runtime.GC()

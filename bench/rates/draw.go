@@ -67,7 +67,7 @@ func (p panel) draw(svg *bytes.Buffer) {
 			fmt.Fprintf(svg, "%.1f,%.1f ", x(sizes[k]), y(value))
 		}
 		fmt.Fprintf(svg, `" fill="none" stroke="%s" stroke-width="2"/>`, colours[s.name])
-		legend(i, colours[s.name], s.name, s.slope())
+		legend(i, colours[s.name], s.name, slope(sizes, s.values))
 	}
 	legend(len(p.series), "#777", "asymptotic", p.slope)
 }

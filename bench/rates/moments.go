@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine"
-	"github.com/moraine/moraine/internal/query/target"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
@@ -29,17 +28,17 @@ var (
 	fastest = [3]float64{1, 1, 1}
 	laplace = [3]float64{1, 0.75, 2.0 / 3}
 	goals   = []goal{
-		{"w1", moraine.Distance{Name: moraine.W1}, false, [3]float64{1, 0.5, 1.0 / 3}, [3]float64{0.85, 0.61, 0.42}},
-		{"smooth", moraine.Distance{Name: moraine.Smooth, Order: 2}, false, [3]float64{1, 1, 2.0 / 3}, [3]float64{0.88, 0.93, 0.65}},
-		{"gaussian", moraine.Distance{Name: moraine.Gaussian, Bandwidth: 0.5}, false, fastest, [3]float64{0.94, 0.88, 0.90}},
-		{"polynomial", moraine.Distance{Name: moraine.Polynomial, Degree: 3}, false, fastest, [3]float64{0.96, 1.02, 1}},
-		{"matern --nu 0.25", moraine.Distance{Name: moraine.Matern, Nu: 0.25, Bandwidth: 1}, false, [3]float64{0.75, 0.625, 7.0 / 12}, [3]float64{0.71, 0.66, 0.64}},
-		{"laplace", moraine.Distance{Name: moraine.Laplace, Bandwidth: 1}, false, laplace, [3]float64{0.89, 0.75, 0.68}},
-		{"matern --nu 1.5", moraine.Distance{Name: moraine.Matern, Nu: 1.5, Bandwidth: 1}, false, fastest, [3]float64{0.96, 0.99, 0.82}},
-		{"ntk", moraine.Distance{Name: moraine.NTK}, false, laplace, [3]float64{0.97, 0.83, 0.74}},
-		{"sliced", moraine.Distance{Name: moraine.Sliced}, false, laplace, [3]float64{0.91, 0.78, 0.71}},
-		{"relu", moraine.Distance{Name: moraine.ReLU}, false, fastest, [3]float64{0.99, 0.98, 0.86}},
-		{"relu --adaptive", moraine.Distance{Name: moraine.ReLU}, true, fastest, [3]float64{0, 0.92, 0.51}},
+		{name: "w1", distance: moraine.Distance{Name: moraine.W1}, published: [3]float64{1, 0.5, 1.0 / 3}, reference: [3]float64{0.85, 0.61, 0.42}},
+		{name: "smooth", distance: moraine.Distance{Name: moraine.Smooth, Order: 2}, published: [3]float64{1, 1, 2.0 / 3}, reference: [3]float64{0.88, 0.93, 0.65}},
+		{name: "gaussian", distance: moraine.Distance{Name: moraine.Gaussian, Bandwidth: 0.5}, published: fastest, reference: [3]float64{0.94, 0.88, 0.90}},
+		{name: "polynomial", distance: moraine.Distance{Name: moraine.Polynomial, Degree: 3}, published: fastest, reference: [3]float64{0.96, 1.02, 1}},
+		{name: "matern --nu 0.25", distance: moraine.Distance{Name: moraine.Matern, Nu: 0.25, Bandwidth: 1}, published: [3]float64{0.75, 0.625, 7.0 / 12}, reference: [3]float64{0.71, 0.66, 0.64}},
+		{name: "laplace", distance: moraine.Distance{Name: moraine.Laplace, Bandwidth: 1}, published: laplace, reference: [3]float64{0.89, 0.75, 0.68}},
+		{name: "matern --nu 1.5", distance: moraine.Distance{Name: moraine.Matern, Nu: 1.5, Bandwidth: 1}, published: fastest, reference: [3]float64{0.96, 0.99, 0.82}},
+		{name: "ntk", distance: moraine.Distance{Name: moraine.NTK}, published: laplace, reference: [3]float64{0.97, 0.83, 0.74}},
+		{name: "sliced", distance: moraine.Distance{Name: moraine.Sliced}, published: laplace, reference: [3]float64{0.91, 0.78, 0.71}},
+		{name: "relu", distance: moraine.Distance{Name: moraine.ReLU}, published: fastest, reference: [3]float64{0.99, 0.98, 0.86}},
+		{name: "relu --adaptive", distance: moraine.Distance{Name: moraine.ReLU}, adaptive: true, published: fastest, reference: [3]float64{0, 0.92, 0.51}},
 	}
 )
 
@@ -58,9 +57,7 @@ func (g goal) between(a, b [][]float64) float64 {
 		}
 		return columns
 	}
-	d := g.distance
-	t := target.Target{Name: target.Name(d.Name), Order: d.Order, Degree: d.Degree, Nu: d.Nu, Bandwidth: d.Bandwidth}
-	return must(distance.Between(context.Background(), t, byColumn(a), byColumn(b))).Value
+	return must(distance.Between(context.Background(), g.distance, byColumn(a), byColumn(b))).Value
 }
 
 // mixture draws from three overlapping normal clouds, within the unit cube.

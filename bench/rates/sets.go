@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -102,11 +101,8 @@ func (s set) match(a, b [][]float64) float64 {
 	costs := make([]float64, len(blocks))
 	parallel.Each(len(blocks), func(i int) {
 		n := len(blocks[i][0])
-		var err error
-		costs[i], err = distance.Cost(context.Background(), slices.Concat(blocks[i][:]...), slices.Concat(slices.Repeat([]int64{1}, n), slices.Repeat([]int64{-1}, n)))
-		if err != nil {
-			log.Fatal(err)
-		}
+		excess := slices.Concat(slices.Repeat([]int64{1}, n), slices.Repeat([]int64{-1}, n))
+		costs[i] = must(distance.Cost(context.Background(), slices.Concat(blocks[i][:]...), excess))
 	})
 	return floats.Sum(costs) / float64(len(a))
 }

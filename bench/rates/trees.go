@@ -5,7 +5,6 @@ import (
 	"log"
 	"math"
 	"os"
-	"time"
 
 	"github.com/moraine/moraine"
 )
@@ -39,10 +38,6 @@ type series struct {
 	values []float64 // by size
 }
 
-func (s series) slope() float64 {
-	return slope(sizes, s.values)
-}
-
 // treeRates measures and draws the Wasserstein error of the tree methods.
 func treeRates(runs int, output string) {
 	var panels []panel
@@ -50,7 +45,7 @@ func treeRates(runs int, output string) {
 	fmt.Println("| Data | Method | Slope | Asymptotic | At 4,000 rows | At 256,000 |\n|---|---|---|---|---|---|")
 	show := func(p panel) {
 		for _, s := range p.series {
-			fmt.Printf("| %s | `%s` | %.2f | %.2f | %.2g | %.2g |\n", p.title, s.name, s.slope(), p.slope, s.values[0], s.values[len(sizes)-1])
+			fmt.Printf("| %s | `%s` | %.2f | %.2f | %.2g | %.2g |\n", p.title, s.name, slope(sizes, s.values), p.slope, s.values[0], s.values[len(sizes)-1])
 		}
 	}
 	for _, e := range []struct {
@@ -70,9 +65,12 @@ func treeRates(runs int, output string) {
 		for _, m := range e.methods {
 			errors, seconds := series{name: m.name}, series{name: m.name}
 			for _, rows := range sizes {
+				m.options.Rows = int64(rows)
 				var logError, logSeconds float64
 				for run := range runs {
-					w1, took := release(e.set, m, rows, uint64(run))
+					real := drawRows(rows, uint64(run), e.set.draw)
+					synthetic, took := synthesize(real, m.options)
+					w1 := e.set.match(real, synthetic)
 					logError, logSeconds = logError+math.Log(w1)/float64(runs), logSeconds+math.Log(took.Seconds())/float64(runs)
 				}
 				errors.values, seconds.values = append(errors.values, math.Exp(logError)), append(seconds.values, math.Exp(logSeconds))
@@ -90,12 +88,4 @@ func treeRates(runs int, output string) {
 	if err := os.WriteFile(output, draw(append(panels, timing)), 0o666); err != nil {
 		log.Fatal(err)
 	}
-}
-
-// release returns the error of one release of a fresh table, and how long fitting took.
-func release(s set, m method, rows int, run uint64) (w1 float64, took time.Duration) {
-	real := drawRows(rows, run, s.draw)
-	m.options.Rows = int64(rows)
-	synthetic, took := synthesize(real, m.options)
-	return s.match(real, synthetic), took
 }

@@ -13,6 +13,46 @@ import (
 	"strings"
 )
 
+// resize writes a table of about the given number of rows, by taking evenly spaced
+// rows of another, or by repeating it. It streams, because a child process's peak
+// memory is never reported as less than this one's.
+func resize(from, to string, rows int) error {
+	have := -1
+	if err := eachLine(from, func(int, []byte) { have++ }); err != nil {
+		return err
+	}
+	if have < 1 {
+		return errors.New(from + " has no rows")
+	}
+	file, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	out, stride := bufio.NewWriter(file), max(1, have/rows)
+	for pass := 0; pass < max(1, rows/have) && err == nil; pass++ {
+		err = eachLine(from, func(number int, line []byte) {
+			if number%stride == 0 && (number > 0 || pass == 0) {
+				out.Write(line)
+				out.WriteByte('\n')
+			}
+		})
+	}
+	return errors.Join(err, out.Flush(), file.Close())
+}
+
+func eachLine(path string, visit func(number int, line []byte)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for number := 0; lines.Scan(); number++ {
+		visit(number, lines.Bytes())
+	}
+	return lines.Err()
+}
+
 // simulate writes a mixture of five normal clouds in the unit cube, and its schema.
 func (b *bench) simulate(rows, columns int) (table, schema string, err error) {
 	table = filepath.Join(b.scratch, fmt.Sprintf("clouds-%d-%d.csv", rows, columns))
@@ -37,39 +77,4 @@ func (b *bench) simulate(rows, columns int) (table, schema string, err error) {
 	}
 	schema = table + ".yaml"
 	return table, schema, errors.Join(out.Flush(), file.Close(), os.WriteFile(schema, []byte("columns: ["+strings.Join(specs, ",")+"]"), 0o666))
-}
-
-// moments times the families against the method tree on the same file.
-func (b *bench) moments() error {
-	const mostRatio, mostMB = 5, 1000 // for the first target of the first table
-	for i, c := range []struct {
-		rows, columns int
-		targets       []string
-	}{
-		{10_000_000, 2, []string{"laplace", "w1", "gaussian", "relu"}},
-		{100_000, 3, []string{"laplace", "gaussian", "relu"}},
-		{50_000, 30, []string{"sliced"}},
-	} {
-		table, schema, err := b.simulate(c.rows, c.columns)
-		if err != nil {
-			return err
-		}
-		commands := [][]string{b.synthBy(table, schema, "--method tree")}
-		for _, target := range c.targets {
-			commands = append(commands, b.synthBy(table, schema, "--method moments --delta 1e-9 --target "+target))
-		}
-		costs, err := b.medians(commands)
-		if err != nil {
-			return err
-		}
-		for k, name := range append([]string{"tree"}, c.targets...) {
-			ratio := costs[k].cpu / costs[0].cpu
-			fmt.Printf("%-45s %v  %.1f× tree", fmt.Sprintf("%d rows of %d columns, %s", c.rows, c.columns, name), costs[k], ratio)
-			if i == 0 && k == 1 {
-				fmt.Printf(" (at most %d× and %d MB) %s", mostRatio, mostMB, b.verdict(ratio <= mostRatio && costs[k].mb < mostMB))
-			}
-			fmt.Println()
-		}
-	}
-	return nil
 }
