@@ -42,7 +42,7 @@ func (p *Plan) NewAggregator(options AggregatorOptions) (*Aggregator, error) {
 	planned := p.design.Options
 	planned.Decoder = options.Decoder
 	if options.Decoder != "" {
-		if err := planned.checkWords(); err != nil {
+		if err := planned.fillAndCheck(); err != nil {
 			return nil, err
 		}
 	}
@@ -86,11 +86,12 @@ func (a *Aggregator) AddLines(ctx context.Context, r io.Reader) error {
 	for ctx.Err() == nil {
 		line, err := lines.ReadSlice('\n')
 		if err == bufio.ErrBufferFull {
-			for a.counts.Malformed++; err == bufio.ErrBufferFull && ctx.Err() == nil; {
+			a.counts.Malformed++
+			for err == bufio.ErrBufferFull && ctx.Err() == nil { // skip the rest of the line
 				_, err = lines.ReadSlice('\n')
 			}
-		} else if line = spelling.Trim(line); len(line) > 0 {
-			a.Add(line) // which counts what it refuses
+		} else if report := spelling.Trim(line); len(report) > 0 {
+			a.Add(report) // which counts what it refuses
 		}
 		if err == io.EOF {
 			return nil
@@ -107,8 +108,10 @@ func (a *Aggregator) Merge(other *Aggregator) error {
 		return errors.New("only another aggregator of the same plan can be merged")
 	}
 	a.tally.Merge(other.tally)
-	a.counts = Counts{a.counts.Accepted + other.counts.Accepted, a.counts.Malformed + other.counts.Malformed,
-		a.counts.OtherPlan + other.counts.OtherPlan, a.counts.OutOfRange + other.counts.OutOfRange}
+	a.counts.Accepted += other.counts.Accepted
+	a.counts.Malformed += other.counts.Malformed
+	a.counts.OtherPlan += other.counts.OtherPlan
+	a.counts.OutOfRange += other.counts.OutOfRange
 	return nil
 }
 

@@ -42,3 +42,9 @@ func nearest(x *big.Rat) float64 {
 	value, _ := x.Float64()
 	return value
 }
+
+// exact reads an amount that this package wrote.
+func exact[Amount Epsilon | Delta](amount Amount) *big.Rat {
+	value, _ := new(big.Rat).SetString(string(amount))
+	return value
+}

@@ -24,7 +24,7 @@ type design struct {
 	// resolution is the fineness of a heat map's mechanism.
 	resolution int
 
-	// The mechanism is also one of the three after it.
+	// Exactly one of linear, itemwise and unary is set, and mechanism is the same value.
 	mechanism randomizer.Mechanism
 	linear    *randomizer.Linear
 	itemwise  *randomizer.Itemwise
@@ -44,7 +44,7 @@ func newDesign(o Options, people int64, resolution int) (*design, error) {
 }
 
 func (d *design) build() (err error) {
-	if err := d.checkWords(); err != nil {
+	if err := d.fillAndCheck(); err != nil {
 		return err
 	}
 	d.target, err = d.Options.target()

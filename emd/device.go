@@ -55,12 +55,6 @@ func (p *Plan) Accept(limit Limit) (*Device, error) {
 	return &Device{p}, nil
 }
 
-// exact reads an amount that this package wrote.
-func exact[Amount Epsilon | Delta](amount Amount) *big.Rat {
-	value, _ := new(big.Rat).SetString(string(amount))
-	return value
-}
-
 // breach says how a guarantee exceeds the limit, if it does.
 func (l Limit) breach(g Guarantee, space *Space) (string, error) {
 	var worst privacy.Epsilon // which may be above any budget
@@ -89,7 +83,7 @@ func (l Limit) breach(g Guarantee, space *Space) (string, error) {
 		return "", err
 	}
 	if loss := g.lossAt(radius, space, epsilon.Rat()); loss.Cmp(epsilon.Rat()) > 0 {
-		return fmt.Sprintf("the plan's ε at %s is %s, above the limit of %s", l.Radius, stated(loss, lossDigits), epsilon), nil
+		return fmt.Sprintf("the plan's ε at %s is %s, above the limit of %s", l.Radius, roundedUp(loss, lossDigits), epsilon), nil
 	}
 	return "", nil
 }

@@ -42,14 +42,14 @@ const (
 	slackDigits = 2
 )
 
-func stated(loss *big.Rat, digits int) Epsilon {
+func roundedUp(loss *big.Rat, digits int) Epsilon {
 	return privacy.EpsilonAbove(loss, digits).Text()
 }
 
 func (d *design) guarantee() Guarantee {
 	loss := d.mechanism.Loss()
 	g := Guarantee{Form: d.Form, Model: d.Model, Epsilon: d.target.Epsilon.Text(), Delta: "0",
-		Tau: stated(loss.Tau, slackDigits), Snapping: stated(loss.Snapping, slackDigits), WorstEpsilon: stated(loss.Worst, lossDigits)}
+		Tau: roundedUp(loss.Tau, slackDigits), Snapping: roundedUp(loss.Snapping, slackDigits), WorstEpsilon: roundedUp(loss.Worst, lossDigits)}
 	if d.Form != UserLevel {
 		g.Radius = Distance(strings.TrimSpace(string(d.Radius)))
 	}
@@ -60,7 +60,7 @@ func (d *design) guarantee() Guarantee {
 		g.Items = d.Items
 	}
 	if loss.Unmixed != nil && d.Model == Shuffle {
-		g.ShuffledPeople, g.UnshuffledEpsilon = d.people, stated(loss.Unmixed, lossDigits)
+		g.ShuffledPeople, g.UnshuffledEpsilon = d.people, roundedUp(loss.Unmixed, lossDigits)
 	}
 	return g
 }

@@ -138,8 +138,8 @@ func oneOf[Word ~string](word Word, what string, known ...Word) error {
 	return message.BadOption(fmt.Errorf("%.40q is not %s", word, what), "Use one of %q.", known)
 }
 
-// checkWords fills in the defaults, and refuses options that do not go together.
-func (o *Options) checkWords() error {
+// fillAndCheck fills in the defaults, and refuses options that do not go together.
+func (o *Options) fillAndCheck() error {
 	o.Model, o.Form = cmp.Or(o.Model, Central), cmp.Or(o.Form, Unbounded)
 	if err := cmp.Or(
 		oneOf(o.Statistic, "a statistic", HeatMap, Mean, Frequency, Items),

@@ -74,7 +74,7 @@ var errLongPlan = message.WithRemedy(fmt.Errorf("the plan is longer than %d MiB"
 // of honest people who are sure to take part.
 func NewPlan(options Options, people int64) (*Plan, error) {
 	options.Model, options.Columns = cmp.Or(options.Model, Local), slices.Clone(options.Columns)
-	d, err := deployable(options, people, 0)
+	d, err := newPlanDesign(options, people, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,8 @@ func NewPlan(options Options, people int64) (*Plan, error) {
 	return p, nil
 }
 
-func deployable(o Options, people int64, resolution int) (*design, error) {
+// newPlanDesign is newDesign, for the options that make sense on devices.
+func newPlanDesign(o Options, people int64, resolution int) (*design, error) {
 	switch {
 	case o.Model == Central:
 		return nil, message.BadOption(errors.New("a plan is for devices, not for the central model"), "Use the local or the shuffle model.")
@@ -144,7 +145,7 @@ func (p *Plan) open(text []byte) error {
 	if err != nil {
 		return err
 	}
-	p.design, err = deployable(Options{Space: space, Statistic: f.Statistic, Epsilon: f.Epsilon, Radius: f.Radius, Delta: f.Delta, Query: Query{f.Query},
+	p.design, err = newPlanDesign(Options{Space: space, Statistic: f.Statistic, Epsilon: f.Epsilon, Radius: f.Radius, Delta: f.Delta, Query: Query{f.Query},
 		Model: cmp.Or(f.Model, Central), Form: f.Form, Items: f.Items, Noise: f.Noise, Columns: f.Columns}, f.People, f.Resolution)
 	if err == nil && (p.design.Noise != f.Noise || p.design.resolution != f.Resolution) {
 		return errors.New("it leaves the mechanism open")

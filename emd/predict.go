@@ -52,23 +52,32 @@ func (p *Plan) Predict(ctx context.Context) (*Prediction, error) {
 	} else if exact(worst).Cmp(exact(Epsilon(privacy.MinEpsilon))) < 0 {
 		worst = privacy.MinEpsilon
 	}
-	for epsilon, field := range map[*Epsilon]*float64{&d.Epsilon: &prediction.UserLevel, &worst: &prediction.UserLevelAtWorst} {
-		baseline, err := newDesign(Options{Space: d.Space, Statistic: d.Statistic, Query: d.Query, Epsilon: *epsilon, Delta: d.Delta, Model: Local, Form: UserLevel}, d.people, 0)
-		if err == nil {
-			*field, err = baseline.predict(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
+	prediction.UserLevel, err = d.predictUserLevel(ctx, d.Epsilon)
+	if err != nil {
+		return nil, err
+	}
+	prediction.UserLevelAtWorst, err = d.predictUserLevel(ctx, worst)
+	if err != nil {
+		return nil, err
 	}
 	return prediction, nil
+}
+
+// predictUserLevel predicts the error of the same statistic under local user-level privacy.
+func (d *design) predictUserLevel(ctx context.Context, epsilon Epsilon) (float64, error) {
+	baseline, err := newDesign(Options{Space: d.Space, Statistic: d.Statistic, Query: d.Query, Epsilon: epsilon, Delta: d.Delta, Model: Local, Form: UserLevel}, d.people, 0)
+	if err != nil {
+		return 0, err
+	}
+	return baseline.predict(ctx)
 }
 
 func (d *design) predict(ctx context.Context) (float64, error) {
 	if d.Statistic == Mean {
 		return d.linear.Deviation() * d.mean.unit * math.Sqrt(float64(d.linear.Query.Size)/float64(d.people)), nil
 	}
-	// No real item is near this randomness. A fixed seed makes predictions repeatable.
+	// The simulation sees no real item, so its randomness need not be secret. A fixed
+	// seed makes predictions repeatable.
 	const runs = 3
 	random, total := rand.New(rand.NewPCG(1, 1)), 0.0
 	crowd := estimate.MadeUp(d.Space.metric, random)

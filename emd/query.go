@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/lipschitz"
 	"github.com/moraine/moraine/internal/query/metric"
@@ -91,11 +93,8 @@ func itself(s *Space, norm lipschitz.Norm) (meanQuery, error) {
 			return point.coordinates[:]
 		}}, nil
 	case *metric.Embeddings:
-		return meanQuery{lipschitz.Embedding(space, norm), unit, func(means []float64) (vector []float64) {
-			for _, mean := range means {
-				vector = append(vector, mean*unit)
-			}
-			return vector
+		return meanQuery{lipschitz.Embedding(space, norm), unit, func(means []float64) []float64 {
+			return floats.ScaleTo(make([]float64, len(means)), unit, means)
 		}}, nil
 	}
 	return meanQuery{}, message.BadOption(errors.New("only points and embeddings have a mean of their own"), "Ask for the mean distance to a value with --to, or for frequencies.")
@@ -120,7 +119,7 @@ func (q querySpec) aboutPlace(s *Space, norm lipschitz.Norm) (meanQuery, error) 
 	}
 	var lengths [2]float64
 	for i, distance := range []Distance{q.Within, q.Fade} {
-		if distance == "" || distance == "0" { // nothing needs no unit
+		if distance == "" || distance == "0" { // zero needs no unit
 			continue
 		}
 		length, err := distance.in(s, "distance")

@@ -39,7 +39,12 @@ func Release(ctx context.Context, people [][]Item, options Options) (*Result, er
 		if err != nil {
 			return nil, err
 		}
-		return d.fromItems(pooled), nil
+		result := d.newResult(d.people)
+		result.Items = make([]Item, len(pooled))
+		for i, code := range pooled {
+			result.Items[i] = d.Space.item(code)
+		}
+		return result, nil
 	case d.linear != nil && d.Model == Central:
 		means, err := d.linear.Central(ctx, coded)
 		if err != nil {

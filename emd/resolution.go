@@ -26,7 +26,7 @@ const (
 	maxFitCells    = 256
 )
 
-func within(x float64, least, most int) int {
+func roundWithin(x float64, least, most int) int {
 	return int(max(float64(least), min(math.Round(x), float64(most))))
 }
 
@@ -78,22 +78,22 @@ func (d *design) finestResolution() int {
 func (d *design) linearResolution() int {
 	switch strength := d.strength(); d.Noise {
 	case Laplace:
-		return 4 * within(hatCellsFactor*math.Cbrt(strength)/4, 1, maxHatCells/4)
+		return 4 * roundWithin(hatCellsFactor*math.Cbrt(strength)/4, 1, maxHatCells/4)
 	case KNorm: // its noise grows with the number of waves
-		return within(kNormCutoffFactor*math.Pow(strength, 0.25), 2, lipschitz.MaxCutoff)
+		return roundWithin(kNormCutoffFactor*math.Pow(strength, 0.25), 2, lipschitz.MaxCutoff)
 	default:
-		return within(gaussianCutoffFactor*math.Cbrt(strength), 2, lipschitz.MaxCutoff)
+		return roundWithin(gaussianCutoffFactor*math.Cbrt(strength), 2, lipschitz.MaxCutoff)
 	}
 }
 
 func (d *design) jitterResolution() int {
 	const cellsPerScale = 3
-	return within(cellsPerScale*d.longerSide()/d.itemwise.Channel.(*randomizer.Jitter).Scale(), 32, maxJitterCells)
+	return roundWithin(cellsPerScale*d.longerSide()/d.itemwise.Channel.(*randomizer.Jitter).Scale(), 32, maxJitterCells)
 }
 
 func (d *design) unaryResolution() int {
 	deviation := 1 / math.Sinh(d.target.Epsilon.Float64()/2) / math.Sqrt(float64(d.people))
-	return within(unaryCellsFactor/math.Sqrt(deviation), 2, maxUnaryCells)
+	return roundWithin(unaryCellsFactor/math.Sqrt(deviation), 2, maxUnaryCells)
 }
 
 // fitGrid returns the cells of the fitted map. They are finer than the mechanism, because

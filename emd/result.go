@@ -80,15 +80,6 @@ func (d *design) newResult(people int64) *Result {
 // isInMetres reports whether the error of the result is a length on the ground.
 func (d *design) isInMetres() bool { return d.Space.IsGlobe() && d.Query.spec.Kind != nearKind }
 
-func (d *design) fromItems(pooled []metric.Item) *Result {
-	result := d.newResult(d.people)
-	result.Items = make([]Item, len(pooled))
-	for i, code := range pooled {
-		result.Items[i] = d.Space.item(code)
-	}
-	return result
-}
-
 // fromTally decodes one or more reports.
 func (d *design) fromTally(ctx context.Context, tally *randomizer.Tally) (*Result, error) {
 	reports, means := float64(tally.Reports), slices.Clone(tally.Sums)

@@ -2,18 +2,51 @@ package emd
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/metric"
 )
 
+// An Item is one of a person's records: a point, or a named value. The zero Item stands
+// for a record that could not be read.
+type Item struct {
+	coordinates [2]float64
+	name        string
+	isPoint     bool
+}
+
+// At is a point: x and y on a [Plane], or latitude and longitude on a [Globe]. With a
+// coordinate that is not finite, it is the zero Item.
+func At(first, second float64) Item {
+	if math.IsNaN(first) || math.IsNaN(second) || math.IsInf(first, 0) || math.IsInf(second, 0) {
+		return Item{}
+	}
+	return Item{coordinates: [2]float64{first, second}, isPoint: true}
+}
+
+// Value is a word, or another value that a space lists by name.
+func Value(name string) Item { return Item{name: name} }
+
+// Coordinates returns what was given to [At].
+func (i Item) Coordinates() (first, second float64) { return i.coordinates[0], i.coordinates[1] }
+
+// String returns a value's name, or a point's coordinates with a comma between them.
+func (i Item) String() string {
+	if i.isPoint {
+		return fmt.Sprintf("%v,%v", i.coordinates[0], i.coordinates[1])
+	}
+	return i.name
+}
+
 // A Space is the items that people can have, and the distances between them. It is
 // public, so nothing in it may come from the private data. It is immutable.
 type Space struct {
 	spec   spaceSpec
 	metric metric.Space
-	// One of these is the metric.
+	// Exactly one of plane and finite is set, and metric is the same value.
 	plane  *metric.Plane
 	finite metric.Finite
 	// standIn is the public item of a person who has no readable one.
@@ -149,7 +182,7 @@ func (s *Space) axes(coordinates [2]float64) [2]float64 {
 	return coordinates
 }
 
-// code applies a rule that looks at one item alone.
+// code returns an item's place in the space. It depends on that item alone.
 func (s *Space) code(item Item) (code metric.Item, readable bool) {
 	if s.plane != nil {
 		return s.plane.Snap(s.axes(item.coordinates)), item.isPoint

@@ -55,7 +55,7 @@ func ReadEmbeddings(r io.Reader, options EmbeddingOptions) (*Space, error) {
 		if word != "" && !seen[word] {
 			seen[word], spec.Values, spec.Vectors = true, append(spec.Values, word), append(spec.Vectors, vector)
 		}
-		if len(seen) == options.MaxWords && options.MaxWords > 0 || len(seen) > metric.MaxValues {
+		if options.MaxWords > 0 && len(seen) == options.MaxWords || len(seen) > metric.MaxValues {
 			return newSpace(spec)
 		}
 	}
