@@ -20,8 +20,8 @@ type Itemwise struct {
 	Channel Channel
 	// Pool is the items that the guarantee counts on being mixed.
 	Pool privacy.Pool
-	// Apart is set if each item is a report of its own, for a shuffler to mix.
-	Apart   bool
+	// apart is set if each item is a report of its own, for a shuffler to mix.
+	apart   bool
 	sampled bool
 	loss    Loss
 }
@@ -44,7 +44,7 @@ func NewItemwise(space metric.Space, grid metric.Grid, pool privacy.Pool, apart 
 	if err != nil {
 		return nil, message.WithRemedy(err, "Choose fewer items, a smaller radius or a larger epsilon.")
 	}
-	m := &Itemwise{Channel: channel, Pool: pool, Apart: apart, sampled: target.Form != Bounded,
+	m := &Itemwise{Channel: channel, Pool: pool, apart: apart, sampled: target.Form != Bounded,
 		loss: Loss{Worst: budget.Worst, Tau: new(big.Rat), Snapping: target.snapping(), Pure: budget.Pure}}
 	if budget.Amplified && (apart || pool.Total > pool.Own) {
 		m.loss.Unmixed = mul(budget.PerItem, whole(uint64(pool.Own)))
@@ -98,7 +98,7 @@ func (m *Itemwise) Randomize(source *Source, person Person) []Report {
 
 // ItemsPerReport returns the number of items in a report.
 func (m *Itemwise) ItemsPerReport() int {
-	if m.Apart {
+	if m.apart {
 		return 1
 	}
 	return int(m.Pool.Own)

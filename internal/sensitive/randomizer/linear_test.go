@@ -159,14 +159,15 @@ func TestLinearDrawsTheNoiseThatItStates(t *testing.T) {
 func TestWideAgainstBigIntegers(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 7))
 	for range 500 {
-		var w wide
+		var w int128
 		want, got, n, sign := new(big.Int), new(big.Int), 1+random.Int64N(50), random.Int64N(2)*2-1
 		for range n {
 			term := sign * (random.Int64N(1<<62) - 1<<59)
 			w.add(term)
 			want.Add(want, big.NewInt(term))
 		}
-		if w.addTo(got); got.Cmp(want) != 0 {
+		w.addTo(got)
+		if got.Cmp(want) != 0 {
 			t.Fatalf("sum %v, want %v", got, want)
 		}
 		if off := got.Sub(got.Mul(big.NewInt(w.over(uint64(n))), big.NewInt(n)), want); 2*off.Abs(off).Int64() > n {
