@@ -109,7 +109,8 @@ func TestFiguresWorkedByHand(t *testing.T) {
 	if got, want := []float64{f.Marginal[0], f.Marginal[1], f.Marginal[2], f.Correlation, f.Copied, f.Range}, []float64{0.5 / 3, 2.5 / 3, 1, 2, 0.5, 1}; !floats.EqualApprox(got, want, 1e-9) || !math.IsNaN(f.W1) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if f = figures[1]; floats.Sum(f.Marginal[:])+f.Correlation+f.Range+f.SlicedW1 > 1e-9 {
+	f = figures[1]
+	if floats.Sum(f.Marginal[:])+f.Correlation+f.Range+f.SlicedW1 > 1e-9 {
 		t.Errorf("a table is not at zero from itself: %+v", f)
 	}
 }

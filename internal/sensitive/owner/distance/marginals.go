@@ -34,15 +34,8 @@ type levels struct {
 	sizes []int
 }
 
-// Present returns a column's values that are not missing, in ascending order.
-func (c Column) Present() []float64 {
-	present := slices.DeleteFunc(slices.Clone(c.Values), math.IsNaN)
-	slices.Sort(present)
-	return present
-}
-
 func newLevels(real *Table) levels {
-	l := levels{make([][]float64, len(real.Columns)), make([]int, len(real.Columns))}
+	l := levels{cuts: make([][]float64, len(real.Columns)), sizes: make([]int, len(real.Columns))}
 	parallel.Each(len(real.Columns), func(j int) {
 		l.sizes[j] = real.Columns[j].Categories + 1
 		if l.sizes[j] > 1 {
@@ -111,7 +104,10 @@ func chooseGroups(columns, size, most int) (groups []Group) {
 			for column := from; column < columns; column++ {
 				extend(append(set, column), column+1)
 			}
-		} else if seen++; len(groups) < most {
+			return
+		}
+		seen++
+		if len(groups) < most {
 			groups = append(groups, Group{Columns: slices.Clone(set)})
 		} else if slot := random.IntN(seen); slot < most {
 			copy(groups[slot].Columns, set)

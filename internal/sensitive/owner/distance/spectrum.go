@@ -20,7 +20,7 @@ import (
 // and a size. In one direction, the power at all sizes is an FFT of the projections. Every
 // term is positive, so the error is relative, however alike the tables are.
 func (d *difference) bySpectrum(ctx context.Context, t target.Target) float64 {
-	directions := sphere.Even(d.dimensions, slicesIn(d.dimensions))
+	directions := sphere.Even(d.dimensions, directionsIn(d.dimensions))
 	l := d.line(max(1<<13, 1<<18/len(directions)) - 1)
 	padded := 2 * (l.intervals + 1)
 	power := make([]complex128, padded/2+1)

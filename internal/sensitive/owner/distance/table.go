@@ -5,6 +5,7 @@ package distance
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
@@ -115,4 +116,19 @@ func (t *Table) points() (columns [][]float64) {
 		columns = append(columns, values)
 	}
 	return columns
+}
+
+// Present returns a column's values that are not missing, in ascending order.
+func (c Column) Present() []float64 {
+	present := slices.DeleteFunc(slices.Clone(c.Values), math.IsNaN)
+	slices.Sort(present)
+	return present
+}
+
+// Points returns some ordered columns, which have no missing values.
+func (t *Table) Points(columns []int) (points [][]float64) {
+	for _, j := range columns {
+		points = append(points, t.Columns[j].Values)
+	}
+	return points
 }

@@ -36,14 +36,6 @@ func CheckTarget(t target.Target, columns int) error {
 	return nil
 }
 
-// Points returns some ordered columns, which have no missing values.
-func (t *Table) Points(columns []int) (points [][]float64) {
-	for _, j := range columns {
-		points = append(points, t.Columns[j].Values)
-	}
-	return points
-}
-
 // Between returns a target distance between two sets of points in the unit cube, given
 // column by column. W1 and sliced W1 are in that cube, and the others in [-1, 1]^d.
 func Between(ctx context.Context, t target.Target, a, b [][]float64) (m Measured, err error) {
@@ -71,9 +63,9 @@ func Between(ctx context.Context, t target.Target, a, b [][]float64) (m Measured
 	case len(diff.masses) <= mostPairedPoints:
 		m = Measured{diff.byPairs(ctx, kernelOf(t)), "exact"}
 	case t.Name == target.NTK:
-		m = Measured{diff.ntkBySlices(ctx), overDirections(len(a), slicesIn(len(a)))}
+		m = Measured{diff.ntkBySlices(ctx), overDirections(len(a), directionsIn(len(a)))}
 	default:
-		m = Measured{diff.bySpectrum(ctx, t), overDirections(len(a), slicesIn(len(a)))}
+		m = Measured{diff.bySpectrum(ctx, t), overDirections(len(a), directionsIn(len(a)))}
 	}
 	return m, ctx.Err()
 }

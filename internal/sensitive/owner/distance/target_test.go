@@ -127,7 +127,8 @@ func TestSlicesMatchTheSumOverPairs(t *testing.T) {
 			} else {
 				got = diff.bySpectrum(t.Context(), kind)
 			}
-			if t.Logf("%v in %d columns: off by %.4f", kind, d, got/want-1); !near(got, want, tolerance) {
+			t.Logf("%v in %d columns: off by %.4f", kind, d, got/want-1)
+			if !near(got, want, tolerance) {
 				t.Errorf("%v in %d columns: %v, not %v", kind, d, got, want)
 			}
 		}

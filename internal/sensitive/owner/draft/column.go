@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
@@ -169,46 +168,6 @@ func spellBound(bound float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func (g *timeGuess) propose(p *proposal, rivals []*timeGuess) {
-	kind, first, last := "date", "%04d-01-01", "%04d-12-31"
-	if g.hasClock || g.form != nil && g.form.Layout.Unit() < spelling.Day {
-		kind, first, last = "datetime", `"%04d-01-01 00:00:00"`, `"%04d-12-31 23:59:59"`
-	}
-	p.set("type", kind)
-	p.set("min", fmt.Sprintf(first, max(0, g.first.Year())))
-	p.set("max", fmt.Sprintf(last, min(9999, g.last.Year())))
-	if g.form == nil {
-		if g.hasT || g.hasZ || g.decimals > 0 {
-			p.set("format", quote(g.isoFormat()))
-		}
-		return
-	}
-	p.set("format", quote(g.form.Format))
-	for _, rival := range rivals {
-		if rival.form != nil {
-			p.comment("CHECK: every value also fits `format: %q`. Only you can tell which is right.", rival.form.Format)
-		}
-	}
-	if g.form.Layout.HasShortYear() {
-		p.comment("CHECK: two-digit years were taken as 1950 to 2049. The bounds decide the century.")
-	}
-}
-
-// isoFormat returns the kind of ISO 8601 that the column was written in.
-func (g *timeGuess) isoFormat() string {
-	format := spelling.PlainISO
-	if g.hasT {
-		format = "YYYY-MM-DDTHH:mm:ss"
-	}
-	if g.decimals > 0 {
-		format += "." + strings.Repeat("S", g.decimals)
-	}
-	if g.hasZ {
-		format += "Z"
-	}
-	return format
-}
-
 func (s *survey) proposeCategory(p *proposal) {
 	var common []string
 	covered, respelled := 0, false
@@ -227,7 +186,7 @@ func (s *survey) proposeCategory(p *proposal) {
 		other += "_"
 	}
 	for i, value := range common {
-		common[i] = quote(value)
+		common[i] = strconv.Quote(value)
 	}
 	p.set("type", "category")
 	p.set("values", list(common))
@@ -235,8 +194,8 @@ func (s *survey) proposeCategory(p *proposal) {
 		p.comment("CHECK: some values are spelled in several ways, such as in upper and lower case. List each to tell them apart.")
 	}
 	if covered < s.filled {
-		p.set("other", quote(other))
-		p.comment("Values that fewer than %d rows hold are not listed, and count as %s.", minHolders, quote(other))
+		p.set("other", strconv.Quote(other))
+		p.comment("Values that fewer than %d rows hold are not listed, and count as %s.", minHolders, strconv.Quote(other))
 	}
 }
 

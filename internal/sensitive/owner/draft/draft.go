@@ -30,7 +30,8 @@ const preamble = `# A draft schema, taken from the real rows. It is NOT private 
 reviewed: false
 `
 
-// Write surveys a table and returns its draft schema, as YAML.
+// Write surveys a table and returns its draft schema, as YAML. Text is quoted as in Go,
+// whose escapes are all valid in YAML.
 func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
 	if len(text.Binding.Header) > schema.MaxColumns {
 		return nil, message.WithRemedy(fmt.Errorf("the table has %s, and a draft can cover %s", message.Count(len(text.Binding.Header), "column"), message.Number(schema.MaxColumns)),
@@ -60,7 +61,7 @@ func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
 			continue
 		}
 		listed++
-		fmt.Fprintf(yaml, "\n  - name: %s\n", quote(s.name))
+		fmt.Fprintf(yaml, "\n  - name: %s\n", strconv.Quote(s.name))
 		for _, key := range p.keys {
 			fmt.Fprintf(yaml, "    %s\n", key)
 		}
@@ -93,9 +94,6 @@ func surveyAll(ctx context.Context, text *records.Stream) (surveys []*survey, ra
 	})
 	return surveys, ragged, err
 }
-
-// quote makes any text a YAML string. Go's escapes are all valid in YAML.
-func quote(text string) string { return strconv.Quote(text) }
 
 // list lays out a YAML list, over several lines if it is long.
 func list(items []string) string {

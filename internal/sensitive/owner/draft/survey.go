@@ -1,11 +1,8 @@
 package draft
 
 import (
-	"bytes"
 	"math"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
@@ -106,59 +103,4 @@ func (g *numberGuess) add(cell, scratch []byte) []byte {
 		g.leadingZeros = g.leadingZeros || len(cell) > 1 && cell[0] == '0' && '0' <= cell[1] && cell[1] <= '9'
 	}
 	return slices.Grow(scratch, len(cell))
-}
-
-// A timeGuess tries to read a column as dates or times in a certain form.
-type timeGuess struct {
-	form        *spelling.Form // nil for ISO 8601
-	anyClear    bool           // with any other spelling that needs no format
-	matches     int
-	first, last spelling.Moment
-	hasClock    bool
-	hasT, hasZ  bool
-	decimals    int // of a second
-}
-
-func (g *timeGuess) add(cell []byte) {
-	var moment spelling.Moment
-	var ok bool
-	if g.form == nil {
-		moment, ok = spelling.ParseISO(cell)
-	} else {
-		moment, ok = g.form.Layout.Parse(cell)
-	}
-	isISO := ok && g.form == nil
-	if !ok && g.anyClear {
-		moment, ok = spelling.ParseClear(cell)
-		g.hasClock = g.hasClock || ok && bytes.Contains(cell, []byte(":"))
-	}
-	if !ok {
-		return
-	}
-	g.matches++
-	if g.matches == 1 {
-		g.first, g.last = moment, moment
-	} else if moment.Compare(g.first) < 0 {
-		g.first = moment
-	} else if moment.Compare(g.last) > 0 {
-		g.last = moment
-	}
-	if dateLength := len(time.DateOnly); isISO && bytes.Contains(cell, []byte(":")) && len(cell) > dateLength {
-		g.hasClock, g.hasT, g.hasZ = true, g.hasT || cell[dateLength] == 'T', g.hasZ || cell[len(cell)-1] == 'Z'
-		for g.decimals < 6 && moment.Nanos%int32(math.Pow10(9-g.decimals)) != 0 {
-			g.decimals += 3
-		}
-	}
-}
-
-// withISO adds the cells in ISO 8601, which a column reads whatever its format. A workbook
-// often has both: dates, and text that was meant as dates.
-func (s *survey) withISO(g *timeGuess) *timeGuess {
-	if g == nil || g.form == nil || s.times[0].form != nil || s.times[0].matches == 0 || strings.HasPrefix(g.form.Format, "YYYY-MM-DD") {
-		return g
-	}
-	both, iso := *g, s.times[0]
-	both.matches += iso.matches
-	both.first, both.last = slices.MinFunc([]spelling.Moment{g.first, iso.first}, spelling.Moment.Compare), slices.MaxFunc([]spelling.Moment{g.last, iso.last}, spelling.Moment.Compare)
-	return &both
 }

@@ -24,7 +24,7 @@ type Comparison struct {
 	Real, Synthetic *distance.Table
 	// Bootstrap holds the figures of a resample of the real table.
 	Figures, Bootstrap distance.Figures
-	// Target, if it has a name, was Measured to the synthetic table and to the resample.
+	// If Target has a name, Measured is that distance to the synthetic table, then to the resample.
 	Target   target.Target
 	Measured [2]distance.Measured
 }
@@ -83,7 +83,7 @@ func (c *Comparison) Write(w io.Writer) error {
 func (c *Comparison) worstPairs() (pairs []pairLine) {
 	for i, pair := range c.Figures.Pairs {
 		title := c.Schema.Columns[pair.Columns[0]].Name + " × " + c.Schema.Columns[pair.Columns[1]].Name
-		pairs = append(pairs, pairLine{title, pair.Variation, c.Bootstrap.Pairs[i].Variation, pair.Columns})
+		pairs = append(pairs, pairLine{Title: title, Error: pair.Variation, Bootstrap: c.Bootstrap.Pairs[i].Variation, columns: pair.Columns})
 	}
 	slices.SortStableFunc(pairs, func(a, b pairLine) int { return cmp.Compare(b.Error-b.Bootstrap, a.Error-a.Bootstrap) })
 	return pairs

@@ -63,17 +63,17 @@ func (c *Comparison) Lines() []Line {
 	f, b := &c.Figures, &c.Bootstrap
 	var asked []Line
 	if c.Target.Name != "" {
-		asked = []Line{{"distance", c.Target.String() + ", " + c.Measured[0].How, c.Measured[0].Value, c.Measured[1].Value}}
+		asked = []Line{{Key: "distance", Meaning: c.Target.String() + ", " + c.Measured[0].How, Synthetic: c.Measured[0].Value, Bootstrap: c.Measured[1].Value}}
 	}
 	return slices.DeleteFunc(append(asked, []Line{
-		{"w1", "Wasserstein distance", f.W1, b.W1},
-		{"w1_snapping", "how far w1 could be off", f.Snapping, b.Snapping},
-		{"sw1", "sliced Wasserstein distance", f.SlicedW1, b.SlicedW1},
-		{"range", "relative error of counts in boxes", f.Range, b.Range},
-		{"tv1", "rows misplaced in one column", f.Marginal[0], b.Marginal[0]},
-		{"tv2", "rows misplaced in two columns", f.Marginal[1], b.Marginal[1]},
-		{"tv3", "rows misplaced in three columns", f.Marginal[2], b.Marginal[2]},
-		{"correlation", "largest error in a correlation", f.Correlation, b.Correlation},
-		{"copied", "rows equal to a unique real row", f.Copied, b.Copied},
+		{Key: "w1", Meaning: "Wasserstein distance", Synthetic: f.W1, Bootstrap: b.W1},
+		{Key: "w1_snapping", Meaning: "how far w1 could be off", Synthetic: f.Snapping, Bootstrap: b.Snapping},
+		{Key: "sw1", Meaning: "sliced Wasserstein distance", Synthetic: f.SlicedW1, Bootstrap: b.SlicedW1},
+		{Key: "range", Meaning: "relative error of counts in boxes", Synthetic: f.Range, Bootstrap: b.Range},
+		{Key: "tv1", Meaning: "rows misplaced in one column", Synthetic: f.Marginal[0], Bootstrap: b.Marginal[0]},
+		{Key: "tv2", Meaning: "rows misplaced in two columns", Synthetic: f.Marginal[1], Bootstrap: b.Marginal[1]},
+		{Key: "tv3", Meaning: "rows misplaced in three columns", Synthetic: f.Marginal[2], Bootstrap: b.Marginal[2]},
+		{Key: "correlation", Meaning: "largest error in a correlation", Synthetic: f.Correlation, Bootstrap: b.Correlation},
+		{Key: "copied", Meaning: "rows equal to a unique real row", Synthetic: f.Copied, Bootstrap: b.Copied},
 	}...), func(line Line) bool { return math.IsNaN(line.Synthetic) })
 }

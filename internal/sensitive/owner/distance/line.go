@@ -3,6 +3,7 @@ package distance
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,8 +13,8 @@ import (
 	"github.com/moraine/moraine/internal/parallel"
 )
 
-// slicesIn returns how many directions a mean over all of them is estimated from.
-func slicesIn(dimensions int) int { return []int{1, 256, 1024}[min(dimensions, 3)-1] }
+// directionsIn returns how many directions a mean over all of them is estimated from.
+func directionsIn(dimensions int) int { return []int{1, 256, 1024}[min(dimensions, 3)-1] }
 
 // A line is evenly spaced knots that cover the points' projections in any direction.
 type line struct {
@@ -70,7 +71,7 @@ func (l line) share(knots, direction []float64) {
 // of ReLU(w·a)·ReLU(w·b) + a·b·[both fire], for a = (x, 1) and b = (y, 1). So the square is
 // a mean, over directions and thresholds, of sums over the points past the threshold.
 func (d *difference) ntkBySlices(ctx context.Context) float64 {
-	directions, width := sphere.Even(d.dimensions, slicesIn(d.dimensions)), d.dimensions+1
+	directions, width := sphere.Even(d.dimensions, directionsIn(d.dimensions)), d.dimensions+1
 	l, dims := d.line(max(1<<10, 1<<18/len(directions))), float64(d.dimensions)
 	upper, _ := math.Lgamma((dims + 1) / 2)
 	lower, _ := math.Lgamma(dims / 2)
@@ -123,4 +124,66 @@ func (d *difference) ntkBySlices(ctx context.Context) float64 {
 		return sum
 	})
 	return math.Sqrt(max(0, square) / float64(len(directions)))
+}
+
+// The search starts from this many of the best directions, and tries this many turns of each.
+const reluStarts, reluTurns = 8, 256
+
+// relu returns the largest difference in the mean of ReLU(u·x - t)/√(1 + t²) that a search
+// over unit vectors u finds. That is a lower bound on the supremum.
+func (d *difference) relu(ctx context.Context) float64 {
+	directions := sphere.Even(d.dimensions, directionsIn(d.dimensions))
+	l := d.line(max(1<<12, 1<<18/len(directions)))
+	if d.dimensions == 1 {
+		return l.worstRamp(directions[0])
+	}
+	values, order := make([]float64, len(directions)), make([]int, len(directions))
+	parallel.Each(len(directions), func(i int) {
+		if ctx.Err() == nil {
+			values[i] = l.worstRamp(directions[i])
+		}
+	})
+	floats.Argsort(values, order)
+	best, starts := values[len(values)-reluStarts:], order[len(order)-reluStarts:]
+	parallel.Each(reluStarts, func(i int) {
+		random, direction, reach := rand.New(rand.NewPCG(6, uint64(i))), directions[starts[i]], 0.2/math.Sqrt(float64(d.dimensions))
+		for turn := 0; turn < min(reluTurns, 32*d.dimensions) && ctx.Err() == nil; turn++ {
+			turned := slices.Clone(direction)
+			for j := range turned {
+				turned[j] += reach * random.NormFloat64()
+			}
+			floats.Scale(1/floats.Norm(turned, 2), turned)
+			// The reach settles where about one turn in five gains.
+			if value := l.worstRamp(turned); value > best[i] {
+				best[i], direction, reach = value, turned, reach*1.5
+			} else {
+				reach *= 0.9
+			}
+		}
+	})
+	return slices.Max(best)
+}
+
+// worstRamp returns the largest difference along a direction or its opposite. Sharing
+// masses between knots keeps every ramp that starts at a knot exact.
+func (l line) worstRamp(direction []float64) (worst float64) {
+	knots := make([]float64, l.intervals+1)
+	l.share(knots, direction)
+	var mean float64
+	for k, mass := range knots {
+		mean += mass * float64(k) * l.spacing()
+	}
+	// The two senses differ by the mean, and beyond the points one of them is that mean.
+	start, end := l.start(direction), l.start(direction)+2*l.radius
+	if start > 0 || end < 0 {
+		worst = math.Abs(mean)
+	}
+	var below, falling float64
+	for k, mass := range knots {
+		threshold := start + float64(k)*l.spacing()
+		worst = max(worst, max(math.Abs(falling), math.Abs(falling+mean))/math.Sqrt(1+threshold*threshold))
+		below += mass
+		falling += below * l.spacing()
+	}
+	return worst
 }
