@@ -93,12 +93,12 @@ var doors = map[string][]string{
 	"cmd":                  {"internal/sensitive", "internal/sensitive/randomizer/items", "internal/sensitive/owner/report"},
 }
 
-// closed packages, and all that they reach short of the tools, may use only the harmless libraries.
-// So they can get at no file, network or other memory.
+// closed packages, and all that they reach, may use only the harmless libraries. So they can get at
+// no file, network or other memory. The one exception is internal/memory, which asks the system for its size.
 var (
 	closed   = []string{"internal/codec", "internal/query", "internal/method", "internal/certificate", "internal/measure", "internal/emd", "internal/sensitive/curator"}
 	harmless = []string{"bufio", "bytes", "cmp", "container", "context", "crypto/rand", "crypto/sha256", "encoding/binary", "encoding/hex", "encoding/json", "errors", "fmt", "hash", "io", "iter", "maps", "math",
-		"regexp", "runtime", "slices", "sort", "strconv", "strings", "sync", "time", "unicode", "go.yaml.in/yaml", "golang.org/x/text", "gonum.org/v1/gonum"}
+		"regexp", "runtime", "slices", "sort", "strconv", "strings", "sync", "time", "unicode", "go.yaml.in/yaml", "golang.org/x/text", "golang.org/x/sys/cpu", "gonum.org/v1/gonum"}
 )
 
 // breaches returns every import that the rules forbid.
@@ -118,14 +118,16 @@ func breaches(imports map[string][]string) (found []string) {
 			case isOurs && zoneOf(imported) > zone, isOurs && zoneOf(imported) == sensitiveZone && !hasDoor, imported == "unsafe",
 				// Noise is drawn in two places, and never from a generator that can be seeded.
 				imported == "internal/privacy/noise" && zone != instruments && !slices.Contains([]string{"internal/privacy", "internal/sensitive/curator", "internal/sensitive/randomizer"}, name),
-				isUnder(imported, "math/rand") && isUnder(name, "internal/codec", "internal/query/lipschitz", "internal/sensitive/curator", "internal/sensitive/randomizer"):
+				isUnder(imported, "math/rand") && isUnder(name, "internal/codec", "internal/query/lipschitz", "internal/sensitive/curator", "internal/sensitive/randomizer"),
+				imported == "crypto/rand" && isUnder(name, closed...),
+				imported == "io" && isUnder(name, closed...) && name != "internal/codec/spelling":
 				found = append(found, name+" imports "+imported)
 			}
 		}
 		if !isUnder(name, closed...) && name != "internal/sensitive/randomizer" {
 			continue
 		}
-		for _, reached := range reachedFrom(imports, name, func(name string) bool { return zoneOf(name) != tools }) {
+		for _, reached := range reachedFrom(imports, name, func(name string) bool { return name != "internal/memory" }) {
 			if _, isOurs := imports[reached]; reached == "internal/files" || !isOurs && (!isUnder(reached, harmless...) || isUnder(reached, "io/fs", "io/ioutil", "runtime/debug")) {
 				found = append(found, name+" reaches "+reached)
 			}
@@ -160,6 +162,7 @@ func TestImportRulesCatchPlantedImports(t *testing.T) {
 		{"internal/method/tree", "internal/privacy/noise"}, {"internal/method/tree", "internal/privacy/ledger"}, {"internal/measure", "internal/sensitive/curator"},
 		{"internal/schema", "reflect"}, {"internal/codec", "math/rand/v2"}, {"internal/query/grid", "internal/sensitive/curator"}, {"internal/sensitive", "internal/release"},
 		{".", "internal/sensitive/privacytest"}, {".", "internal/sensitive/randomizer/items"}, {"internal/elsewhere", "fmt"},
+		{"internal/numeric/vector", "os"}, {"internal/parallel", "net"}, {"internal/method/tree", "io"}, {"internal/codec", "crypto/rand"},
 	} {
 		imports := importsByPackage(t)
 		imports[planted[0]] = append(imports[planted[0]], planted[1])
@@ -191,7 +194,7 @@ func TestEMDLinksNoTableFormatOrDatabase(t *testing.T) {
 		_, isOurs := imports[name]
 		small := isUnder(name, "emd", "internal/emd", "internal/message", "internal/parallel", "internal/numeric", "internal/codec/spelling", "internal/query/metric", "internal/query/lipschitz") ||
 			slices.Contains([]string{"internal/privacy", "internal/privacy/noise", "internal/sensitive/randomizer"}, name)
-		if isOurs && !small || !isOurs && !isUnder(name, harmless...) && !isUnder(name, "golang.org/x/sys/cpu") {
+		if isOurs && !small || !isOurs && !isUnder(name, harmless...) {
 			t.Errorf("emd links %s", name)
 		}
 	}

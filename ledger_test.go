@@ -1,8 +1,11 @@
 package moraine
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -36,5 +39,32 @@ func TestTheChargeIsOnDiskBeforeAnyNoise(t *testing.T) {
 	tryFit(t, "a\n1\n", options, watch, noFault)
 	if _, err := tryFit(t, "a\n", options, watch, noFault); !errors.Is(err, ErrLedger) || draws == 0 {
 		t.Errorf("after %d draws, a second fit gave %v", draws, err)
+	}
+}
+
+func TestTheLedgerIsChargedWhatTheReleaseStates(t *testing.T) {
+	var table strings.Builder
+	table.WriteString("kind,size,id\n")
+	for row := range 4000 {
+		fmt.Fprintf(&table, "%c,%d,%d\n", 'a'+row%3, row%10, row/2)
+	}
+	const size = "{name: size, type: integer, min: 0, max: 9}"
+	schemas := []*Schema{nil, mustSchema(t, "{name: kind, type: category}, "+size), mustSchema(t, "{name: kind, type: category, values: [a, b, c]}, "+size)}
+	for _, method := range []Method{Tree, Marginals} {
+		for i, s := range schemas {
+			for _, options := range []Options{{}, {User: "id", MaxRowsPerUser: 2}} {
+				ledger, _ := CreateLedger(filepath.Join(t.TempDir(), "ledger"), LedgerOptions{Epsilon: "100", Delta: "1e-6", Unit: map[string]string{"": "row", "id": "user"}[options.User]})
+				options.Method, options.Schema, options.Epsilon, options.Delta, options.Ledger = method, s, "30", "1e-9", ledger
+				release, err := tryFit(t, table.String(), options, curator.ExactNoise(), noFault)
+				if err != nil {
+					t.Fatal(err)
+				}
+				balance, _ := ledger.Balance()
+				stated := release.Summary()
+				if want := (Amount{stated.Epsilon, cmp.Or(stated.Delta, "0")}); balance.Spent != want || (stated.Unit == "user") != (options.User != "") {
+					t.Errorf("%s, schema %d, user %q: charged %v for %v by %s", method, i, options.User, balance.Spent, want, stated.Unit)
+				}
+			}
+		}
 	}
 }

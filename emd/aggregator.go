@@ -80,9 +80,10 @@ func (a *Aggregator) Add(line []byte) error {
 }
 
 // AddLines takes every line of a stream that is not blank. Bad reports are counted and
-// skipped, so the only errors are the stream's and the context's.
+// skipped, so the only errors are the stream's and the context's. The stream is UTF-8: its
+// first bytes are a stranger's, and must not choose how the other reports are read.
 func (a *Aggregator) AddLines(ctx context.Context, r io.Reader) error {
-	lines := bufio.NewReaderSize(spelling.Decode(r), a.maxLine())
+	lines := bufio.NewReaderSize(r, a.maxLine())
 	for ctx.Err() == nil {
 		line, err := lines.ReadSlice('\n')
 		if err == bufio.ErrBufferFull {

@@ -74,7 +74,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err != nil {
 				return err
 			}
-			out, err := output.Reserve(destination(outputPath), identify(args[0], planPath)...)
+			out, err := output.Reserve(destination(outputPath), identify(args[0], planPath, account.Path)...)
 			if err != nil {
 				return err
 			}

@@ -93,7 +93,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		if err := cmp.Or(how.check(request.options), account.Ask()); err != nil {
 			return err
 		}
-		if err := outputs.reserve(statistic, identify(inputs(args)...)); err != nil {
+		if err := outputs.reserve(statistic, identify(append(inputs(args), account.Path)...)); err != nil {
 			return err
 		}
 		people, err := layout.ReadPeople(ctx, emdfiles.Input(args[0]).Sheet(how.sheet), how.Reading)

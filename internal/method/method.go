@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
@@ -86,7 +87,10 @@ func (r Request) named(name release.Method) (Method, error) {
 
 // Check refuses options that are wrong whatever the schema is.
 func (r Request) Check() error {
+	_, err := r.named(r.Name)
 	switch isMoments := r.Name == Moments; {
+	case !slices.Contains(Names, r.Name):
+		return err
 	case r.Shift && r.Name != PrivTree:
 		return message.BadOption(errors.New("only privtree can be shifted"), "Add --method privtree, or leave out --shift.")
 	case !isMoments && (r.Target != target.Target{} || r.Adaptive):
@@ -103,7 +107,6 @@ func (r Request) Check() error {
 	case r.Name == Auto:
 		return nil
 	}
-	_, err := r.named(r.Name)
 	return err
 }
 

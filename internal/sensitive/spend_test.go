@@ -62,9 +62,12 @@ func TestWhatCannotBeSpent(t *testing.T) {
 	if _, err := table.Spend(t.Context(), greedy, Account{}); err == nil {
 		t.Error("more δ was set aside than there is")
 	}
-	_, first := table.Spend(t.Context(), guarantee("1", ""), Account{})
+	c, first := table.Spend(t.Context(), guarantee("1", ""), Account{})
 	if _, second := table.Spend(t.Context(), guarantee("1", ""), Account{}); first != nil || second == nil {
 		t.Errorf("spending twice gave %v, then %v", first, second)
+	}
+	if c.Settle(t.Context(), c.Schema()) == nil {
+		t.Error("a complete schema was replaced")
 	}
 }
 

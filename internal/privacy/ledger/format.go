@@ -49,8 +49,7 @@ func decode(text []byte, into any, keys ...string) error {
 
 // versionIn reads a ledger's first line.
 func versionIn(file io.Reader) (version string, isLedger bool) {
-	const longestLine = 200
-	line, _ := bufio.NewReader(io.LimitReader(spelling.Decode(file), longestLine)).ReadString('\n')
+	line, _ := bufio.NewReader(io.LimitReader(spelling.Decode(file), maxBytes)).ReadString('\n')
 	return strings.CutPrefix(line, Magic)
 }
 

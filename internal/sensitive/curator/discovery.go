@@ -44,6 +44,9 @@ func newThresholds(delta privacy.Delta, calls, rowsPerUnit int) thresholds {
 //
 // Privacy: a row gives one row or none, by its own cells and by that schema, which is noisy.
 func (c *Curator) Settle(ctx context.Context, discovered *schema.Schema) error {
+	if c.Schema().IsComplete() {
+		return errors.New("the schema is settled already")
+	}
 	s := c.secrets()
 	recoded, err := s.Recode(ctx, discovered)
 	if err == nil {

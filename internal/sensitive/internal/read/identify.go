@@ -9,11 +9,10 @@ import (
 	"regexp"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/internal/read/parquet"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
-
-	"github.com/moraine/moraine/internal/files"
 )
 
 // startBytes is enough to tell any format. No signature holds a line end, so none can
@@ -110,10 +109,11 @@ func (o *opened) identifyText(start []byte, stream io.Reader, request records.Re
 		}
 	}
 	const readBytes = 128 << 10 // the decoder would ask for 4 KiB at a time
-	start, o.text, err = peek(spelling.Decode(bufio.NewReaderSize(stream, readBytes)))
+	var text []byte
+	text, o.text, err = peek(spelling.Decode(bufio.NewReaderSize(stream, readBytes)))
 	// Under a schema of the owner's, a sealed first line that is JSON simply fails to be the header.
 	ignoresJSON := request.IsSealed() && len(request.Schema.Columns) > 0 && !request.Untrusted
-	if err != nil || ignoresJSON || !objectStart.Match(start) && !arrayStart.Match(start) {
+	if err != nil || ignoresJSON || !objectStart.Match(text) && !arrayStart.Match(text) {
 		return err
 	}
 	o.kind = files.JSONLines

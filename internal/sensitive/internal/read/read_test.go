@@ -150,7 +150,12 @@ func TestByteOrderMarks(t *testing.T) {
 	for _, marking := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
 		for _, text := range []string{"\"x\"\n3\n4\n", "{\"x\":3}\n{\"x\":4}\n"} {
 			marked, _ := marking.NewEncoder().Bytes([]byte(text))
-			if got, err := read(t, "standard input", marked, s, false); !slices.Equal(got, []uint64{3, 4}) {
+			got, err := read(t, "standard input", marked, s, false)
+			if text[0] == '{' && marking != unicode.UTF8BOM { // a row's first bytes may not choose how the others are read
+				if !strings.Contains(fmt.Sprint(err), "UTF-16") {
+					t.Errorf("%q: got %v, %v", marked, got, err)
+				}
+			} else if !slices.Equal(got, []uint64{3, 4}) {
 				t.Errorf("%q: got %v, %v", marked, got, err)
 			}
 		}
