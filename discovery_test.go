@@ -169,12 +169,13 @@ func TestTheThresholdFollowsDeltaAndTheCap(t *testing.T) {
 }
 
 func TestThinlySpreadValuesAreNotClamped(t *testing.T) {
-	text := "amount,born\n"
+	var text strings.Builder
+	text.WriteString("amount,born\n")
 	for i := range 3000 {
-		text += fmt.Sprintf("%d,01/01/%02d\n", map[bool]int{true: 32 << (i / 5 % 12)}[i%5 == 0], (25+i%80)%100)
+		text.WriteString(fmt.Sprintf("%d,01/01/%02d\n", map[bool]int{true: 32 << (i / 5 % 12)}[i%5 == 0], (25+i%80)%100))
 	}
 	options := Options{Schema: mustSchema(t, "{name: amount, type: integer}", "{name: born, format: DD/MM/YY, min: 1920-01-01}"), Epsilon: "3", Method: PrivTree}
-	s := fitWith(t, text, options, silence{curator.ExactNoise()}, noFault).release.Schema
+	s := fitWith(t, text.String(), options, silence{curator.ExactNoise()}, noFault).release.Schema
 	if amount, born := s.Columns[0], s.Spec.Columns[1]; amount.Value(amount.Top) < 65536 || born.Max < "2004" {
 		t.Errorf("got %+v", s.Spec.Columns)
 	}

@@ -99,7 +99,7 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {
 				c.options.AllowDropped = true
-				recorded, meter := privacytest.Record(curator.ExactNoise()), new(enginetest.Meter)
+				recorded, meter := privacytest.Record(curator.ExactNoise()), new(meter)
 				release, want, wantNotes := fitAndNote(t, FromFile(table.File), c.options, recorded)
 				replayed := recorded.Replay()
 				_, got, notes := fitAndNote(t, inEngine(table.Name, meter.Watch(table.Open)), c.options, replayed)
@@ -142,7 +142,7 @@ func TestEnginesReturnNoMoreForMoreRows(t *testing.T) {
 			columns[5].Values[i] = fmt.Sprint("u", i)
 		}
 		enginetest.Each(t, columns, func(t *testing.T, table enginetest.Table) {
-			meter := new(enginetest.Meter)
+			meter := new(meter)
 			s := mustSchema(t, engineColumns[0], engineColumns[5], "{name: user_id, type: category}")
 			release := mustFit(t, inEngine(table.Name, meter.Watch(table.Open)), Options{Schema: s, Epsilon: size.epsilon, Delta: "1e-9", Sealed: true})
 			if t.Logf("%d rows back of %d", meter.Rows, size.rows); meter.Rows > 5000 || len(release.Summary().Columns) != 2 {

@@ -27,14 +27,15 @@ func neighboursByUser() map[string][2]string {
 			return fmt.Sprintf("%s,1,hi,%s,,1,2026-07-01\n", []string{" new", "new\u00a0", `"new"`, ""}[i%4], []string{"x", "5", "6"}[i%3])
 		},
 	} {
-		larger := replayHeader
+		var larger strings.Builder
+		larger.WriteString(replayHeader)
 		for i, other := range others {
 			if i%6 == 0 {
-				larger += row(i / 6)
+				larger.WriteString(row(i / 6))
 			}
-			larger += other
+			larger.WriteString(other)
 		}
-		pairs[name] = [2]string{replayHeader + strings.Join(others, ""), larger}
+		pairs[name] = [2]string{replayHeader + strings.Join(others, ""), larger.String()}
 	}
 	pairs["the only person"] = [2]string{replayHeader, replayHeader + strings.Repeat(others[0], 50)}
 	return pairs

@@ -9,13 +9,14 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"log"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/moraine/moraine/bench/internal/must"
 )
 
 // A bench holds what every measurement needs.
@@ -39,38 +40,30 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := b.run(*only); err != nil {
-		log.Fatal("bench: ", err)
+	b.run(*only)
+	if b.missed {
+		log.Fatal("bench: a target was missed")
 	}
 }
 
-func (b *bench) run(only string) (err error) {
-	b.scratch, err = os.MkdirTemp("", "moraine-bench")
-	if err != nil {
-		return err
-	}
+func (b *bench) run(only string) {
+	b.scratch = must.Get(os.MkdirTemp("", "moraine-bench"))
 	defer os.RemoveAll(b.scratch)
 	b.moraine = filepath.Join(b.scratch, "moraine")
-	if _, err := measure("go", "build", "-o", b.moraine, "github.com/moraine/moraine/cmd/moraine"); err != nil {
-		return err
-	}
+	measure("go", "build", "-o", b.moraine, "github.com/moraine/moraine/cmd/moraine")
 	// Transport runs last, in this process: a child's peak memory is never reported
 	// as less than its parent's.
 	for _, part := range []struct {
 		name string
-		run  func() error
+		run  func()
 	}{
 		{"speed", b.speed}, {"parquet", b.parquet}, {"cores", b.cores}, {"memory", b.memory},
 		{"scaling", b.scaling}, {"moments", b.moments}, {"transport", b.transport},
 	} {
-		if err == nil && (only == "" || only == part.name) {
-			err = part.run()
+		if only == "" || only == part.name {
+			part.run()
 		}
 	}
-	if err == nil && b.missed {
-		err = errors.New("a target was missed")
-	}
-	return err
 }
 
 func (b *bench) table(name string) string { return filepath.Join(b.data, name+".csv") }

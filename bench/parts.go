@@ -3,8 +3,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"log"
 	"math"
 	"os"
 	"path/filepath"
@@ -32,15 +32,12 @@ func (b *bench) copyFlights(to string) []string {
 	return []string{b.duckdb, "-c", fmt.Sprintf("COPY (FROM read_csv(%s)) TO %s", quote(b.table("flights")), quote(to))}
 }
 
-func (b *bench) speed() error {
+func (b *bench) speed() {
 	commands := [][]string{b.copyFlights(b.output())}
 	for _, target := range speedTargets {
 		commands = append(commands, b.synth(b.table(target.table), target.table, target.flags))
 	}
-	costs, err := b.medians(commands)
-	if err != nil {
-		return err
-	}
+	costs := b.medians(commands)
 	fmt.Printf("%-45s %v\n", "flights, copied by DuckDB", costs[0])
 	for i, target := range speedTargets {
 		cost := costs[i+1]
@@ -48,92 +45,67 @@ func (b *bench) speed() error {
 		fmt.Printf("%-45s %v  %.2f× DuckDB (at most %g× and %g MB) %s\n", target.table+" "+target.flags, cost,
 			ratio, target.ratio, target.mb, b.verdict(ratio <= target.ratio && cost.mb < target.mb))
 	}
-	return nil
 }
 
 // parquet checks that Parquet takes no more CPU time than CSV. It uses the quickest method, so
 // that reading and writing weigh the most.
-func (b *bench) parquet() error {
+func (b *bench) parquet() {
 	input := filepath.Join(b.scratch, "flights.parquet")
-	if _, err := measure(b.copyFlights(input)...); err != nil {
-		return err
-	}
-	costs, err := b.medians([][]string{
+	measure(b.copyFlights(input)...)
+	costs := b.medians([][]string{
 		b.synth(b.table("flights"), "flights", "--method tree"),
 		b.synth(input, "flights", "--method tree"),
 		append(b.synth(input, "flights", "--method tree"), "-o", b.parquetOutput()),
 	})
-	if err != nil {
-		return err
-	}
 	fmt.Printf("%-45s %v\n", "flights --method tree, CSV to CSV", costs[0])
 	for i, formats := range []string{"Parquet to CSV", "Parquet to Parquet"} {
 		ratio := costs[i+1].cpu / costs[0].cpu
 		fmt.Printf("%-45s %v  %.2f× CSV (at most 1×) %s\n", "flights --method tree, "+formats, costs[i+1], ratio, b.verdict(ratio <= 1))
 	}
-	return nil
 }
 
 // cores compares wall times, so it needs an idle machine.
-func (b *bench) cores() error {
+func (b *bench) cores() {
 	const leastSpeedUp = 1.6
 	if runtime.NumCPU() < 2 {
-		return errors.New("the part cores needs two")
+		log.Panic("the part cores needs two")
 	}
-	table, schema, err := b.simulate(10_000_000, 2)
-	if err != nil {
-		return err
-	}
+	table, schema := b.simulate(10_000_000, 2)
 	defer os.Remove(table)
 	var commands [][]string
 	for _, command := range [][]string{b.synth(b.table("flights"), "flights", "--method tree"), b.synthBy(table, schema, "--method tree")} {
 		commands = append(commands, append([]string{"env", "GOMAXPROCS=1"}, command...), append([]string{"env", "GOMAXPROCS=2"}, command...))
 	}
-	costs, err := b.medians(commands)
-	if err != nil {
-		return err
-	}
+	costs := b.medians(commands)
 	for i, name := range []string{"flights", "10000000 rows of 2 columns"} {
 		one, two := costs[2*i], costs[2*i+1]
 		fmt.Printf("%-45s %v\n", name+", tree, one core", one)
 		fmt.Printf("%-45s %v  %.2f× as fast (at least %g×) %s\n", name+", tree, two cores", two, one.wall/two.wall, leastSpeedUp, b.verdict(one.wall/two.wall >= leastSpeedUp))
 	}
-	return nil
 }
 
 // memory runs once: its peak hardly varies, and it writes 4 GB.
-func (b *bench) memory() error {
+func (b *bench) memory() {
 	const mostMB = 2500
-	table, schema, err := b.simulate(100_000_000, 2)
-	if err != nil {
-		return err
-	}
+	table, schema := b.simulate(100_000_000, 2)
 	defer os.Remove(table)
 	defer os.Remove(b.output())
-	c, err := measure(b.synthBy(table, schema, "")...)
-	if err == nil {
-		fmt.Printf("%-45s %v  %.2f× the %d MB allowed %s\n", "100000000 rows of 2 columns", c, c.mb/mostMB, mostMB, b.verdict(c.mb < mostMB))
-	}
-	return err
+	c := measure(b.synthBy(table, schema, "")...)
+	fmt.Printf("%-45s %v  %.2f× the %d MB allowed %s\n", "100000000 rows of 2 columns", c, c.mb/mostMB, mostMB, b.verdict(c.mb < mostMB))
 }
 
-func (b *bench) scaling() error {
+func (b *bench) scaling() {
 	sizes := []int{300_000, 3_000_000, 30_000_000}
 	var commands [][]string
 	for _, rows := range sizes {
 		path := filepath.Join(b.scratch, fmt.Sprint(rows, ".csv"))
-		if err := resize(b.table("flights"), path, rows); err != nil {
-			return err
-		}
+		resize(b.table("flights"), path, rows)
 		commands = append(commands, b.synth(path, "flights", "--method tree"))
 	}
 	// The last is not part of the series: it shows that sampling has flat memory.
 	commands = append(commands, append(b.synth(filepath.Join(b.scratch, "300000.csv"), "flights", "--method tree --rows 100000000"),
 		"--release", filepath.Join(b.scratch, "out.moraine"), "-o", os.DevNull))
-	costs, err := b.medians(commands)
-	if err != nil {
-		return err
-	}
+	costs := b.medians(commands)
 	for i, rows := range sizes {
 		fmt.Printf("%-45s %v", fmt.Sprint(rows, " rows of flights --method tree"), costs[i])
 		if i > 0 {
@@ -145,11 +117,10 @@ func (b *bench) scaling() error {
 	}
 	many := costs[len(sizes)]
 	fmt.Printf("%-45s %v  less memory than 3000000 rows in: %s\n", "300000 rows in, 100000000 out", many, b.verdict(many.mb < costs[1].mb))
-	return nil
 }
 
 // moments times the families against the method tree on the same file.
-func (b *bench) moments() error {
+func (b *bench) moments() {
 	const mostRatio, mostMB = 5, 1000 // for the first target of the first table
 	for i, c := range []struct {
 		rows, columns int
@@ -159,18 +130,12 @@ func (b *bench) moments() error {
 		{rows: 100_000, columns: 3, targets: []string{"laplace", "gaussian", "relu"}},
 		{rows: 50_000, columns: 30, targets: []string{"sliced"}},
 	} {
-		table, schema, err := b.simulate(c.rows, c.columns)
-		if err != nil {
-			return err
-		}
+		table, schema := b.simulate(c.rows, c.columns)
 		commands := [][]string{b.synthBy(table, schema, "--method tree")}
 		for _, target := range c.targets {
 			commands = append(commands, b.synthBy(table, schema, "--method moments --delta 1e-9 --target "+target))
 		}
-		costs, err := b.medians(commands)
-		if err != nil {
-			return err
-		}
+		costs := b.medians(commands)
 		for k, name := range append([]string{"tree"}, c.targets...) {
 			ratio := costs[k].cpu / costs[0].cpu
 			fmt.Printf("%-45s %v  %.1f× tree", fmt.Sprintf("%d rows of %d columns, %s", c.rows, c.columns, name), costs[k], ratio)
@@ -180,5 +145,4 @@ func (b *bench) moments() error {
 			fmt.Println()
 		}
 	}
-	return nil
 }

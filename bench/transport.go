@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"log"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
@@ -51,7 +53,7 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-func (b *bench) transport() error {
+func (b *bench) transport() {
 	const target = 1.5
 	for _, l := range layouts {
 		var ratios []float64
@@ -65,27 +67,24 @@ func (b *bench) transport() error {
 			}
 			path := filepath.Join(b.scratch, "points")
 			data, _ := binary.Append(nil, binary.NativeEndian, slices.Concat(points...))
-			if err := os.WriteFile(path, data, 0o666); err != nil {
-				return err
-			}
+			must.Do(os.WriteFile(path, data, 0o666))
 			output, err := exec.Command(b.python, "-c", potScript, path, fmt.Sprint(len(points[0]))).Output()
 			var want, seconds float64
 			if err == nil {
 				_, err = fmt.Sscan(string(output), &want, &seconds)
 			}
 			if err != nil {
-				return fmt.Errorf("%s, which needs the package POT: %w", b.python, err)
+				log.Panicf("%s, which needs the package POT: %v", b.python, err)
 			}
 			start := cpuTime()
 			cost, err := distance.Cost(context.Background(), points, excess)
 			used := (cpuTime() - start).Seconds()
 			if err != nil || math.Abs(cost/transportPoints-want) > 1e-8 {
-				return fmt.Errorf("%s: the distance is %v, and POT's is %v (%v)", l.name, cost/transportPoints, want, err)
+				log.Panicf("%s: the distance is %v, and POT's is %v (%v)", l.name, cost/transportPoints, want, err)
 			}
 			ratios, ours, theirs = append(ratios, used/seconds), ours+used/float64(b.runs), theirs+seconds/float64(b.runs)
 		}
 		ratio := median(ratios)
 		fmt.Printf("%-45s %6.2f CPU s, POT %.2f  %.2f× POT (at most %g×) %s\n", "4000 × 4000 points, "+l.name, ours, theirs, ratio, target, b.verdict(ratio <= target))
 	}
-	return nil
 }

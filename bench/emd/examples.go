@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/emd"
 )
 
@@ -48,8 +49,8 @@ func saveExamples(folder string) {
 	}
 	table("calls.csv", "person,contact", favourites(2000, 8, desks), emd.Item.String)
 
-	check(os.MkdirAll(folder, 0o777))
+	must.Do(os.MkdirAll(folder, 0o777))
 	for name, text := range files {
-		check(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666))
+		must.Do(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666))
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/emd"
 )
 
@@ -58,17 +59,6 @@ func main() {
 	}
 }
 
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 func median(runs int, measure func() float64) float64 {
 	values := make([]float64, runs)
 	for i := range values {
@@ -97,8 +87,8 @@ func row(cells ...any) {
 // measure returns the median error of some releases, and their worst-case ε.
 func (b *bench) measure(runs int, people [][]emd.Item, options emd.Options, errorOf func(*emd.Result) float64) (typical, worst float64) {
 	typical = median(runs, func() float64 {
-		result := must(emd.Release(b.ctx, people, options))
-		worst = must(strconv.ParseFloat(string(result.Guarantee.WorstEpsilon), 64))
+		result := must.Get(emd.Release(b.ctx, people, options))
+		worst = must.Get(strconv.ParseFloat(string(result.Guarantee.WorstEpsilon), 64))
 		return errorOf(result)
 	})
 	return typical, worst

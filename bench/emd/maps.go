@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
@@ -44,13 +45,13 @@ func (b *bench) distanceTo(p population, cells int, points iter.Seq[emd.Item]) f
 		excess[cell] = int64(math.Round((sum+mass)*total) - math.Round(sum*total))
 		sum += mass
 	}
-	return must(distance.Cost(b.ctx, places, excess)) / total * p.side
+	return must.Get(distance.Cost(b.ctx, places, excess)) / total * p.side
 }
 
 // synthesize is `moraine synth --user`.
 func (b *bench) synthesize(p population, options moraine.Options) iter.Seq[emd.Item] {
 	options.User, options.Delta, options.Rows = "person", delta, syntheticPoints
-	options.Schema = must(moraine.ParseSchema(fmt.Appendf(nil, "columns: [{name: y, type: number, min: %v, max: %v}, {name: x, type: number, min: %v, max: %v}]",
+	options.Schema = must.Get(moraine.ParseSchema(fmt.Appendf(nil, "columns: [{name: y, type: number, min: %v, max: %v}, {name: x, type: number, min: %v, max: %v}]",
 		p.corner[1], p.corner[1]+p.side, p.corner[0], p.corner[0]+p.side)))
 	var rows [][]string
 	for id, person := range p.people {
@@ -59,11 +60,11 @@ func (b *bench) synthesize(p population, options moraine.Options) iter.Seq[emd.I
 			rows = append(rows, []string{strconv.Itoa(id), fmt.Sprint(y), fmt.Sprint(x)})
 		}
 	}
-	release := must(moraine.Fit(b.ctx, moraine.FromRows([]string{"person", "y", "x"}, rows), options))
+	release := must.Get(moraine.Fit(b.ctx, moraine.FromRows([]string{"person", "y", "x"}, rows), options))
 	return func(yield func(emd.Item) bool) {
 		for cells, err := range release.Rows(b.ctx, moraine.SampleOptions{}) {
-			cells = must(cells, err)
-			if !yield(emd.At(must(strconv.ParseFloat(cells[1], 64)), must(strconv.ParseFloat(cells[0], 64)))) {
+			cells = must.Get(cells, err)
+			if !yield(emd.At(must.Get(strconv.ParseFloat(cells[1], 64)), must.Get(strconv.ParseFloat(cells[0], 64)))) {
 				return
 			}
 		}

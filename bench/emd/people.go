@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/emd"
 )
 
@@ -20,20 +21,20 @@ type population struct {
 }
 
 func (p population) space() *emd.Space {
-	return must(emd.Plane(emd.At(p.corner[0], p.corner[1]), emd.At(p.corner[0]+p.side, p.corner[1]+p.side)))
+	return must.Get(emd.Plane(emd.At(p.corner[0], p.corner[1]), emd.At(p.corner[0]+p.side, p.corner[1]+p.side)))
 }
 
 // storms reads the columns storm, latitude and longitude.
 func storms(folder string) population {
-	file := must(os.Open(filepath.Join(folder, "storms.csv")))
+	file := must.Get(os.Open(filepath.Join(folder, "storms.csv")))
 	defer file.Close()
 	p, numbers := population{name: "storms", corner: [2]float64{-110, -20}, side: 110}, map[string]int{}
-	for _, record := range must(csv.NewReader(file).ReadAll())[1:] {
+	for _, record := range must.Get(csv.NewReader(file).ReadAll())[1:] {
 		if _, known := numbers[record[0]]; !known {
 			numbers[record[0]], p.people = len(p.people), append(p.people, nil)
 		}
 		person := &p.people[numbers[record[0]]]
-		*person = append(*person, emd.At(must(strconv.ParseFloat(record[2], 64)), must(strconv.ParseFloat(record[1], 64))))
+		*person = append(*person, emd.At(must.Get(strconv.ParseFloat(record[2], 64)), must.Get(strconv.ParseFloat(record[1], 64))))
 	}
 	return p
 }

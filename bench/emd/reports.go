@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/emd"
 )
 
@@ -15,11 +16,11 @@ func (b *bench) reports() {
 	heading("Reports of a heat map, on one core.", "Plan", "Bytes a report", "µs to randomize", "Reports", "Seconds to aggregate", "Live heap, MB")
 	p := city(batch, 0)
 	for _, v := range []variant{{emd.Local, emd.Discrete, 1, ""}, {emd.Local, emd.Unbounded, 0, ""}} {
-		plan := must(emd.NewPlan(emd.Options{Space: p.space(), Statistic: emd.HeatMap, Epsilon: "1", Radius: "0.5", Form: v.form, Items: v.items}, 1_000_000))
-		device, start := must(plan.Accept(emd.Limit{WorstEpsilon: "1000"})), time.Now()
+		plan := must.Get(emd.NewPlan(emd.Options{Space: p.space(), Statistic: emd.HeatMap, Epsilon: "1", Radius: "0.5", Form: v.form, Items: v.items}, 1_000_000))
+		device, start := must.Get(plan.Accept(emd.Limit{WorstEpsilon: "1000"})), time.Now()
 		var lines []byte
 		for _, person := range p.people {
-			lines = append(lines, must(device.Randomize(person))...)
+			lines = append(lines, must.Get(device.Randomize(person))...)
 		}
 		each, firstHeap := time.Since(start).Seconds()*1e6/batch, 0.0
 		for _, batches := range []int{10, 100} {
@@ -27,8 +28,8 @@ func (b *bench) reports() {
 			for i := range streams {
 				streams[i] = bytes.NewReader(lines)
 			}
-			aggregator, start := must(plan.NewAggregator(emd.AggregatorOptions{})), time.Now()
-			check(aggregator.AddLines(b.ctx, io.MultiReader(streams...)))
+			aggregator, start := must.Get(plan.NewAggregator(emd.AggregatorOptions{})), time.Now()
+			must.Do(aggregator.AddLines(b.ctx, io.MultiReader(streams...)))
 			seconds := time.Since(start).Seconds()
 			var memory runtime.MemStats
 			runtime.GC()

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/emd/estimate"
 )
@@ -42,11 +43,11 @@ func (b *bench) values() {
 		return distance
 	}
 	heading("Frequencies of 100 values: 10,000 people with 20 items each, ε = 1 at 0.1. Total variation distance.", comparison...)
-	options := emd.Options{Space: must(emd.Clusters(slices.Collect(slices.Chunk(names, 10)), 0.1)), Statistic: emd.Frequency, Epsilon: "1", Delta: delta, Radius: "0.1"}
+	options := emd.Options{Space: must.Get(emd.Clusters(slices.Collect(slices.Chunk(names, 10)), 0.1)), Statistic: emd.Frequency, Epsilon: "1", Delta: delta, Radius: "0.1"}
 	b.compare("clusters: ", b.runs, people, options, errorOf,
 		variant{emd.Central, emd.Unbounded, 0, ""}, variant{emd.Local, emd.Unbounded, 0, ""}, variant{emd.Local, emd.Bounded, size, ""},
 		variant{emd.Local, emd.Unbounded, size, ""}, variant{emd.Local, emd.Discrete, 1, ""}, variant{emd.Shuffle, emd.Bounded, size, ""})
-	options.Space = must(emd.Embeddings(names, vectors))
+	options.Space = must.Get(emd.Embeddings(names, vectors))
 	b.compare("words: ", b.runs, people, options, errorOf,
 		variant{emd.Central, emd.Unbounded, 0, ""}, variant{emd.Local, emd.Unbounded, 0, ""}, variant{emd.Local, emd.Bounded, size, ""}, variant{emd.Shuffle, emd.Bounded, size, ""})
 	row("user-level: Hadamard response for each item", median(b.runs, func() float64 { return floats.Distance(hadamard(people, names), truth, 1) / 2 }), 1, "", "", "", "")
@@ -102,7 +103,7 @@ func (b *bench) means() {
 	}, central, local)
 
 	names, vectors := vocabulary(100, 50)
-	run("embedding: ", favourites(1000, 20, names), emd.Options{Space: must(emd.Embeddings(names, vectors)), Radius: "0.1"},
+	run("embedding: ", favourites(1000, 20, names), emd.Options{Space: must.Get(emd.Embeddings(names, vectors)), Radius: "0.1"},
 		func(item emd.Item) []float64 { return vectors[slices.Index(names, item.String())] },
 		variant{emd.Central, emd.Unbounded, 0, emd.Laplace}, variant{emd.Central, emd.Unbounded, 0, emd.KNorm}, variant{emd.Central, emd.Unbounded, 0, emd.Gaussian}, local)
 }

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Engines measures each pass of a release in PostgreSQL and Spark, and checks every count against
-// those in memory. If Spark has workers, it then kills one in the middle of a pass. It exits with 1
+// those in memory. If Spark has workers, it then kills one in the middle of a pass. It fails
 // if a count differs. See docs/measurements.md.
 //
 //	scripts/with-engines --workers 2 go run ./bench/engines -data FOLDER [-table NAME] [-duckdb PROGRAM] [-kill-only]
@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -42,9 +43,7 @@ func main() {
 	if *data == "" || os.Getenv("MORAINE_TEST_POSTGRES") == "" || os.Getenv("MORAINE_TEST_SPARK") == "" {
 		log.Fatal("usage: scripts/with-engines --workers 2 go run ./bench/engines -data FOLDER")
 	}
-	if err := run(context.Background(), filepath.Join(*data, *name), *duckdb, *killOnly); err != nil {
-		log.Fatal("engines: ", err)
-	}
+	run(context.Background(), filepath.Join(*data, *name), *duckdb, *killOnly)
 }
 
 // A bench is a table's file, and its schema.
@@ -53,54 +52,37 @@ type bench struct {
 	schema *moraine.Schema
 }
 
-func run(ctx context.Context, stem, duckdb string, killOnly bool) error {
-	text, err := os.ReadFile(stem + ".schema.json")
-	if err != nil {
-		return err
-	}
-	s, err := schema.Parse(text)
-	if err != nil {
-		return err
-	}
-	b := bench{file: stem + ".csv"}
-	b.schema, err = moraine.ParseSchema(text)
-	if err != nil {
-		return err
-	}
-	scratch, err := os.MkdirTemp("", "moraine-bench")
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, stem, duckdb string, killOnly bool) {
+	text := must.Get(os.ReadFile(stem + ".schema.json"))
+	b := bench{file: stem + ".csv", schema: must.Get(moraine.ParseSchema(text))}
+	scratch := must.Get(os.MkdirTemp("", "moraine-bench"))
 	defer os.RemoveAll(scratch)
 	file, database := filepath.Join(scratch, "table.parquet"), os.Getenv("MORAINE_TEST_POSTGRES")
-	if err := errors.Join(toParquet(duckdb, b.file, file), toPostgres(ctx, database, b.file, s)); err != nil {
-		return err
-	}
+	toParquet(duckdb, b.file, file)
+	toPostgres(ctx, database, b.file, must.Get(schema.Parse(text)))
 	inPostgres, inSpark := postgres.Opener(database, benchTable), spark.Opener(os.Getenv("MORAINE_TEST_SPARK"), file)
 	for _, job := range []struct {
 		title  string
 		open   sql.Opener
 		method moraine.Method
 	}{{"PostgreSQL, tree", inPostgres, moraine.Tree}, {"PostgreSQL, marginals", inPostgres, moraine.Marginals}, {"Spark, marginals", inSpark, moraine.Marginals}, {"Spark, tree", inSpark, moraine.Tree}} {
-		if err == nil && !killOnly {
-			err = b.release(ctx, job.title, job.open, job.method, nil)
+		if !killOnly {
+			b.release(ctx, job.title, job.open, job.method, nil)
 		}
 	}
-	workers := strings.Fields(os.Getenv("MORAINE_TEST_SPARK_WORKERS"))
-	if err != nil || len(workers) < 2 {
-		return err
+	if workers := strings.Fields(os.Getenv("MORAINE_TEST_SPARK_WORKERS")); len(workers) > 1 {
+		b.killingWorker(ctx, inSpark, workers[0])
 	}
-	return b.killingWorker(ctx, inSpark, workers[0])
 }
 
 // killingWorker kills a worker, with its executor, once both workers have tasks of the sixth statement.
-func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) error {
+func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) {
 	group, err := strconv.Atoi(id)
 	if err != nil || group < 2 {
-		return fmt.Errorf("%q is not a worker's id", id)
+		log.Panicf("%q is not a worker's id", id)
 	}
 	killed := make(chan error, 1)
-	err = b.release(ctx, "Spark, tree, with a worker killed during pass 6", open, moraine.Tree, func(pass int) {
+	b.release(ctx, "Spark, tree, with a worker killed during pass 6", open, moraine.Tree, func(pass int) {
 		if pass == 6 {
 			before := inSparkLog(taskStart)
 			go func() {
@@ -113,9 +95,9 @@ func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) er
 	})
 	select {
 	case failure := <-killed:
-		return errors.Join(err, failure, reportLosses())
+		must.Do(errors.Join(failure, reportLosses()))
 	default:
-		return errors.Join(err, errors.New("the release ended before the worker was killed"))
+		log.Panic("the release ended before the worker was killed")
 	}
 }
 
@@ -139,26 +121,19 @@ func reportLosses() error {
 }
 
 // release records a run in memory, and replays its noisy answers in the engine.
-func (b bench) release(ctx context.Context, title string, open sql.Opener, method moraine.Method, onPass func(int)) error {
+func (b bench) release(ctx context.Context, title string, open sql.Opener, method moraine.Method, onPass func(int)) {
 	fmt.Printf("\n%s, at ε = 1\n", title)
 	options := moraine.Options{Schema: b.schema, Epsilon: "1", Delta: "1e-9", Method: method}
 	recorded := privacytest.Record(curator.ExactNoise())
-	if _, err := moraine.Fit(ctx, moraine.Source(recorded.On(sensitive.FromFile(b.file), recorded)), options); err != nil {
-		return err
-	}
+	must.Get(moraine.Fit(ctx, moraine.Source(recorded.On(sensitive.FromFile(b.file), recorded)), options))
 	timed := &timedSession{tape: recorded.Replay(), onPass: onPass}
 	inEngine := sensitive.InEngine(benchTable, func(ctx context.Context) (_ sql.Session, err error) {
 		timed.Session, err = open(ctx)
 		return timed, err
 	})
-	if _, err := moraine.Fit(ctx, moraine.Source(timed.tape.On(inEngine, timed.tape)), options); err != nil {
-		return err
-	}
-	values, err := timed.tape.CompareSame()
-	if err == nil {
-		fmt.Printf("%d statements in %.1f s. All %d exact values equal those in memory.\n", timed.passes, timed.total.Seconds(), values)
-	}
-	return err
+	must.Get(moraine.Fit(ctx, moraine.Source(timed.tape.On(inEngine, timed.tape)), options))
+	values := must.Get(timed.tape.CompareSame())
+	fmt.Printf("%d statements in %.1f s. All %d exact values equal those in memory.\n", timed.passes, timed.total.Seconds(), values)
 }
 
 // A timedSession prints what each statement cost.

@@ -23,6 +23,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/bench/internal/must"
 )
 
 func main() {
@@ -54,13 +55,6 @@ func slope(sizes []int, values []float64) float64 {
 	return slope
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 func drawRows(rows int, run uint64, draw func(*rand.Rand) []float64) [][]float64 {
 	random, table := rand.New(rand.NewPCG(run, uint64(rows))), make([][]float64, rows)
 	for i := range table {
@@ -75,7 +69,7 @@ func synthesize(real [][]float64, options moraine.Options) (synthetic [][]float6
 	for j := range real[0] {
 		columns = append(columns, fmt.Sprintf("{name: x%d, type: number, min: 0, max: 1}", j))
 	}
-	options.Schema = must(moraine.ParseSchema([]byte("columns: [" + strings.Join(columns, ",") + "]")))
+	options.Schema = must.Get(moraine.ParseSchema([]byte("columns: [" + strings.Join(columns, ",") + "]")))
 	text := []byte(strings.Join(options.Schema.Columns(), ","))
 	for _, row := range real {
 		for j, value := range row {
@@ -95,14 +89,14 @@ func synthesize(real [][]float64, options moraine.Options) (synthetic [][]float6
 
 func fit(source moraine.Source, options moraine.Options) *moraine.Release {
 	options.Epsilon = "1"
-	return must(moraine.Fit(context.Background(), source, options))
+	return must.Get(moraine.Fit(context.Background(), source, options))
 }
 
 func rowsOf(release *moraine.Release) (rows [][]float64) {
 	for row, err := range release.Rows(context.Background(), moraine.SampleOptions{}) {
 		point := make([]float64, len(row))
-		for j, cell := range must(row, err) {
-			point[j] = must(strconv.ParseFloat(cell, 64))
+		for j, cell := range must.Get(row, err) {
+			point[j] = must.Get(strconv.ParseFloat(cell, 64))
 		}
 		rows = append(rows, point)
 	}

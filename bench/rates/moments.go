@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
@@ -57,7 +58,7 @@ func (g goal) between(a, b [][]float64) float64 {
 		}
 		return columns
 	}
-	return must(distance.Between(context.Background(), g.distance, byColumn(a), byColumn(b))).Value
+	return must.Get(distance.Between(context.Background(), g.distance, byColumn(a), byColumn(b))).Value
 }
 
 // mixture draws from three overlapping normal clouds, within the unit cube.

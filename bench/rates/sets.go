@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
@@ -102,7 +103,7 @@ func (s set) match(a, b [][]float64) float64 {
 	parallel.Each(len(blocks), func(i int) {
 		n := len(blocks[i][0])
 		excess := slices.Concat(slices.Repeat([]int64{1}, n), slices.Repeat([]int64{-1}, n))
-		costs[i] = must(distance.Cost(context.Background(), slices.Concat(blocks[i][:]...), excess))
+		costs[i] = must.Get(distance.Cost(context.Background(), slices.Concat(blocks[i][:]...), excess))
 	})
 	return floats.Sum(costs) / float64(len(a))
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/bench/internal/must"
 )
 
 // A realTable is a CSV file of numbers, with a schema in JSON.
@@ -25,8 +26,8 @@ type realTable struct {
 }
 
 func openTable(folder, name, schemaName string) *realTable {
-	text := must(os.ReadFile(filepath.Join(folder, schemaName+".schema.json")))
-	t := &realTable{path: filepath.Join(folder, name+".csv"), schema: must(moraine.ParseSchema(text))}
+	text := must.Get(os.ReadFile(filepath.Join(folder, schemaName+".schema.json")))
+	t := &realTable{path: filepath.Join(folder, name+".csv"), schema: must.Get(moraine.ParseSchema(text))}
 	if err := json.Unmarshal(text, t); err != nil {
 		log.Fatal(err)
 	}
@@ -46,8 +47,8 @@ func (t *realTable) scaled(header []string, rows int, at func(row, field int) fl
 }
 
 func (t *realTable) real() [][]float64 {
-	records := must(csv.NewReader(strings.NewReader(string(must(os.ReadFile(t.path))))).ReadAll())
-	return t.scaled(records[0], len(records)-1, func(row, field int) float64 { return must(strconv.ParseFloat(records[row+1][field], 64)) })
+	records := must.Get(csv.NewReader(strings.NewReader(string(must.Get(os.ReadFile(t.path))))).ReadAll())
+	return t.scaled(records[0], len(records)-1, func(row, field int) float64 { return must.Get(strconv.ParseFloat(records[row+1][field], 64)) })
 }
 
 // synthetic releases the table, and also returns any certificate of the distribution.

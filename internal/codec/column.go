@@ -1,8 +1,6 @@
 package codec
 
-import (
-	"github.com/moraine/moraine/internal/codec/spelling"
-)
+import "github.com/moraine/moraine/internal/codec/spelling"
 
 // A Domain is a column's set of codes: all that a mechanism knows of it.
 type Domain struct {

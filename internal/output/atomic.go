@@ -19,7 +19,6 @@ type atomicFile struct {
 	name   string // as the user gave it
 	target string // empty if written directly
 	file   *os.File
-	early  earlySync
 }
 
 // isStream reports whether a path names a device or a pipe, or a descriptor that
@@ -123,9 +122,6 @@ func samePath(a, b string) bool {
 
 func (f *atomicFile) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
-	if f.target != "" {
-		f.early.wrote(f.file, n)
-	}
 	return n, f.explain(err)
 }
 
@@ -134,7 +130,7 @@ func (f *atomicFile) Commit() error {
 	if f.target == "" {
 		return f.explain(f.file.Close())
 	}
-	err := errors.Join(f.file.Sync(), f.early.wait(), f.file.Close())
+	err := errors.Join(f.file.Sync(), f.file.Close())
 	if err == nil {
 		err = os.Rename(f.file.Name(), f.target)
 	}
@@ -147,7 +143,6 @@ func (f *atomicFile) Commit() error {
 // Discard removes what was written, and leaves the target as it was. After Commit
 // it does nothing.
 func (f *atomicFile) Discard() {
-	f.early.wait()
 	f.file.Close()
 	if f.target != "" {
 		os.Remove(f.file.Name())

@@ -85,8 +85,8 @@ func holds(v reflect.Value, seen map[uintptr]bool) (found bool) {
 		}
 		return holds(v.Elem(), seen)
 	case reflect.Struct:
-		for i := range v.NumField() {
-			found = found || holds(v.Field(i), seen)
+		for _, field := range v.Fields() {
+			found = found || holds(field, seen)
 		}
 	case reflect.Slice, reflect.Array:
 		for i := range v.Len() {

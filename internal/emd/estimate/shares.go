@@ -10,22 +10,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/metric"
 )
 
 // Project returns the nearest shares that are not negative and add up to 1.
 func Project(estimates []float64) []float64 {
-	// Unlike vector.Project, this subtracts the largest first, so the 1 is not lost beside huge estimates.
-	sorted, largest := slices.Sorted(slices.Values(estimates)), slices.Max(estimates)
-	sum, cut := 0.0, math.Inf(-1)
-	for i, estimate := range slices.Backward(sorted) {
-		sum += estimate - largest
-		cut = max(cut, (sum-1)/float64(len(sorted)-i))
-	}
-	shares := make([]float64, len(estimates))
-	for i, estimate := range estimates {
-		shares[i] = max(0, estimate-largest-cut)
-	}
+	shares := slices.Clone(estimates)
+	floats.AddConst(-slices.Max(estimates), shares) // so that the 1 is not lost beside huge estimates
+	vector.Project(shares, 1)
 	return shares
 }
 

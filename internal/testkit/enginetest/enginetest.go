@@ -91,13 +91,13 @@ func Each(t *testing.T, columns []Column, test func(t *testing.T, table Table)) 
 
 // InSpark writes the file that Spark reads.
 func InSpark(t *testing.T, columns []Column) Table {
-	address, file := sqltest.Spark(t), writeParquet(t, columns)
+	address, file := sqltest.Setting(t, sqltest.Spark), writeParquet(t, columns)
 	return Table{File: file, Address: address, Name: file, Open: spark.Opener(address, file), Engine: sql.Spark}
 }
 
 // InPostgres loads the table into a new database with the given encoding.
 func InPostgres(t *testing.T, encoding string, columns []Column) Table {
-	server, database := sqltest.Postgres(t), "test_"+strings.ToLower(rand.Text())
+	server, database := sqltest.Setting(t, sqltest.Postgres), "test_"+strings.ToLower(rand.Text())
 	admin := connect(t, server)
 	must(t, exec(admin, "CREATE DATABASE "+database+" TEMPLATE template0 LOCALE 'C' ENCODING '"+encoding+"'"))
 	t.Cleanup(func() { must(t, exec(admin, "DROP DATABASE "+database+" WITH (FORCE)")) })

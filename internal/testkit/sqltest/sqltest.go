@@ -6,31 +6,16 @@ import (
 	"testing"
 )
 
-// Postgres returns the address of a PostgreSQL superuser, or skips the test.
-func Postgres(t testing.TB) string {
-	t.Helper()
-	return setting(t, "MORAINE_TEST_POSTGRES")
-}
+// The settings that the script leaves in the environment.
+const (
+	Postgres  = "MORAINE_TEST_POSTGRES" // a superuser's address
+	Spark     = "MORAINE_TEST_SPARK"    // a Spark Connect server's address
+	Authority = "MORAINE_TEST_CA"       // the file of the authority that signed PostgreSQL's certificate
+	Logs      = "MORAINE_TEST_LOGS"     // the folder with postgres.log and spark.log
+)
 
-// Spark returns the address of a Spark Connect server, or skips the test.
-func Spark(t testing.TB) string {
-	t.Helper()
-	return setting(t, "MORAINE_TEST_SPARK")
-}
-
-// Authority returns the file of the authority that signed PostgreSQL's certificate, or skips the test.
-func Authority(t testing.TB) string {
-	t.Helper()
-	return setting(t, "MORAINE_TEST_CA")
-}
-
-// Logs returns the folder with postgres.log and spark.log, or skips the test.
-func Logs(t testing.TB) string {
-	t.Helper()
-	return setting(t, "MORAINE_TEST_LOGS")
-}
-
-func setting(t testing.TB, name string) string {
+// Setting returns one of them, or skips the test.
+func Setting(t testing.TB, name string) string {
 	t.Helper()
 	value := os.Getenv(name)
 	if value == "" {

@@ -96,7 +96,7 @@ func TestPasswordOutsideTheAddress(t *testing.T) {
 
 func TestTLS(t *testing.T) {
 	db := newDatabase(t, hundredRows)
-	verified := db.with("sslmode=verify-full&sslrootcert=" + url.QueryEscape(sqltest.Authority(t)))
+	verified := db.with("sslmode=verify-full&sslrootcert=" + url.QueryEscape(sqltest.Setting(t, sqltest.Authority)))
 	sqltest.WantNumbers(t, verified.open("t"), "SELECT count(*) FROM pg_stat_ssl WHERE ssl AND pid = pg_backend_pid()", 1)
 	sqltest.WantError(t, db.with("sslmode=verify-full").tryOpen("t"), "unknown authority")
 

@@ -36,7 +36,7 @@ func newDatabase(t *testing.T, script string) *database { return newEncodedDatab
 
 func newEncodedDatabase(t *testing.T, encoding, script string) *database {
 	t.Helper()
-	address, err := url.Parse(sqltest.Postgres(t))
+	address, err := url.Parse(sqltest.Setting(t, sqltest.Postgres))
 	if err != nil {
 		t.Fatal(err)
 	}

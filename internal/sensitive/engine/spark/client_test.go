@@ -77,7 +77,7 @@ func TestTLS(t *testing.T) {
 	server := gateway(t, token)
 	address := "sc://" + server.Listener.Addr().String() + "/;use_ssl=true"
 	sqltest.WantError(t, tryOpen(t, address+";token="+token, "t"), "unknown authority", token)
-	sqltest.WantError(t, tryOpen(t, sqltest.Spark(t)+"/;use_ssl=true", "t"), "did not agree on TLS")
+	sqltest.WantError(t, tryOpen(t, sqltest.Setting(t, sqltest.Spark)+"/;use_ssl=true", "t"), "did not agree on TLS")
 	if runtime.GOOS != "linux" {
 		return
 	}

@@ -11,12 +11,14 @@ import (
 	"github.com/moraine/moraine/internal/testkit/sqltest"
 )
 
-func hostPort(t *testing.T) string { return strings.TrimPrefix(sqltest.Spark(t), "sc://") }
+func hostPort(t *testing.T) string {
+	return strings.TrimPrefix(sqltest.Setting(t, sqltest.Spark), "sc://")
+}
 
 // connect returns another user of the same server.
 func connect(t *testing.T) *client {
 	t.Helper()
-	endpoint, err := parseAddress(sqltest.Spark(t))
+	endpoint, err := parseAddress(sqltest.Setting(t, sqltest.Spark))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +72,7 @@ func newDatabase(t *testing.T, other *client) string {
 
 func open(t *testing.T, table string) sql.Session {
 	t.Helper()
-	return sqltest.Open(t, Opener(sqltest.Spark(t), table))
+	return sqltest.Open(t, Opener(sqltest.Setting(t, sqltest.Spark), table))
 }
 
 // tryOpen returns only whether a table can be opened.

@@ -108,7 +108,7 @@ const (
 
 // logged counts the lines of the server's log that match a pattern.
 func logged(t *testing.T, pattern string) int {
-	log, err := os.ReadFile(filepath.Join(sqltest.Logs(t), "spark.log"))
+	log, err := os.ReadFile(filepath.Join(sqltest.Setting(t, sqltest.Logs), "spark.log"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -50,12 +50,12 @@ func TestCatalogueNames(t *testing.T) {
 		sqltest.WantNumbers(t, session, totals(sqltest.Freeze(t, session, "x", false)), 100, 5050)
 	}
 	for _, name := range []string{"absent", "range(3)", database + ".trips; DROP TABLE trips", "a`b"} {
-		sqltest.WantError(t, tryOpen(t, sqltest.Spark(t), name), "no table or view")
+		sqltest.WantError(t, tryOpen(t, sqltest.Setting(t, sqltest.Spark), name), "no table or view")
 	}
 }
 
 func TestPathsWithoutParquet(t *testing.T) {
-	address, folder := sqltest.Spark(t), t.TempDir()
+	address, folder := sqltest.Setting(t, sqltest.Spark), t.TempDir()
 	sqltest.WantError(t, tryOpen(t, address, folder+"/absent"), "as the cluster sees it")
 	sqltest.WantError(t, tryOpen(t, address, folder), "UNABLE_TO_INFER_SCHEMA")
 	if err := os.WriteFile(folder+"/people", []byte("name\nAda Lovelace\n"), 0o600); err != nil {

@@ -3,10 +3,9 @@ package rows
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"math/rand/v2"
 
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"

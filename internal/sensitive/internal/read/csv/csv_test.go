@@ -14,15 +14,14 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/codec/spelling"
-	writer "github.com/moraine/moraine/internal/write/csv"
-
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+	writer "github.com/moraine/moraine/internal/write/csv"
 )
 
 func parseSchema(t testing.TB, columns string) *schema.Schema {

@@ -15,16 +15,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/moraine/moraine/internal/sensitive/internal/records"
-	"github.com/moraine/moraine/internal/sensitive/internal/rows"
-	"github.com/moraine/moraine/internal/testkit/tabletest"
-	writer "github.com/moraine/moraine/internal/write/parquet"
-
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+	"github.com/moraine/moraine/internal/testkit/tabletest"
+	writer "github.com/moraine/moraine/internal/write/parquet"
 )
 
 func sample(t testing.TB, name string) []byte {

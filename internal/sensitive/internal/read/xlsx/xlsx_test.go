@@ -13,13 +13,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 	"github.com/moraine/moraine/internal/write/record"
 	writer "github.com/moraine/moraine/internal/write/xlsx"
-
-	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/schema"
 )
 
 func section(content []byte) *io.SectionReader {

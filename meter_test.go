@@ -1,4 +1,4 @@
-package enginetest
+package moraine
 
 import (
 	"context"
@@ -7,15 +7,15 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
-// A Meter notes what passes through sessions.
-type Meter struct {
+// A meter notes what passes through sessions.
+type meter struct {
 	// Statements counts the copies too, though a snapshot may need no scan.
 	Statements, Rows int
 	Sent             strings.Builder
 }
 
 // Watch returns an Opener whose sessions are metered.
-func (m *Meter) Watch(open sql.Opener) sql.Opener {
+func (m *meter) Watch(open sql.Opener) sql.Opener {
 	return func(ctx context.Context) (sql.Session, error) {
 		session, err := open(ctx)
 		return metered{session, m}, err
@@ -24,7 +24,7 @@ func (m *Meter) Watch(open sql.Opener) sql.Opener {
 
 type metered struct {
 	sql.Session
-	*Meter
+	*meter
 }
 
 func (m metered) note(text string) {
