@@ -1,11 +1,11 @@
 package moraine
 
 import (
-	"fmt"
 	"io"
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/files"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/release/summary"
@@ -27,10 +27,7 @@ func LoadRelease(path string) (*Release, error) {
 	}
 	defer file.Close()
 	r, err := ReadRelease(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return r, nil
+	return r, message.In(path, err)
 }
 
 // ReadRelease is like [LoadRelease], for a stream.

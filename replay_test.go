@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,7 @@ func tryFit(t testing.TB, text string, options Options, noise curator.Noise, pla
 	case halfNoise:
 		noise = privacytest.HalfNoise{Noise: noise}
 	case skippedEmptyCell:
-		noise = privacytest.SkipEmpty{Noise: noise}
+		noise = skipEmpty{Noise: noise}
 	case keenSelection:
 		noise = privacytest.KeenSelection{Noise: noise}
 	case trueRowCount:
@@ -294,6 +295,20 @@ func testReplayCatchesKeenSelection(t *testing.T, sealed bool) {
 		options := Options{Schema: mustSchema(t, replayColumns...), Epsilon: "30", Delta: delta, Method: Marginals, MaxCells: 1000, Sealed: sealed}
 		if err := replay(t, pair[0], pair[1], options, keenSelection); !errors.Is(err, privacytest.ErrLoss) {
 			t.Errorf("δ %q: got %v", delta, err)
+		}
+	}
+}
+
+// skipEmpty is a planted fault: cells without rows get no noise, as when a GROUP BY
+// returns only the groups that exist.
+type skipEmpty struct{ curator.Noise }
+
+func (f skipEmpty) Add(query curator.Query, values []int64) {
+	present := slices.DeleteFunc(slices.Clone(values), func(value int64) bool { return value == 0 })
+	f.Noise.Add(query, present)
+	for i, value := range values {
+		if value != 0 {
+			values[i], present = present[0], present[1:]
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,9 +27,7 @@ type realTable struct {
 func openTable(folder, name, schemaName string) *realTable {
 	text := must.Get(os.ReadFile(filepath.Join(folder, schemaName+".schema.json")))
 	t := &realTable{path: filepath.Join(folder, name+".csv"), schema: must.Get(moraine.ParseSchema(text))}
-	if err := json.Unmarshal(text, t); err != nil {
-		log.Fatal(err)
-	}
+	must.Do(json.Unmarshal(text, t))
 	return t
 }
 

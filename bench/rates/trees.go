@@ -2,11 +2,11 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"math"
 	"os"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/bench/internal/must"
 )
 
 var sizes = []int{4000, 16_000, 64_000, 256_000}
@@ -85,7 +85,5 @@ func treeRates(runs int, output string) {
 		panels = append(panels, p)
 	}
 	show(timing)
-	if err := os.WriteFile(output, draw(append(panels, timing)), 0o666); err != nil {
-		log.Fatal(err)
-	}
+	must.Do(os.WriteFile(output, draw(append(panels, timing)), 0o666))
 }

@@ -22,12 +22,7 @@ import (
 // standardStream is the argument that stands for standard input or output.
 const standardStream = "-"
 
-func source(argument string) moraine.Source {
-	if argument == standardStream {
-		return moraine.FromReader("standard input", os.Stdin)
-	}
-	return moraine.FromFile(argument)
-}
+func source(argument string) moraine.Source { return moraine.Source(emdfiles.Input(argument)) }
 
 func destination(argument string) output.Destination {
 	if argument == standardStream {

@@ -49,7 +49,6 @@ It spends no budget. Its counts are exact, and not for publication.`,
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns and their public bounds")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
 	from.addFlags(command)

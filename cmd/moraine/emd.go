@@ -48,7 +48,6 @@ const anyStatistic emd.Statistic = ""
 // addFlags adds those that apply to the statistic.
 func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 	flags, o := command.Flags(), &r.options
-	flags.SortFlags = false
 	flags.StringVar((*string)(&o.Epsilon), "epsilon", "", "the loss `E` when all of a person's items move by the radius")
 	flags.StringVar((*string)(&o.Radius), "radius", "", "that distance `R`: bare in the space's own units, or as 500m, 2km, 1mi or 300ft")
 	flags.StringVar((*string)(&o.Delta), "delta", "", "allow a δ of `D`, such as 1e-6, for Gaussian noise or amplification")

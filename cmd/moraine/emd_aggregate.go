@@ -68,7 +68,6 @@ is malformed, out of range or for another plan is counted and skipped.`,
 			}{result, counts})
 		},
 	}
-	command.Flags().SortFlags = false
 	command.Flags().StringVar(&planPath, "plan", "", "the `PLAN` that the reports were made with")
 	outputs.addFlags(command, anyStatistic)
 	addDecoderFlag(command, &options.Decoder)

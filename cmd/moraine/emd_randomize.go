@@ -94,7 +94,6 @@ Every run spends the budget anew: to retry, send the same report.`,
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&planPath, "plan", "", "the collector's `PLAN`")
 	flags.StringVar((*string)(&limit.WorstEpsilon), "max-epsilon", "", "refuse a plan whose worst-case ε is above `E` (required)")
 	flags.StringVar((*string)(&limit.Delta), "max-delta", "", "allow a δ of up to `D`")

@@ -67,7 +67,6 @@ and not for publication. For a bound that may be published, use synth --certify.
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns to compare")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.StringVar(&htmlPath, "html", "", "also write a page to look at, to `FILE`")

@@ -20,7 +20,7 @@ func (f countFlag[N]) Type() string   { return "N" }
 
 func (f countFlag[N]) Set(text string) error {
 	count, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || count < 1 {
+	if err != nil || count < 1 || int64(N(count)) != count {
 		return errors.New("it must be a whole number, 1 or more")
 	}
 	*f.count = N(count)

@@ -44,7 +44,6 @@ func ledgerInitCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.StringVar((*string)(&options.Epsilon), "epsilon", "", "the total ε `E` of all releases")
 	flags.StringVar((*string)(&options.Delta), "delta", "", "the total δ `D` (default: none)")
 	flags.StringVar(&options.Unit, "unit", "row", "the `UNIT`: row, user (for synth --user), or replace-user (for that and emd)")

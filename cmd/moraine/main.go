@@ -34,7 +34,7 @@ func run(ctx context.Context) int {
 	root := rootCommand()
 	// Whatever fails before a command starts is the command line's fault.
 	started := false
-	noteStart(root, &started)
+	prepare(root, &started)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -49,10 +49,12 @@ func run(ctx context.Context) int {
 	return exitFailure
 }
 
-// noteStart makes every command below a parent set started when it begins its work.
-func noteStart(parent *cobra.Command, started *bool) {
+// prepare makes every command below a parent list its flags as they were added, and set started
+// when it begins its work.
+func prepare(parent *cobra.Command, started *bool) {
 	for _, command := range parent.Commands() {
-		noteStart(command, started)
+		prepare(command, started)
+		command.Flags().SortFlags = false
 		if work := command.RunE; work != nil {
 			command.RunE = func(command *cobra.Command, args []string) error {
 				*started = true

@@ -47,7 +47,6 @@ a point in it, its share of the whole, and its first and last value in each colu
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.StringVarP(&outputPath, "output", "o", "", "write to `OUT`, or - for standard output")
 	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows (default: as many as synth wrote)")
 	flags.Uint64Var(&seed, "seed", 0, "draw the same rows whenever the seed is `N`")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,7 +18,6 @@ func synthCommand() *cobra.Command {
 	var (
 		options                                         moraine.Options
 		schemaPath, outputPath, releasePath, ledgerPath string
-		maxRowsPerUser                                  int64
 		from                                            tableFlags
 	)
 	command := &cobra.Command{
@@ -52,7 +50,6 @@ row. If a person can have several, add --user and --max-rows-per-user.
 		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			options.MaxRowsPerUser = int(min(maxRowsPerUser, math.MaxInt32))
 			if schemaPath != "" {
 				options.Schema, err = loadSchema(schemaPath)
 				if err != nil {
@@ -80,7 +77,6 @@ row. If a person can have several, add --user and --max-rows-per-user.
 		},
 	}
 	flags := command.Flags()
-	flags.SortFlags = false
 	flags.Var(nameFlag{&schemaPath, "FILE"}, "schema", "the FILE that lists the columns and their public bounds (default: discover them)")
 	flags.StringVar((*string)(&options.Epsilon), "epsilon", "", "the privacy budget `E`, from 0.0001 to 1000; smaller is more private")
 	flags.StringVarP(&outputPath, "output", "o", "", "write the synthetic table to `OUT`")
@@ -88,7 +84,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which marginals and discovery make use of")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "protect whole people: the COLUMN that says whose row each is")
-	flags.Var(countFlag[int64]{&maxRowsPerUser}, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
+	flags.Var(countFlag[int]{&options.MaxRowsPerUser}, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
 	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
 	addDistanceFlags(command, &options.Target, "target", "the distance `T` that moments keeps small")

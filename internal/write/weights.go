@@ -16,21 +16,16 @@ import (
 // WriteWeights writes a measure's cells: a point in each, its share, and its first and last values.
 func (f Format) WriteWeights(ctx context.Context, output io.Writer, s *schema.Schema, cells measure.Weighted, seed uint64) error {
 	var buffer record.Buffer
-	add := func(column *codec.Column, code uint64) {
-		buffer.Text = f.appendCell(buffer.Text, column, code)
-		buffer.EndCell()
-	}
 	return f.WriteRecords(output, weightsFields(record.FieldsOf(s)), func(put func([][]byte) error) (err error) {
 		cells.Cells(seed, func(cell *measure.Cell) bool {
 			buffer.Reset()
 			for j, column := range s.Columns {
-				add(column, cell.Point[j])
+				f.addCell(&buffer, column, cell.Point[j])
 			}
-			buffer.Text = strconv.AppendFloat(buffer.Text, cell.Share, 'g', -1, 64)
-			buffer.EndCell()
+			buffer.Add(strconv.AppendFloat(buffer.Text, cell.Share, 'g', -1, 64))
 			for j, column := range s.Columns {
-				add(column, cell.Ranges[j].Low)
-				add(column, cell.Ranges[j].High)
+				f.addCell(&buffer, column, cell.Ranges[j].Low)
+				f.addCell(&buffer, column, cell.Ranges[j].High)
 			}
 			err = cmp.Or(put(buffer.Cells()), ctx.Err())
 			return err == nil

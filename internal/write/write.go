@@ -56,12 +56,13 @@ func (f Format) CheckRows(rows int64) error {
 	return nil
 }
 
-// appendCell spells a code as the format's Writer takes it.
-func (f Format) appendCell(dst []byte, column *codec.Column, code uint64) []byte {
+// addCell spells a code as the format's Writer takes it.
+func (f Format) addCell(buffer *record.Buffer, column *codec.Column, code uint64) {
 	if f.hasTimeType() {
-		return column.AppendTyped(dst, code)
+		buffer.Add(column.AppendTyped(buffer.Text, code))
+	} else {
+		buffer.Add(column.Append(buffer.Text, code))
 	}
-	return column.Append(dst, code)
 }
 
 func (f Format) separator() byte {
@@ -128,8 +129,7 @@ func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Sche
 			for codes := range slices.Chunk(block, len(s.Columns)) {
 				buffer.Reset()
 				for j, column := range s.Columns {
-					buffer.Text = f.appendCell(buffer.Text, column, codes[j])
-					buffer.EndCell()
+					f.addCell(&buffer, column, codes[j])
 				}
 				if err := cmp.Or(ctx.Err(), put(buffer.Cells())); err != nil {
 					return err

@@ -73,7 +73,7 @@ func measureColumns(ctx context.Context, c *curator.Curator, s *schema.Schema, b
 			return nil, 0, err
 		}
 		for _, answer := range answers {
-			total.Add(sum(answer.Counts), len(answer.Counts), answer.Variance)
+			total.Add(vector.Sum(answer.Counts), len(answer.Counts), answer.Variance)
 		}
 		parallel.Each(len(learners), func(j int) {
 			if own := answers[firsts[j]:firsts[j+1]]; len(own) > 0 {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
 )
 
@@ -27,7 +28,7 @@ func orderedRungs(h *histogram, rungs int, deviation float64) grid.Rungs {
 		finer := []int{0}
 		for bin := range len(edges) - 1 {
 			atoms := h.masses[edges[bin]:edges[bin+1]]
-			if len(atoms) > 1 && (rung == 1 || sum(atoms) > splitDeviations*deviation) {
+			if len(atoms) > 1 && (rung == 1 || vector.Sum(atoms) > splitDeviations*deviation) {
 				finer = append(finer, edges[bin]+medianCut(atoms))
 			}
 			finer = append(finer, edges[bin+1])
@@ -49,7 +50,7 @@ func orderedRungs(h *histogram, rungs int, deviation float64) grid.Rungs {
 // medianCut returns the number of atoms, at least one and not all, that hold
 // nearest to half of the mass.
 func medianCut(masses []float64) (cut int) {
-	half, below, nearest := sum(masses)/2, 0.0, math.Inf(1)
+	half, below, nearest := vector.Sum(masses)/2, 0.0, math.Inf(1)
 	for i, mass := range masses[:len(masses)-1] {
 		below += mass
 		if math.Abs(below-half) < nearest {

@@ -68,12 +68,12 @@ func TestTaperPullsInATailButNotABackground(t *testing.T) {
 		for i := range c.tail {
 			h.starts = append(h.starts, uint64(1000*(i+1)))
 		}
-		before := sum(h.masses)
+		before := vector.Sum(h.masses)
 		h.taper(10)
 		h.cutAt([]uint64{5000})
-		far := sum(h.masses[slices.Index(h.starts, 5000):])
-		if math.Abs(sum(h.masses)-before) > 1e-9 || far < c.low-1e-9 || far > c.high+1e-9 || slices.Min(h.masses) <= 0 {
-			t.Errorf("%s: %v of %v rows are far out", name, far, sum(h.masses))
+		far := vector.Sum(h.masses[slices.Index(h.starts, 5000):])
+		if math.Abs(vector.Sum(h.masses)-before) > 1e-9 || far < c.low-1e-9 || far > c.high+1e-9 || slices.Min(h.masses) <= 0 {
+			t.Errorf("%s: %v of %v rows are far out", name, far, vector.Sum(h.masses))
 		}
 	}
 }

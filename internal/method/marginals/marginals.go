@@ -13,6 +13,7 @@ import (
 
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/method/fitting"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
@@ -162,13 +163,5 @@ const minDeviation = 0.3
 
 func deviationOf(variance float64) float64 { return max(math.Sqrt(variance), minDeviation) }
 
-// sum adds in order. floats.Sum adds in an order that depends on the slice's address.
-func sum(values []float64) (total float64) {
-	for _, value := range values {
-		total += value
-	}
-	return total
-}
-
 // scaleTo scales values so that they add up to a total.
-func scaleTo(values []float64, total float64) { floats.Scale(total/sum(values), values) }
+func scaleTo(values []float64, total float64) { floats.Scale(total/vector.Sum(values), values) }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
@@ -92,7 +93,7 @@ func (m *model) scopes() (scopes []grid.Scope) {
 // observe takes in a noisy table. The tree must be rebuilt afterwards.
 func (m *model) observe(scope grid.Scope, table curator.Table) {
 	target, slack := table.Counts, m.slackFor(deviationOf(table.Variance))
-	floats.AddConst((m.rows-sum(target))/float64(len(target)), target)
+	floats.AddConst((m.rows-vector.Sum(target))/float64(len(target)), target)
 	// A repeat is averaged with the earlier table, which saves fitting both.
 	for _, earlier := range m.measurements {
 		if slices.Equal(earlier.scope, scope) {

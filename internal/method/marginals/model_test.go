@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -177,9 +178,9 @@ func TestDrawnRowsFollowTheModel(t *testing.T) {
 				}
 				return total
 			}
-			if sum(got) != float64(rows) || distance(got, want) > 1.2*independent(want) ||
+			if vector.Sum(got) != float64(rows) || distance(got, want) > 1.2*independent(want) ||
 				distance(w.marginal(got, pair), w.marginal(want, pair)) > 0.5*independent(w.marginal(want, pair)) {
-				t.Errorf("trial %d: %v of %d rows are off by %v, and %v in a pair", trial, sum(got), rows,
+				t.Errorf("trial %d: %v of %d rows are off by %v, and %v in a pair", trial, vector.Sum(got), rows,
 					distance(got, want)/independent(want), distance(w.marginal(got, pair), w.marginal(want, pair))/independent(w.marginal(want, pair)))
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/method/fitting"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
@@ -102,7 +103,7 @@ func appendEvenCuts(starts []uint64, codes partition.Range, parts int) []uint64 
 
 // nextRanges cuts each heavy atom, and pools runs of light ones.
 func (r *rangeLearner) nextRanges() (starts []uint64) {
-	heavy := max(heavyDeviations*r.deviation, sum(r.masses)/2048)
+	heavy := max(heavyDeviations*r.deviation, vector.Sum(r.masses)/2048)
 	pooled := math.Inf(1)
 	for atom, mass := range r.masses {
 		pooled += mass
@@ -119,7 +120,7 @@ func (r *rangeLearner) learn(answers []curator.Table) {
 	r.deviation, r.peaks = deviationOf(answers[0].Variance), nil
 	for i, s := range r.asked {
 		s.counts = answers[i].Counts
-		r.total.Add(sum(s.counts), len(s.counts), answers[i].Variance)
+		r.total.Add(vector.Sum(s.counts), len(s.counts), answers[i].Variance)
 		if r.starts == nil {
 			r.starts, r.masses = s.starts, slices.Repeat([]float64{1}, len(s.starts))
 		}

@@ -75,7 +75,7 @@ func (m *model) collect() {
 			}
 			c.multiply(by, space)
 			c.sum(c.fromChild, c.separator)
-			total = sum(c.separator)
+			total = vector.Sum(c.separator)
 		}
 		for _, child := range c.children {
 			multiply(child.fromParent, child.separator, child.ratios)

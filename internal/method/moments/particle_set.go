@@ -131,10 +131,7 @@ func (f *particleSet) nearestFirst() []int {
 			sort(particles[len(particles)/2:], column+1)
 		}
 	}
-	order := make([]int, f.size)
-	for i := range order {
-		order[i] = i
-	}
+	order := vector.Indices[int](f.size)
 	sort(order, 0)
 	return order
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
@@ -42,7 +43,7 @@ func fitPrivTree(ctx context.Context, c *curator.Curator, s *schema.Schema, p *p
 	if kept == 0 {
 		shape, masses = partition.NewTree(p), []float64{1}
 	}
-	return result{measure: measure.NewTree(shape, masses, measure.Uniform(s.Domains()...)), rows: total(noisy.Counts), leaves: &noisy}, nil
+	return result{measure: measure.NewTree(shape, masses, measure.Uniform(s.Domains()...)), rows: float64(vector.Sum(noisy.Counts)), leaves: &noisy}, nil
 }
 
 // shifted returns a partition at offsets drawn from a seed. The seed may be public,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/method/fitting"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
@@ -74,15 +75,8 @@ func (f *fitter) count(ctx context.Context, shape *partition.Tree, charge privac
 		return noisy, err
 	}
 	f.last = noisy
-	f.total.Add(total(noisy.Counts), len(noisy.Counts), noisy.Variance)
+	f.total.Add(float64(vector.Sum(noisy.Counts)), len(noisy.Counts), noisy.Variance)
 	return noisy, nil
-}
-
-func total(counts []int64) (sum float64) {
-	for _, count := range counts {
-		sum += float64(count)
-	}
-	return sum
 }
 
 // A treeFit is the settings and the state of one tree, which is counted twice.

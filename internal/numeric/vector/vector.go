@@ -4,7 +4,6 @@ package vector
 
 import (
 	"math"
-	"slices"
 )
 
 // AddCombination adds a weighted sum of rows to dst. Row j starts at rows[j*stride].
@@ -58,7 +57,3 @@ func ScaleAndAdd(values, factors, sums []float64) {
 		sums[i] += values[i]
 	}
 }
-
-// Resize returns a slice of the given size, in the buffer's memory if that is enough. Its
-// values are not cleared.
-func Resize[T any](buffer []T, size int) []T { return slices.Grow(buffer[:0], size)[:size] }

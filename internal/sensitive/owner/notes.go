@@ -34,14 +34,10 @@ type finding struct {
 	dropsRows        bool
 }
 
-func (f finding) note() Note {
-	return Note{Kind: f.Kind, Column: f.Column, Count: f.Count, FirstLine: f.FirstLine, Message: f.problem + ": " + f.outcome, Remedy: f.Remedy}
-}
-
 // Notes lists what reading changed or left out, whole rows first, then column by column.
 func Notes(t *rows.Tally) (notes []Note) {
 	for _, f := range findingsOf(t) {
-		notes = append(notes, f.note())
+		notes = append(notes, Note{Kind: f.Kind, Column: f.Column, Count: f.Count, FirstLine: f.FirstLine, Message: f.problem + ": " + f.outcome, Remedy: f.Remedy})
 	}
 	return notes
 }

@@ -2,7 +2,6 @@ package privacytest
 
 import (
 	"math/big"
-	"slices"
 
 	"github.com/moraine/moraine/internal/privacy/noise"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -30,21 +29,6 @@ type KeenSelection struct{ curator.Noise }
 // Select implements curator.Noise.
 func (f KeenSelection) Select(query curator.Query, candidates []noise.Candidate, feasible func(int32) bool) (noise.Candidate, bool) {
 	return f.Noise.Select(halve(query), candidates, feasible)
-}
-
-// SkipEmpty is a planted fault: cells without rows get no noise, as when a GROUP BY
-// returns only the groups that exist.
-type SkipEmpty struct{ curator.Noise }
-
-// Add implements curator.Noise.
-func (f SkipEmpty) Add(query curator.Query, values []int64) {
-	present := slices.DeleteFunc(slices.Clone(values), func(value int64) bool { return value == 0 })
-	f.Noise.Add(query, present)
-	for i, value := range values {
-		if value != 0 {
-			values[i], present = present[0], present[1:]
-		}
-	}
 }
 
 // WithNoise returns the input with other noise for its curator.

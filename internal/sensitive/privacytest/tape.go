@@ -1,5 +1,5 @@
 // Package privacytest holds the instruments of the privacy tests: a tape that
-// records and replays a curator's work, planted faults, and a statistical audit.
+// records and replays a curator's work, and planted faults.
 // It is imported by tests only.
 package privacytest
 

@@ -2,7 +2,11 @@
 // imported by tests only.
 package stattest
 
-import "math"
+import (
+	"math"
+
+	"github.com/moraine/moraine/internal/numeric/vector"
+)
 
 // divergence is the Kullback-Leibler divergence of a coin of bias p from one of
 // bias observed.
@@ -40,10 +44,7 @@ func Interval(hits, trials int, failure float64) (low, high float64) {
 // given probabilities. It tests every outcome and every run of outcomes from
 // the first, and rejects a right distribution with probability at most failure.
 func Fits(counts []int, probabilities []float64, failure float64) bool {
-	trials := 0
-	for _, count := range counts {
-		trials += count
-	}
+	trials := vector.Sum(counts)
 	plausible := func(hits int, p float64) bool {
 		const rounding = 1e-12
 		low, high := Interval(hits, trials, failure/float64(4*len(counts)))

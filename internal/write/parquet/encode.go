@@ -14,6 +14,7 @@ import (
 
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/numeric/vector"
 )
 
 // writtenCodec is the default of most writers. Zstd would cost more than all of writing CSV.
@@ -57,10 +58,7 @@ func newEncoder(column *codec.Column, groupRows int64) *encoder {
 	if e.storage.Boolean || column.Top >= uint64(groupRows/rowsPerEntry) {
 		return e
 	}
-	codes := make([]uint64, column.Top+1)
-	for code := range codes {
-		codes[code] = uint64(code)
-	}
+	codes := vector.Indices[uint64](int(column.Top) + 1)
 	if body, ok := e.appendPlain(nil, codes); ok && len(body) < maxDictionaryBytes {
 		e.dictionary = new(pages)
 		new(scratch).frame(e.dictionary, body, format.PageHeader{Type: format.DictionaryPage,

@@ -31,7 +31,7 @@ type Writer interface {
 
 // A Buffer is cells that are spelled into one buffer, which is reused.
 type Buffer struct {
-	// Text holds the cells end to end. Append to it, and then call EndCell.
+	// Text holds the cells end to end. Append a cell to it, and hand the result to Add.
 	Text  []byte
 	ends  []int
 	cells [][]byte
@@ -40,8 +40,8 @@ type Buffer struct {
 // Reset empties the record.
 func (r *Buffer) Reset() { r.Text, r.ends = r.Text[:0], r.ends[:0] }
 
-// EndCell takes what was appended to Text since the last call as the next cell.
-func (r *Buffer) EndCell() { r.ends = append(r.ends, len(r.Text)) }
+// Add takes what was appended to Text as the next cell.
+func (r *Buffer) Add(longer []byte) { r.Text, r.ends = longer, append(r.ends, len(longer)) }
 
 // Cells returns the cells, which are valid until Reset.
 func (r *Buffer) Cells() [][]byte {

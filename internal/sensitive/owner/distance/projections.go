@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/numeric/sphere"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -19,7 +20,7 @@ const (
 
 // slicedW1 returns the mean, over fixed random directions, of the W1 distance between
 // the two tables' projections.
-func slicedW1(ctx context.Context, a, b [][]float64) (mean float64) {
+func slicedW1(ctx context.Context, a, b [][]float64) float64 {
 	lows, highs := make([]float64, len(a)), make([]float64, len(a))
 	for j := range a {
 		lows[j], highs[j] = min(slices.Min(a[j]), slices.Min(b[j])), max(slices.Max(a[j]), slices.Max(b[j]))
@@ -43,10 +44,7 @@ func slicedW1(ctx context.Context, a, b [][]float64) (mean float64) {
 			distances[k] += math.Abs(carried) * spacing
 		}
 	})
-	for _, distance := range distances {
-		mean += distance / float64(len(distances))
-	}
-	return mean
+	return vector.Sum(distances) / float64(len(distances))
 }
 
 // spread adds a total mass to the knots, at the points' projections.

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -18,7 +19,7 @@ const (
 
 // rangeError returns the mean relative error of the shares of rows in random boxes,
 // centred on real rows, over up to three columns.
-func rangeError(real, other [][]float64) (mean float64) {
+func rangeError(real, other [][]float64) float64 {
 	spreads := make([]float64, len(real))
 	for j, column := range real {
 		values, last := slices.Clone(column), len(column)-1
@@ -48,10 +49,7 @@ func rangeError(real, other [][]float64) (mean float64) {
 		truth := share(real)
 		errors[box] = math.Abs(share(other)-truth) / max(truth, leastShare)
 	})
-	for _, relative := range errors {
-		mean += relative / boxes
-	}
-	return mean
+	return vector.Sum(errors) / boxes
 }
 
 // correlationError returns the largest change in the Pearson correlation of two

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/target"
 )
 
@@ -98,10 +99,7 @@ func newDifference(a, b [][]float64) *difference {
 		}
 		return sign
 	}
-	order := make([]uint32, sizeA+sizeB)
-	for i := range order {
-		order[i] = uint32(i)
-	}
+	order := vector.Indices[uint32](sizeA + sizeB)
 	slices.SortFunc(order, compare)
 	d := &difference{dimensions: len(a)}
 	var kept []uint32

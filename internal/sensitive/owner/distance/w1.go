@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/numeric/transport"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -52,11 +53,8 @@ func W1(ctx context.Context, a, b [][]float64) (w1, snapping float64, err error)
 			}
 		}
 	})
-	for _, move := range moves {
-		snapping += move
-	}
 	total, err := Cost(ctx, centres, excess)
-	return total / float64(sizeA) / float64(sizeB), snapping, err
+	return total / float64(sizeA) / float64(sizeB), vector.Sum(moves), err
 }
 
 // alongLine returns the area between two distribution functions, which on a line is W1.
@@ -111,10 +109,7 @@ func distinct(columns [][]float64) (cells [][]uint32, ok bool) {
 
 // kdCells halves the points again and again, at the median of their widest column.
 func kdCells(columns [][]float64) [][]uint32 {
-	all := make([]uint32, len(columns[0]))
-	for i := range all {
-		all[i] = uint32(i)
-	}
+	all := vector.Indices[uint32](len(columns[0]))
 	cells := [][]uint32{all}
 	for range cellDepth {
 		halves := make([][]uint32, 2*len(cells))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
@@ -42,14 +43,11 @@ func newAxis(column *codec.Column, real, synthetic distance.Column) *axis {
 }
 
 func (a *axis) rankCategories() {
-	counts, codes := make([]int, a.column.Top+1), make([]uint64, a.column.Top+1)
+	counts, codes := make([]int, a.column.Top+1), vector.Indices[uint64](int(a.column.Top)+1)
 	for _, value := range a.tables[0] {
 		if !math.IsNaN(value) {
 			counts[int(value)]++
 		}
-	}
-	for code := range codes {
-		codes[code] = uint64(code)
 	}
 	slices.SortStableFunc(codes, func(x, y uint64) int { return cmp.Compare(counts[y], counts[x]) })
 	a.places = make([]int, len(codes))
