@@ -5,7 +5,6 @@ import (
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/files"
-	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/release/summary"
@@ -20,15 +19,7 @@ type Release struct {
 }
 
 // LoadRelease reads a release file of this or any earlier version.
-func LoadRelease(path string) (*Release, error) {
-	file, err := files.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	r, err := ReadRelease(file)
-	return r, message.In(path, err)
-}
+func LoadRelease(path string) (*Release, error) { return files.Read(path, ReadRelease) }
 
 // ReadRelease is like [LoadRelease], for a stream.
 func ReadRelease(input io.Reader) (*Release, error) {

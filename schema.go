@@ -30,16 +30,11 @@ func ParseSchema(text []byte) (*Schema, error) {
 
 // LoadSchema reads a schema file in YAML or JSON.
 func LoadSchema(path string) (*Schema, error) {
-	file, err := files.Open(path)
+	s, err := files.Read(path, schema.Read)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	s, err := schema.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return &Schema{schema: s, name: path, file: files.Identify(path, file)}, nil
+	return &Schema{schema: s, name: path, file: files.Identify(path, nil)}, nil
 }
 
 // Columns returns the names of the columns, in order.

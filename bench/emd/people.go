@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/bench/internal/must"
 	"github.com/moraine/moraine/emd"
 )
@@ -95,17 +97,14 @@ func vocabulary(words, dimensions int) (names []string, vectors [][]float64) {
 	random := rand.New(rand.NewPCG(9, 9))
 	topic := make([]float64, dimensions)
 	for word := range words {
-		vector, square := make([]float64, dimensions), 0.0
+		vector := make([]float64, dimensions)
 		for i := range vector {
 			if word%10 == 0 {
 				topic[i] = random.NormFloat64()
 			}
 			vector[i] = topic[i] + 0.25*random.NormFloat64()
-			square += vector[i] * vector[i]
 		}
-		for i := range vector {
-			vector[i] /= math.Sqrt(square)
-		}
+		floats.Scale(1/floats.Norm(vector, 2), vector)
 		names, vectors = append(names, "w"+strconv.Itoa(word)), append(vectors, vector)
 	}
 	return names, vectors

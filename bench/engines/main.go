@@ -10,7 +10,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -95,9 +94,14 @@ func (b bench) killingWorker(ctx context.Context, open sql.Opener, id string) {
 	})
 	select {
 	case failure := <-killed:
-		must.Do(errors.Join(failure, reportLosses()))
+		must.Do(failure)
 	default:
 		log.Panic("the release ended before the worker was killed")
+	}
+	executors, tasks := inSparkLog("Lost executor"), inSparkLog(taskRetry)
+	fmt.Printf("Spark's log: executors lost %d, tasks run again %d.\n", executors, tasks)
+	if executors == 0 || tasks == 0 {
+		log.Panic("the worker was idle when it was killed")
 	}
 }
 
@@ -108,16 +112,6 @@ const taskStart, taskRetry = `Starting task`, `Starting task \d+\.[1-9]`
 func inSparkLog(pattern string) int {
 	text, _ := os.ReadFile(filepath.Join(os.Getenv("MORAINE_TEST_LOGS"), "spark.log"))
 	return len(regexp.MustCompile(pattern).FindAllIndex(text, -1))
-}
-
-// reportLosses shows that the kill took an executor, and work with it.
-func reportLosses() error {
-	executors, tasks := inSparkLog("Lost executor"), inSparkLog(taskRetry)
-	fmt.Printf("Spark's log: executors lost %d, tasks run again %d.\n", executors, tasks)
-	if executors == 0 || tasks == 0 {
-		return errors.New("the worker was idle when it was killed")
-	}
-	return nil
 }
 
 // release records a run in memory, and replays its noisy answers in the engine.

@@ -54,3 +54,14 @@ func Identify(path string, stream any) fs.FileInfo {
 func IsAmong(file fs.FileInfo, others []fs.FileInfo) bool {
 	return slices.ContainsFunc(others, func(other fs.FileInfo) bool { return os.SameFile(file, other) })
 }
+
+// Read calls read on a file, and puts the file's name before any error of that.
+func Read[T any](path string, read func(io.Reader) (T, error)) (result T, err error) {
+	file, err := Open(path)
+	if err != nil {
+		return result, err
+	}
+	defer file.Close()
+	result, err = read(file)
+	return result, message.In(path, err)
+}

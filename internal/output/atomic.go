@@ -1,12 +1,14 @@
 package output
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"github.com/moraine/moraine/internal/message"
@@ -19,6 +21,11 @@ type atomicFile struct {
 	name   string // as the user gave it
 	target string // empty if written directly
 	file   *os.File
+
+	unsynced int
+	syncing  sync.Mutex
+	// syncFailure is kept, because the system reports one only to the first sync that meets it.
+	syncFailure error
 }
 
 // isStream reports whether a path names a device or a pipe, or a descriptor that
@@ -120,8 +127,18 @@ func samePath(a, b string) bool {
 	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && sameFile(filepath.Dir(a), filepath.Dir(b))
 }
 
+// Write syncs a long file while more of it is being made, so that Commit has little to wait for.
 func (f *atomicFile) Write(data []byte) (int, error) {
+	const syncBytes = 4 << 20 // enough to be worth a sync's fixed cost
 	n, err := f.file.Write(data)
+	f.unsynced += n
+	if f.target != "" && f.unsynced >= syncBytes && f.syncing.TryLock() {
+		f.unsynced = 0
+		go func() {
+			defer f.syncing.Unlock()
+			f.syncFailure = cmp.Or(f.syncFailure, f.file.Sync())
+		}()
+	}
 	return n, f.explain(err)
 }
 
@@ -130,7 +147,9 @@ func (f *atomicFile) Commit() error {
 	if f.target == "" {
 		return f.explain(f.file.Close())
 	}
-	err := errors.Join(f.file.Sync(), f.file.Close())
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	err := errors.Join(f.syncFailure, f.file.Sync(), f.file.Close())
 	if err == nil {
 		err = os.Rename(f.file.Name(), f.target)
 	}

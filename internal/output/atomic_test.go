@@ -3,9 +3,11 @@
 package output
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -56,6 +58,24 @@ func TestSame(t *testing.T) {
 	for other, want := range map[string]bool{filepath.Join(folder, "x/new"): true, "deep/../new": true, "dangling": true, "new": false} {
 		if samePath("x/new", other) != want {
 			t.Errorf("%s: want %v", other, want)
+		}
+	}
+}
+
+// The system reports a failure to one sync only, so Commit must learn of it from there.
+func TestAnEarlySyncsFailureStopsTheCommit(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, failure := range []error{nil, syscall.EIO} {
+		os.Remove("a")
+		f, err := create("a")
+		must(t, err)
+		f.syncFailure = failure
+		for range 3 {
+			f.Write(make([]byte, 5<<20))
+		}
+		err = f.Commit()
+		if info, _ := os.Stat("a"); !errors.Is(err, failure) || (info != nil && info.Size() == 15<<20) != (failure == nil) {
+			t.Errorf("after %v, Commit gave %v and left %v", failure, err, info)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -55,14 +56,7 @@ func Between(excess []int64, cost func(from, to int) int32) Problem {
 
 // Solve returns the least total cost.
 func (p Problem) Solve(ctx context.Context) (*big.Int, error) {
-	var balance int64
-	for _, supply := range p.Supplies {
-		balance += supply
-	}
-	for _, demand := range p.Demands {
-		balance -= demand
-	}
-	if balance != 0 || len(p.Costs) != len(p.Supplies)*len(p.Demands) {
+	if vector.Sum(p.Supplies) != vector.Sum(p.Demands) || len(p.Costs) != len(p.Supplies)*len(p.Demands) {
 		return nil, errors.New("transport: supplies and demands do not match")
 	}
 	s, err := p.optimal(ctx)

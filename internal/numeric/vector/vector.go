@@ -2,9 +2,7 @@
 // too. AddCombination is where projections, transforms and the search for weights spend their time.
 package vector
 
-import (
-	"math"
-)
+import "math"
 
 // AddCombination adds a weighted sum of rows to dst. Row j starts at rows[j*stride].
 //

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/moraine/moraine/internal/numeric/transport"
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/noise"
 	"github.com/moraine/moraine/internal/query/anchors"
@@ -113,10 +114,7 @@ func (c *Curator) Transport(ctx context.Context, cells *anchors.Cells, sample []
 		if err != nil {
 			return 0, err
 		}
-		var rows int64
-		for _, count := range counts {
-			rows += count
-		}
+		rows := vector.Sum(counts)
 		for cell := range counts {
 			counts[cell] = counts[cell]*size - rows*sample[cell]
 		}
@@ -172,10 +170,8 @@ func (c *Curator) Misplaced(ctx context.Context, tables []SampleTable, charge pr
 // misplaced sums |count·size − rows·sample| over the cells, with a plus for the minus in
 // pooled ones. The products can pass 64 bits, so it sums their factors, each with its sign.
 func (t SampleTable) misplaced(exact []int64, size int64) *big.Int {
-	var rows, real, sampled int64
-	for _, count := range exact {
-		rows += count
-	}
+	var real, sampled int64
+	rows := vector.Sum(exact)
 	for cell, count := range exact {
 		sample := int64(t.Counts[cell])
 		high, low := bits.Mul64(uint64(count), uint64(size))

@@ -27,28 +27,21 @@ func Input(path string) sensitive.Input {
 	return sensitive.FromFile(path)
 }
 
-// open calls read on a file, and puts the file's name before any error.
-func open[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (result T, err error) {
-	file, name := os.Stdin, "standard input"
-	if path != standardInput {
-		file, err = files.Open(path)
-		if err != nil {
-			return result, err
+// open is files.Read, for a path that may be standard input, or a pipe that never ends.
+func open[T any](ctx context.Context, path string, read func(io.Reader) (T, error)) (T, error) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	readStream := func(input io.Reader) (T, error) {
+		if files.Identify("", input) == nil { // a pipe or a terminal
+			input = files.Interruptible(ctx, input)
 		}
-		defer file.Close()
-		name = path
+		return read(input)
 	}
-	var input io.Reader = file
-	if files.Identify(path, file) == nil { // a pipe or a terminal
-		reading, done := context.WithCancel(ctx)
-		defer done()
-		input = files.Interruptible(reading, file)
+	if path != standardInput {
+		return files.Read(path, readStream)
 	}
-	result, err = read(input)
-	if err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("%s: %w", name, err)
-	}
-	return result, err
+	result, err := readStream(os.Stdin)
+	return result, message.In("standard input", err)
 }
 
 // Aggregate streams report files into an aggregator.

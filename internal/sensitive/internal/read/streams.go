@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,9 +41,7 @@ func (m *meter) count(n int, err error) (int, error) {
 	} else if m.report != nil {
 		m.report(m.done, 0)
 	}
-	if err == nil {
-		err = m.ctx.Err()
-	}
+	err = cmp.Or(err, m.ctx.Err())
 	if err != nil && err != io.EOF {
 		m.failure = err
 	}

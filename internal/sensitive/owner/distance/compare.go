@@ -1,6 +1,7 @@
 package distance
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -50,10 +51,7 @@ func Compare(ctx context.Context, real *Table, others []*Table, step func(done, 
 		for k, stage := range stages {
 			step(i*len(stages)+k, len(others)*len(stages))
 			stage()
-			if err == nil {
-				err = ctx.Err()
-			}
-			if err != nil {
+			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/parallel"
 )
 
@@ -137,9 +139,7 @@ func (l levels) variation(real, other [][]int32, columns []int) (variation float
 			}
 		}
 	}
-	for _, gap := range dense {
-		variation += math.Abs(gap) / 2
-	}
+	variation = floats.Norm(dense, 1) / 2
 	for _, gap := range sparse {
 		variation += math.Abs(gap) / 2
 	}
