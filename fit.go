@@ -70,3 +70,10 @@ func (j job) fit(ctx context.Context) (*Release, error) {
 }
 
 func unspent(err error) error { return message.WithRemedy(err, "No budget was spent.") }
+
+func (l *Ledger) account(plan method.Plan) sensitive.Account {
+	if l == nil {
+		return sensitive.Account{}
+	}
+	return sensitive.Account{Ledger: &l.path, What: "synth --method " + string(plan.Name)}
+}

@@ -6,10 +6,8 @@ import (
 
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/method"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/privacy/ledger"
-	"github.com/moraine/moraine/internal/sensitive"
 )
 
 // A Ledger is a file that keeps account of one budget across releases, and refuses to
@@ -94,11 +92,4 @@ func (l *Ledger) file() fs.FileInfo {
 		return nil
 	}
 	return files.Identify(l.path, nil)
-}
-
-func (l *Ledger) account(plan method.Plan) sensitive.Account {
-	if l == nil {
-		return sensitive.Account{}
-	}
-	return sensitive.Account{Ledger: &l.path, What: "synth --method " + string(plan.Name)}
 }

@@ -160,3 +160,11 @@ func (o Options) reading(request method.Request) (sensitive.Reading, error) {
 	}
 	return r, err
 }
+
+func (s *Schema) checkReviewed() error {
+	if s.schema == nil || !s.schema.IsDraft() {
+		return nil
+	}
+	return message.Mark(message.WithRemedy(fmt.Errorf("%s is a draft, taken from the real rows", s.name),
+		"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
+}

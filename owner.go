@@ -10,18 +10,17 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/owner"
 )
 
-// What the functions of this file return comes from the real rows without noise. It is for
-// the table's owner alone, and not for publication.
-
 // A Note tells of something that reading changed or left out. It has a Kind for programs, the Column
 // if it is about one, the Count and FirstLine of the rows concerned, a Message and a Remedy.
+// It holds exact counts, and is not for publication. [owner.Note] lists the kinds.
 type Note = owner.Note
 
 // A Checkup says how a table would be read: its usable Rows and those LeftOut, its Layout, its Columns
 // and those Ignored, the Notes that [Fit] would give and why it would Stop, and its Users and their Caps.
+// Its counts are exact, so it is for the table's owner alone, and not for publication. See [owner.Checkup].
 type Checkup = owner.Checkup
 
-// The parts of a [Checkup].
+// The parts of a [Checkup]. For their fields, see [owner.ColumnCheckup], [owner.Cells] and [owner.Cap].
 type (
 	ColumnCheckup = owner.ColumnCheckup
 	Cells         = owner.Cells
@@ -38,7 +37,7 @@ type CheckOptions struct {
 	Progress   func(Progress)
 }
 
-// Check reads a table as [Fit] would, and spends nothing.
+// Check reads a table as [Fit] would, and spends nothing. Its result is not for publication.
 func Check(ctx context.Context, source Source, options CheckOptions) (*Checkup, error) {
 	if err := options.Schema.checkGiven(); err != nil {
 		return nil, err
@@ -85,10 +84,12 @@ type EvaluateOptions struct {
 
 // An Evaluation says how far a synthetic table is from the real one: its Figures, the same for a
 // resample as Bootstrap, any Distance that was asked for, RealRows, SyntheticRows and a Verdict in
-// words. Its JSON is what `moraine eval --json` prints. See docs/evaluation.md.
+// words. Its JSON is what `moraine eval --json` prints. See docs/evaluation.md and [owner.Evaluation].
+// It comes from the real rows without noise, and is not for publication.
 type Evaluation owner.Evaluation
 
-// The parts of an [Evaluation].
+// The parts of an [Evaluation]. For their fields, see [owner.Figures] and [owner.MeasuredDistance].
+// A figure that does not apply to the columns is nil.
 type (
 	Figures          = owner.Figures
 	MeasuredDistance = owner.MeasuredDistance

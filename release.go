@@ -58,7 +58,8 @@ func (r *Release) Schema() *Schema {
 // prints, and docs/release-format.md lists the keys.
 type Summary = summary.Summary
 
-// The parts of a [Summary].
+// The parts of a [Summary]. For their fields, see [summary.Summary], [summary.Certificate] and their
+// neighbours, which `go doc -all github.com/moraine/moraine/internal/release/summary` prints.
 type (
 	Charge      = summary.Charge
 	Marginal    = summary.Marginal

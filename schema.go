@@ -3,7 +3,6 @@ package moraine
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"github.com/moraine/moraine/internal/files"
@@ -48,12 +47,4 @@ func (s *Schema) checkGiven() error {
 		return message.BadOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
 	}
 	return nil
-}
-
-func (s *Schema) checkReviewed() error {
-	if s.schema == nil || !s.schema.IsDraft() {
-		return nil
-	}
-	return message.Mark(message.WithRemedy(fmt.Errorf("%s is a draft, taken from the real rows", s.name),
-		"Check that every name, bound and value in it may be published, then set `reviewed: true`."), ErrUnreviewed)
 }

@@ -124,7 +124,7 @@ func (a *Aggregator) Counts() Counts { return a.counts }
 // holds without one.
 func (a *Aggregator) Result(ctx context.Context) (*Result, error) {
 	if a.tally.Reports == 0 {
-		return nil, message.WithRemedy(errors.New("there is no usable report"), "Check that the reports were made with this very plan.")
+		return nil, message.WithRemedy(errors.New("there is no usable report"), "Check that the reports were made with this very plan, and saved as UTF-8.")
 	}
 	d := *a.plan.design
 	d.Decoder = a.decoder

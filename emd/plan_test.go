@@ -309,3 +309,12 @@ func FuzzReports(f *testing.F) {
 		}
 	})
 }
+
+func TestTheFirstReportDoesNotChooseTheEncoding(t *testing.T) {
+	plan := must(NewPlan(Options{Space: words, Statistic: Mean, Epsilon: "1", Radius: "1"}, 20))
+	for _, first := range []string{"\xff\xfex\n", "\xfe\xffx\n", "x\n\ufeff"} {
+		if a := aggregated(t, plan, append([]byte(first), reportsOf(plan, crowd(5, Value("a"), Value("b")))...)); a.Counts() != (Counts{Accepted: 10, Malformed: 1}) {
+			t.Errorf("after %q: %+v", first, a.Counts())
+		}
+	}
+}

@@ -57,9 +57,9 @@ func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 	if o.Statistic != emd.HeatMap {
 		flags.StringVar(&r.space.Embeddings, "embeddings", "", "the items are words, with vectors in the GloVe or word2vec text `FILE`")
 		flags.Var(countFlag[int]{&r.space.MaxWords}, "max-words", "keep only the first N words of the embeddings")
-		flags.StringVar(&r.space.Clusters, "clusters", "", "the items are values, grouped by the CSV `FILE` of value,cluster")
+		flags.StringVar(&r.space.Clusters, "clusters", "", "the items are values, grouped by the table `FILE` of value,cluster")
 		flags.Float64Var(&r.space.ClusterDistance, "cluster-distance", 0.25, "the distance `D` within a cluster; across clusters it is 1")
-		flags.StringVar(&r.space.Distances, "distances", "", "the items are values, with the square table of distances in the CSV `FILE`")
+		flags.StringVar(&r.space.Distances, "distances", "", "the items are values, with the square table of distances in `FILE`")
 	}
 	flags.StringSliceVar(&r.space.Columns, "column", nil, "the `NAME` of the column of values, or X,Y to pick two of a schema's")
 	if o.Statistic == emd.Mean || o.Statistic == anyStatistic {

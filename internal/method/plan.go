@@ -1,7 +1,6 @@
 package method
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -9,42 +8,8 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/method/fitting"
-	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/schema"
 )
-
-// A Plan is a Request, settled for a schema.
-type Plan struct {
-	Request
-	// Guarantee is what to spend. It has no δ that would go unused.
-	Guarantee privacy.Guarantee
-	schema    *schema.Schema
-	method    Method
-}
-
-// For settles the method and the use of δ. They follow from the schema, or without one from the
-// header, and never from what is discovered. A schema without columns is checked as far as can be.
-func (r Request) For(s *schema.Schema) (Plan, error) {
-	p := Plan{Request: r, Guarantee: privacy.Guarantee{Epsilon: r.Epsilon, Delta: r.Delta, Certify: r.Certify}, schema: s}
-	if r.Name == Auto {
-		p.Name = fitting.Auto(s)
-	}
-	var err error
-	p.method, err = r.named(p.Name)
-	if err != nil {
-		return Plan{}, err
-	}
-	switch needsValues := s.MayNeedValues() > 0; {
-	case needsValues && p.method.UsesDelta():
-		p.Guarantee.ForValues = r.Delta.Split(1, 1)[0]
-	case needsValues:
-		p.Guarantee.ForValues = r.Delta
-	case !p.method.UsesDelta() || len(s.Columns) == 0: // until the header is read, only ε is sure to be spent
-		p.Guarantee.Delta = privacy.Delta{}
-	}
-	return p, cmp.Or(p.method.Check(s, r.InEngine), p.checkValues(), p.checkCertificate())
-}
 
 func (p Plan) checkValues() error {
 	var unlisted []string

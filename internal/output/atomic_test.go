@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -65,17 +64,18 @@ func TestSame(t *testing.T) {
 // The system reports a failure to one sync only, so Commit must learn of it from there.
 func TestAnEarlySyncsFailureStopsTheCommit(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, failure := range []error{nil, syscall.EIO} {
-		os.Remove("a")
-		f, err := create("a")
-		must(t, err)
-		f.syncFailure = failure
-		for range 3 {
-			f.Write(make([]byte, 5<<20))
-		}
-		err = f.Commit()
-		if info, _ := os.Stat("a"); !errors.Is(err, failure) || (info != nil && info.Size() == 15<<20) != (failure == nil) {
-			t.Errorf("after %v, Commit gave %v and left %v", failure, err, info)
-		}
+	f, err := create("a")
+	must(t, err)
+	sound := f.file
+	f.file, f.unsynced = nil, 1<<30 // a nil file fails to sync
+	f.Write(nil)
+	f.syncing.Lock()
+	f.file = sound
+	f.syncing.Unlock()
+	if err := f.Commit(); !errors.Is(err, os.ErrInvalid) {
+		t.Errorf("got %v", err)
+	}
+	if entries, _ := os.ReadDir("."); len(entries) > 0 {
+		t.Errorf("%v is left", entries)
 	}
 }

@@ -2,15 +2,12 @@ package owner
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
-	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
 
 // A column with fewer values than this is more likely a category, whatever they look like.
@@ -24,14 +21,6 @@ const (
 	idOutcome = "each row is protected, but not each person"
 	idRemedy  = "If it names people, give it as --user, with --max-rows-per-user."
 )
-
-// warnOfIDs returns what is to be said of columns that may name people.
-func warnOfIDs(s *source.Survey) []Note {
-	if s.Table == nil {
-		return namedLikePeople(s.Tally)
-	}
-	return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), numbersLikeIDs(s.Table)...)
-}
 
 // RepeatedIDs warns of unlisted columns that look like people's ids, by name or by
 // their cells, and that repeat near the top of the table.
@@ -54,31 +43,6 @@ func namedLikePeople(t *rows.Tally) (notes []Note) {
 	for _, s := range t.Suspects {
 		if name := t.Binding.Header[s.Field]; idName.MatchString(name) && !strings.EqualFold(name, "id") {
 			notes = append(notes, Note{Kind: "person_id", Column: name, Message: fmt.Sprintf("column %.60q is named like an id: %s", name, idOutcome), Remedy: idRemedy})
-		}
-	}
-	return notes
-}
-
-// numbersLikeIDs warns of columns without a type that would be released as numbers, and that
-// seem only to name rows or people.
-func numbersLikeIDs(t *rows.Table) (notes []Note) {
-	for j, texts := range untyped(t) {
-		var numbers []int64
-		for _, value := range texts.Values {
-			if number, err := strconv.ParseInt(value, 10, 64); err == nil && number >= 0 {
-				numbers = append(numbers, number)
-			}
-		}
-		if len(numbers) < fewestShapedIDs || 10*len(numbers) < 9*len(texts.Values) {
-			continue
-		}
-		// Row numbers fill their range, and account numbers all have one length.
-		low, high, name := float64(slices.Min(numbers)), float64(slices.Max(numbers)), t.Schema.Columns[j].Name
-		unique := float64(len(numbers)) >= math.Floor(0.99*float64(t.Rows()))
-		if idName.MatchString(name) || unique && (high-low < 2*float64(t.Rows()) || low >= 1e5 && high < 10*low) {
-			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(len(numbers)),
-				Message: fmt.Sprintf("column %.60q holds numbers that look like ids: it will be imitated like any number", name),
-				Remedy:  "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with a schema that lists the other columns by name."})
 		}
 	}
 	return notes

@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/moraine/moraine/emd"
-	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive"
@@ -58,7 +57,7 @@ func Aggregate(ctx context.Context, aggregator *emd.Aggregator, paths []string) 
 		}
 	}
 	for _, path := range paths {
-		if _, err := open(ctx, path, func(r io.Reader) (any, error) { return nil, aggregator.AddLines(ctx, spelling.Decode(r)) }); err != nil {
+		if _, err := open(ctx, path, func(r io.Reader) (any, error) { return nil, aggregator.AddLines(ctx, r) }); err != nil {
 			return err
 		}
 	}
