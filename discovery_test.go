@@ -148,14 +148,14 @@ func (silence) Add(curator.Query, []int64) {}
 // The thresholds are worked out here from the guarantee alone: two columns may be categories, each
 // has an eighth of the budget and 85% of that for its values, and a person has up to three rows.
 func TestTheThresholdFollowsDeltaAndTheCap(t *testing.T) {
-	const epsilon, delta, limit = 30, 1e-9, 3
+	const epsilon, delta, limit = 30, 1e-12, 3
 	rate := epsilon * 0.85 / 8 / limit
 	exact, _ := privacy.ParseEpsilon("30")
-	half, _ := privacy.ParseDelta("5e-10")
-	deviation := 1 / math.Sqrt(2*privacy.RhoFor(exact, half).Float64()*0.85/8/(limit*limit))
+	rest, _ := privacy.ParseDelta("9.99e-10")
+	deviation := 1 / math.Sqrt(2*privacy.RhoFor(exact, rest).Float64()*0.85/8/(limit*limit))
 	for method, threshold := range map[Method]float64{
 		PrivTree:  limit - math.Log(delta/2/limit*(1+math.Exp(-rate)))/rate,
-		Marginals: limit - deviation*distuv.UnitNormal.Quantile(delta/2/2/limit),
+		Marginals: limit - deviation*distuv.UnitNormal.Quantile(delta/2/limit),
 	} {
 		text, enough := "id,a,b\n", int(math.Ceil(threshold))
 		for person := range 2*enough - 1 {

@@ -34,6 +34,11 @@ var (
 	// ErrDropped marks a table of which too much is unreadable. See
 	// [Options.AllowDropped].
 	ErrDropped = owner.ErrDropped
+	// ErrRepeatedID marks a table in which people seem to have several rows. Set
+	// [Options.User], or else [Options.Unit].
+	ErrRepeatedID = owner.ErrRepeatedID
+	// ErrTrueCount marks an [Options.Rows] that is the true number. See [Options.PublicCount].
+	ErrTrueCount = owner.ErrTrueCount
 	// ErrLedger marks a release that [Options.Ledger] has no room for, or that is in
 	// another unit than the ledger's.
 	ErrLedger = ledger.ErrRefused

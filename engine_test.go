@@ -99,6 +99,9 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {
 				c.options.AllowDropped = true
+				if c.options.User == "" {
+					c.options.Unit = "row"
+				}
 				recorded, meter := privacytest.Record(curator.ExactNoise()), new(meter)
 				release, want, wantNotes := fitAndNote(t, FromFile(table.File), c.options, recorded)
 				replayed := recorded.Replay()
@@ -184,13 +187,8 @@ func TestEnginesCheckAsMemoryDoes(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		misread := mustSchema(t, "{name: plan, type: integer, min: 0, max: 9}")
-		if _, err := Fit(t.Context(), source, Options{Schema: misread, Epsilon: "1"}); !errors.Is(err, ErrDropped) {
+		if _, err := Fit(t.Context(), source, Options{Schema: misread, Epsilon: "1", Unit: "row"}); !errors.Is(err, ErrDropped) {
 			t.Errorf("a column of text as numbers: %v", err)
-		}
-		var warned bool
-		mustFit(t, source, Options{Schema: mustSchema(t, engineColumns[2]), Epsilon: "1", Notes: func(note Note) { warned = warned || note.Kind == "person_id" }})
-		if !warned {
-			t.Error("nothing was said of user_id")
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/method"
+	"github.com/moraine/moraine/internal/privacy/ledger"
 	"github.com/moraine/moraine/internal/sensitive"
 )
 
@@ -24,12 +25,13 @@ type job struct {
 	request method.Request
 	reading sensitive.Reading
 	// plan is for the schema as it is stated. Without one, the header may change it.
-	plan   method.Plan
-	ledger *Ledger
+	plan            method.Plan
+	ledger          *Ledger
+	output, purpose string // for its entry
 }
 
 func newJob(source Source, options Options) (j job, err error) {
-	j.input, j.ledger = sensitive.Input(source), options.Ledger
+	j.input, j.ledger, j.purpose = sensitive.Input(source), options.Ledger, options.Purpose
 	j.request, err = options.request(j.input)
 	if err == nil {
 		j.reading, err = options.reading(j.request)
@@ -41,7 +43,7 @@ func newJob(source Source, options Options) (j job, err error) {
 }
 
 func (j job) fit(ctx context.Context) (*Release, error) {
-	if err := j.ledger.account(j.plan).Admits(j.plan.Guarantee, j.reading); err != nil {
+	if err := j.account(j.plan).Admits(j.plan.Guarantee, j.reading); err != nil {
 		return nil, unspent(err)
 	}
 	if j.input.InEngine() { // which does not say how far it is
@@ -56,7 +58,7 @@ func (j job) fit(ctx context.Context) (*Release, error) {
 	if err != nil {
 		return nil, unspent(err)
 	}
-	c, err := table.Spend(ctx, plan.Guarantee, j.ledger.account(plan))
+	c, err := table.Spend(ctx, plan.Guarantee, j.account(plan))
 	if err != nil {
 		return nil, unspent(err)
 	}
@@ -71,9 +73,9 @@ func (j job) fit(ctx context.Context) (*Release, error) {
 
 func unspent(err error) error { return message.WithRemedy(err, "No budget was spent.") }
 
-func (l *Ledger) account(plan method.Plan) sensitive.Account {
-	if l == nil {
+func (j job) account(plan method.Plan) sensitive.Account {
+	if j.ledger == nil {
 		return sensitive.Account{}
 	}
-	return sensitive.Account{Ledger: &l.path, What: "synth --method " + string(plan.Name)}
+	return sensitive.Account{Ledger: &j.ledger.path, Label: ledger.Label{What: "synth --method " + string(plan.Name), Output: j.output, Purpose: j.purpose}}
 }

@@ -52,7 +52,7 @@ func TestTheLedgerIsChargedWhatTheReleaseStates(t *testing.T) {
 	schemas := []*Schema{nil, mustSchema(t, "{name: kind, type: category}, "+size), mustSchema(t, "{name: kind, type: category, values: [a, b, c]}, "+size)}
 	for _, method := range []Method{Tree, Marginals} {
 		for i, s := range schemas {
-			for _, options := range []Options{{}, {User: "id", MaxRowsPerUser: 2}} {
+			for _, options := range []Options{{Unit: "row"}, {User: "id", MaxRowsPerUser: 2}} {
 				ledger, _ := CreateLedger(filepath.Join(t.TempDir(), "ledger"), LedgerOptions{Epsilon: "100", Delta: "1e-6", Unit: map[string]string{"": "row", "id": "user"}[options.User]})
 				options.Method, options.Schema, options.Epsilon, options.Delta, options.Ledger = method, s, "30", "1e-9", ledger
 				release, err := tryFit(t, table.String(), options, curator.ExactNoise(), noFault)

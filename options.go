@@ -10,6 +10,8 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/method"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/release/summary"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive"
 	"github.com/moraine/moraine/internal/sensitive/owner"
@@ -19,7 +21,7 @@ import (
 type Options struct {
 	// Schema lists the columns to release. A type, bounds or values that it leaves out
 	// are discovered privately, with up to a quarter of the budget. Without one, so is
-	// every column of the header, whose names are taken as public. See docs/discovery.md.
+	// every column of the header that is not named like an id or a person. Those names are taken as public. See docs/discovery.md.
 	Schema *Schema
 	// HeaderLine is the line that the header is on, from 1 to 50. Zero is the first that
 	// names the schema's columns, or without a schema the first. Sealed then requires it.
@@ -31,6 +33,8 @@ type Options struct {
 	Delta Delta
 	// Ledger, if set, is charged before any noise is drawn. If it has no room, that is [ErrLedger].
 	Ledger *Ledger
+	// Purpose is kept with that charge.
+	Purpose string
 	// Method is how the table is modelled. Empty is Auto.
 	Method Method
 	// MaxCells caps the size of a Marginals model, and so its memory, from 1,000
@@ -56,17 +60,24 @@ type Options struct {
 	// keeps that many, at random. The noise grows in proportion to it. [Check] shows
 	// what each cap would keep.
 	MaxRowsPerUser int
+	// Unit, if it is "row", accepts that only single rows are protected, even if people seem to
+	// have several. Otherwise that is [ErrRepeatedID].
+	Unit string
+
 	// Rows is the number of synthetic rows. It is published, so it must not come
 	// from the data. Zero means about as many as the table has, by a noisy count.
 	Rows int64
+	// PublicCount says that the true number of rows is no secret, so that Rows may equal it.
+	// Otherwise that is [ErrTrueCount].
+	PublicCount bool
 
 	// AllowDropped goes on even if most of a column is unreadable, or over 5% of
 	// the rows would be left out. Without it, that is [ErrDropped]: an error that
 	// depends on exact counts, and is for the table's owner alone.
 	AllowDropped bool
 	// Sealed is for jobs whose logs or outcome others can see. Errors and progress
-	// then depend on public and noisy values only, and there are no notes. A CSV
-	// record must be one line; a malformed line is left out.
+	// then depend on public and noisy values only, and there are no notes or stops.
+	// A malformed line is left out.
 	Sealed bool
 
 	// Notes, if set, is told what reading changed or left out: before any budget
@@ -75,35 +86,6 @@ type Options struct {
 	// Progress, if set, is told how far the work has come, one call at a time.
 	Progress func(Progress)
 }
-
-// Epsilon is a privacy budget ε, written as an exact decimal such as "1" or
-// "0.25", from 0.0001 to 1000. Smaller is more private and less accurate. It is
-// text so that no budget is ever rounded; in JSON it is a number.
-type Epsilon = privacy.EpsilonText
-
-// Delta is the δ of (ε, δ)-differential privacy, written as an exact decimal such
-// as "1e-9", and at most 1e-4. Empty is zero. In JSON it is a number.
-type Delta = privacy.DeltaText
-
-// Rho is an amount of zero-concentrated differential privacy, as an exact decimal.
-// A release with a δ turns its (ε, δ) into ρ, and shares that out. In JSON it is a
-// number.
-type Rho = privacy.RhoText
-
-// Progress is how far one Stage of the work has come. Done counts up to Total, in a unit of the
-// stage's own. Total is zero if it is not known.
-type Progress = message.Progress
-
-// A Stage is a part of the work.
-type Stage = message.Stage
-
-// The stages. A release is read, fitted and written; an evaluation reads and compares.
-const (
-	Reading   = message.Reading
-	Fitting   = message.Fitting
-	Writing   = message.Writing
-	Comparing = message.Comparing
-)
 
 // request returns the options that the methods take.
 func (o Options) request(in sensitive.Input) (method.Request, error) {
@@ -117,12 +99,22 @@ func (o Options) request(in sensitive.Input) (method.Request, error) {
 	}
 	r := method.Request{Name: cmp.Or(o.Method, Auto), Epsilon: epsilon, Delta: delta, MaxCells: o.MaxCells, Shift: o.Shift, Target: o.Target, Adaptive: o.Adaptive,
 		Certify: o.Certify, Rows: o.Rows, Seed: freshSeed(), InEngine: in.InEngine(), Progress: o.Progress}
+	if o.Notes != nil && !o.Sealed {
+		r.LeftOut = func(loss release.Loss) {
+			warning := summary.OfLoss(loss)
+			o.Notes(Note{Kind: warning.Kind, Column: loss.Column, Message: warning.Message, Remedy: warning.Remedy})
+		}
+	}
 	return r, cmp.Or(r.Check(), o.checkUser(epsilon), checkRows(o.Rows))
 }
 
 func (o Options) checkUser(epsilon privacy.Epsilon) error {
 	least, _ := privacy.ParseEpsilon(privacy.MinEpsilon)
 	switch {
+	case o.Unit != "" && o.Unit != release.UnitRow && o.Unit != release.UnitUser:
+		return message.BadOption(fmt.Errorf("%.40q is not a unit", o.Unit), "Use --unit row, or --user COLUMN.")
+	case o.Unit != "" && (o.Unit == release.UnitUser) != (o.User != ""):
+		return message.BadOption(errors.New("the unit is the user if --user is given, and otherwise the row"), "Leave out --unit or --user, or give --user a column.")
 	case o.User == "" && o.MaxRowsPerUser == 0:
 	case o.User == "":
 		return message.BadOption(errors.New("a cap on each person's rows needs the column that names them"), "Add --user COLUMN.")
@@ -156,7 +148,11 @@ func (o Options) reading(request method.Request) (sensitive.Reading, error) {
 		return plan.Footprint(o.MaxRowsPerUser), nil
 	}}
 	if !o.Sealed {
-		r.Owner = &owner.Owner{Notes: o.Notes, Progress: o.Progress, AllowDropped: o.AllowDropped, HasDelta: !request.Delta.IsZero(), Rows: o.Rows}
+		r.Owner = &owner.Owner{Notes: o.Notes, Progress: o.Progress, AllowDropped: o.AllowDropped, HasDelta: !request.Delta.IsZero()}
+		r.Owner.RowsAreTheUnit = o.Unit == release.UnitRow
+		if !o.PublicCount {
+			r.Owner.Rows = o.Rows
+		}
 	}
 	return r, err
 }

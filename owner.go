@@ -114,6 +114,7 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 func (e *Evaluation) WriteText(w io.Writer) error { return (*owner.Evaluation)(e).WriteText(w) }
 
 // WriteHTML writes one page, which opens offline, with the two tables side by side.
+// Only its owner may read the file.
 func (e *Evaluation) WriteHTML(to Destination) error {
 	page, inputs, err := (*owner.Evaluation)(e).Page()
 	if err != nil {
@@ -123,5 +124,6 @@ func (e *Evaluation) WriteHTML(to Destination) error {
 	if err != nil {
 		return err
 	}
+	out.Private = true
 	return out.Write(page)
 }

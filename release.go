@@ -1,6 +1,7 @@
 package moraine
 
 import (
+	"context"
 	"io"
 	"io/fs"
 
@@ -30,12 +31,13 @@ func ReadRelease(input io.Reader) (*Release, error) {
 	return &Release{release: r, file: files.Identify("", input)}, nil
 }
 
-// Save writes the release file.
+// Save writes the release file. An earlier release of that name is kept under a numbered one.
 func (r *Release) Save(to Destination) error {
 	out, err := output.ReserveRelease(output.Destination(to))
 	if err != nil {
 		return err
 	}
+	defer out.TakeTurn(context.Background())()
 	return r.save(out)
 }
 

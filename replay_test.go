@@ -143,6 +143,9 @@ func replay(t *testing.T, first, second string, options Options, planted fault) 
 	delta, _ := privacy.ParseDelta(string(options.Delta))
 	if found := release.release.Discovery; found != nil {
 		delta = delta.Minus(found.Delta)
+		if release.release.Delta.Cmp(found.Delta) == 0 { // the method uses none
+			delta = privacy.Delta{}
+		}
 	}
 	budget := privacy.BudgetFor(epsilon, delta)
 	if parts := epsilon.Split(5, 95); options.Certify && !budget.IsPure() {

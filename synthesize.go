@@ -43,15 +43,17 @@ type Result struct {
 	Release *Release
 	// ReleasePath is where the release was saved, if that is a file.
 	ReleasePath string
-	// Replaced is set if an earlier release was there. Replacing it does not take
-	// its ε back: if both were shown to anyone, their budgets add up.
-	Replaced bool
+	// Replaced is set if an earlier release was there. It is kept under a numbered name, which is the
+	// last of Kept. KeptEpsilon is the sum of their ε: it adds to this release's, for whoever sees them all.
+	Replaced    bool
+	Kept        []string
+	KeptEpsilon Epsilon
 }
 
 // Synthesize is the whole job: it fits a release, saves it, and writes its rows.
 //
 // It checks that it can write both outputs before it spends, and never overwrites
-// the table or the schema. If it fails after spending, it returns the result too,
+// the table, the schema or an earlier release. If it fails after spending, it returns the result too,
 // so that the budget is not lost.
 func Synthesize(ctx context.Context, source Source, outputs Outputs, options Options) (*Result, error) {
 	j, err := newJob(source, options)
@@ -77,18 +79,61 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	}
 	defer releaseOut.Abandon()
 
+	j.output = rowsTo.Name()
 	fitted, err := j.fit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Release: fitted, ReleasePath: releaseTo.Path(), Replaced: releaseTo.HoldsRelease()}
-	if err := fitted.save(releaseOut); err != nil {
-		return result, result.rescue(err)
+	result := &Result{Release: fitted}
+	return result, result.write(ctx, rowsOut, releaseOut, options.Progress)
+}
+
+// write saves the release before it writes the rows, as that was paid for. However the run ends,
+// rows never lie beside another run's release.
+func (r *Result) write(ctx context.Context, rowsOut, releaseOut *output.Output, progress func(Progress)) error {
+	endTurn := releaseOut.TakeTurn(ctx)
+	defer endTurn()
+	// Earlier rows keep their release until the new rows are in their place.
+	spare := spareFor(rowsOut, releaseOut)
+	if err := r.saveTo(cmp.Or(spare, releaseOut)); err != nil {
+		endTurn()
+		return r.rescue(err)
 	}
-	if err := fitted.writeRows(ctx, rowsOut, SampleOptions{Seed: &fitted.release.Seed, Progress: options.Progress}); err != nil {
-		return result, result.howToResume(err)
+	if rowsOut.IsStream() { // whose reader may take its time
+		endTurn()
 	}
-	return result, nil
+	err := r.Release.writeRows(ctx, rowsOut, SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
+	if err == nil && spare != nil {
+		err = r.saveTo(releaseOut)
+		if err == nil {
+			os.Remove(spare.Path())
+		}
+	}
+	if err != nil {
+		return r.howToResume(err)
+	}
+	return nil
+}
+
+// spareFor returns a new place beside the release's, if the rows would replace others.
+func spareFor(rowsOut, releaseOut *output.Output) *output.Output {
+	if !rowsOut.Exists() || releaseOut.IsStream() {
+		return nil
+	}
+	stem, _, _ := files.SplitName(releaseOut.Path())
+	spare, _ := output.ReserveNew(output.ToFile(stem + ".unfinished-" + rand.Text()[:6] + ".moraine"))
+	return spare
+}
+
+func (r *Result) saveTo(out *output.Output) error {
+	if err := r.Release.save(out); err != nil {
+		return err
+	}
+	r.ReleasePath = out.Path()
+	if kept, epsilon := out.KeptReleases(); kept != nil {
+		r.Replaced, r.Kept, r.KeptEpsilon = true, kept, epsilon.Text()
+	}
+	return nil
 }
 
 func releaseBeside(rows output.Destination) output.Destination {
@@ -101,7 +146,7 @@ func releaseBeside(rows output.Destination) output.Destination {
 
 // rescue saves a release that could not go to its place in the temporary folder.
 func (r *Result) rescue(cause error) error {
-	r.ReleasePath, r.Replaced = filepath.Join(os.TempDir(), "rescued-"+rand.Text()[:10]+".moraine"), false
+	r.ReleasePath = filepath.Join(os.TempDir(), "rescued-"+rand.Text()[:10]+".moraine")
 	if r.Release.Save(ToFile(r.ReleasePath)) != nil {
 		r.ReleasePath = ""
 		return message.WithRemedy(cause, "The release could not be saved in the temporary folder either, and no rows were written.")
@@ -114,5 +159,5 @@ func (r *Result) howToResume(cause error) error {
 		return message.WithRemedy(cause, "The release was written: `moraine sample` draws rows from it without spending again.")
 	}
 	return message.WithRemedy(cause, "The release is saved: `moraine sample %s --seed %d -o FILE` writes the rows without spending again.",
-		r.ReleasePath, r.Release.release.Seed)
+		message.ShellWord(r.ReleasePath), r.Release.release.Seed)
 }

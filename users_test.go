@@ -114,7 +114,7 @@ func TestRepeatedIDsAreNoticed(t *testing.T) {
 		}
 		for _, sealed := range []bool{false, true} {
 			warned := false
-			mustFit(t, FromRows([]string{"a", c.name}, rows), Options{Schema: mustSchema(t, twoBits[0]), Epsilon: "1", Sealed: sealed,
+			mustFit(t, FromRows([]string{"a", c.name}, rows), Options{Schema: mustSchema(t, twoBits[0]), Epsilon: "1", Sealed: sealed, Unit: "row",
 				Notes: func(note Note) { warned = note.Kind == "repeated_id" && note.Column == c.name }})
 			if warned != (c.warned && !sealed) {
 				t.Errorf("%+v, sealed %v: warned %v", c, sealed, warned)

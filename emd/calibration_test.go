@@ -25,7 +25,7 @@ func TestTheNoiseFollowsFromEpsilonAtTheRadius(t *testing.T) {
 	} {
 		c.options.Statistic, c.options.Epsilon = Mean, "0.2"
 		want := c.deviation * 0.5 / 0.2
-		if got := must(Release(t.Context(), [][]Item{{c.item}}, c.options)).Deviation; got < want*(1-1e-9) || got > want*1.01 {
+		if got := must(releaseAtAnyLoss(t.Context(), [][]Item{{c.item}}, c.options)).Deviation; got < want*(1-1e-9) || got > want*1.01 {
 			t.Errorf("%s: the deviation is %v, not %v", name, got, want)
 		}
 	}
@@ -36,7 +36,7 @@ func TestTheNoiseFollowsFromEpsilonAtTheRadius(t *testing.T) {
 func TestGaussianNoiseKeepsItsPromiseAtEveryDistance(t *testing.T) {
 	for _, form := range []Form{Unbounded, Discrete, UserLevel} {
 		options := Options{Space: square, Statistic: Mean, Noise: Gaussian, Form: form, Epsilon: "1", Delta: "1e-6", Radius: "4"}
-		result, largest := must(Release(t.Context(), [][]Item{{At(1, 1)}}, options)), 0.0
+		result, largest := must(releaseAtAnyLoss(t.Context(), [][]Item{{At(1, 1)}}, options)), 0.0
 		for move := 32 * math.Sqrt2; move > 1e-3; move /= 1.01 {
 			loss := number(result.Guarantee.WorstEpsilon)
 			if form == Unbounded {

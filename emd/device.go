@@ -31,8 +31,8 @@ type Limit struct {
 	ShuffledPeople int64
 }
 
-// ErrLimit marks a plan that asks for more than a [Limit] allows.
-var ErrLimit = errors.New("the plan is beyond the limit")
+// ErrLimit marks a plan that asks for more than a [Limit] allows, or a release past [Options.MaxEpsilon].
+var ErrLimit = errors.New("the guarantee is beyond the limit")
 
 // A Device turns one person's items into a report. It is safe for concurrent use.
 type Device struct {

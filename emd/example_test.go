@@ -25,6 +25,7 @@ func Example_places() {
 	result := check(emd.Release(context.Background(), people, emd.Options{
 		Space: town, Statistic: emd.Mean, Query: emd.DistanceTo(emd.At(48.85, 2.35)),
 		Epsilon: "1", Radius: "500m",
+		MaxEpsilon: "50", // a move across the whole town is hardly hidden, and we accept that
 	}))
 	fmt.Printf("%.1f km\n", result.Mean[0]/1000)
 	fmt.Printf("worst-case ε: %.4s\n", result.Guarantee.WorstEpsilon)

@@ -88,6 +88,9 @@ type Options struct {
 	// Epsilon is the loss when all of a person's items move by Radius.
 	Epsilon Epsilon
 	Radius  Distance
+	// MaxEpsilon is the largest worst-case ε that [Release] accepts, which is 10 by default. Above
+	// that it returns [ErrLimit]. A plan leaves this to each person's [Limit].
+	MaxEpsilon Epsilon
 	// Delta allows Gaussian noise and amplification. It is spent only if it helps.
 	Delta Delta
 	// Query is what a Mean is of.

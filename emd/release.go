@@ -24,6 +24,9 @@ func Release(ctx context.Context, people [][]Item, options Options) (*Result, er
 	if len(people) == 0 {
 		return nil, message.WithRemedy(errors.New("there are no people"), "Check that the rows have ids. No budget was spent.")
 	}
+	if err := options.checkCeiling(d.guarantee(), d.people); err != nil {
+		return nil, err
+	}
 	coded := make([]randomizer.Person, len(people))
 	for i, items := range people {
 		coded[i], err = d.person(items)

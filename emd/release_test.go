@@ -64,7 +64,7 @@ func TestMeans(t *testing.T) {
 				if noise == Gaussian {
 					o.Form, o.Epsilon = Discrete, "1000"
 				}
-				r := must(Release(t.Context(), crowd(200, c.rare, c.common), o))
+				r := must(releaseAtAnyLoss(t.Context(), crowd(200, c.rare, c.common), o))
 				if floats.Distance(r.Mean, c.want, math.Inf(1)) > c.tolerance || r.People != 400 || r.Deviation <= 0 {
 					t.Errorf("%s, %s, %s: %+v", name, noise, model, r)
 				}
@@ -83,7 +83,7 @@ func TestFrequencies(t *testing.T) {
 			{Items: 2, Form: Discrete}, {Items: 2, Form: Discrete, Model: Local, Decoder: Unbiased}, {Items: 3, Model: Shuffle, Decoder: Projected},
 		} {
 			o.Space, o.Statistic, o.Epsilon, o.Delta, o.Radius = space, Frequency, "50", "1e-6", "0.25"
-			r := must(Release(t.Context(), crowd(2000, Value("a"), Value("c")), o))
+			r := must(releaseAtAnyLoss(t.Context(), crowd(2000, Value("a"), Value("c")), o))
 			for i, want := range []float64{0.5, 0, 0.5, 0} {
 				if share := r.Shares[i]; math.Abs(share.Share-want) > 0.15 || share.Value != space.Values()[i] || share.Share < 0 && o.Decoder != Unbiased {
 					t.Errorf("%s, %s: %v", space.spec.Kind, r.Mechanism, r.Shares)
@@ -109,7 +109,7 @@ func TestHeatMaps(t *testing.T) {
 		} else {
 			o.Space = strip
 		}
-		r, near := must(Release(t.Context(), crowd(1500, rare, common), o)), [2]int{}
+		r, near := must(releaseAtAnyLoss(t.Context(), crowd(1500, rare, common), o)), [2]int{}
 		for point := range r.Map.Points(1000) {
 			for j, centre := range []Item{rare, common} {
 				if floats.Distance(point.coordinates[:], centre.coordinates[:], 2) < reach && o.Space.has(point) {
@@ -138,16 +138,16 @@ func TestUnreadableItemsChangeNeitherCountNorOutcome(t *testing.T) {
 	exact := Options{Statistic: Items, Epsilon: "1000", Radius: "1", Items: 2, Form: Bounded}
 	for space, want := range map[*Space]string{teams: "[a a a d]", words: "[d <unk> <unk> <unk>]"} {
 		exact.Space = space
-		if r := must(Release(t.Context(), [][]Item{{{}, At(1, 1)}, {Value("d"), Value("?")}}, exact)); fmt.Sprint(r.Items) != want {
+		if r := must(releaseAtAnyLoss(t.Context(), [][]Item{{{}, At(1, 1)}, {Value("d"), Value("?")}}, exact)); fmt.Sprint(r.Items) != want {
 			t.Errorf("%s: %v", space.spec.Kind, r.Items)
 		}
 	}
 	people := [][]Item{nil, {At(math.NaN(), 0), Value("a")}, {At(1, 1), At(math.Inf(1), 0)}}
-	r := must(Release(t.Context(), people, Options{Space: square, Statistic: Mean, Epsilon: "1000", Radius: "1"}))
+	r := must(releaseAtAnyLoss(t.Context(), people, Options{Space: square, Statistic: Mean, Epsilon: "1000", Radius: "1"}))
 	if r.People != 3 || floats.Distance(r.Mean, []float64{11, 11}, 2) > 0.1 {
 		t.Errorf("%+v", r)
 	}
-	if _, err := Release(t.Context(), [][]Item{{Value("a")}}, exact); err == nil || !strings.Contains(err.Error(), "exactly 2 items") {
+	if _, err := releaseAtAnyLoss(t.Context(), [][]Item{{Value("a")}}, exact); err == nil || !strings.Contains(err.Error(), "exactly 2 items") {
 		t.Errorf("a person of the wrong size: %v", err)
 	}
 }
@@ -168,7 +168,7 @@ func TestGuarantees(t *testing.T) {
 	} {
 		o := c.options
 		o.Space, o.Statistic, o.Epsilon, o.Radius = teams, Frequency, "1.0", "0.25"
-		g := must(Release(t.Context(), people, o)).Guarantee
+		g := must(releaseAtAnyLoss(t.Context(), people, o)).Guarantee
 		if before := must(o.Guarantee(500)); before != g {
 			t.Errorf("announced %+v, but gave %+v", before, g)
 		}
@@ -271,7 +271,7 @@ func TestExtremeOptions(t *testing.T) {
 		if _, err := o.Guarantee(1); err != nil {
 			continue
 		}
-		r, err := Release(t.Context(), [][]Item{make([]Item, o.Items), make([]Item, o.Items)}, o)
+		r, err := releaseAtAnyLoss(t.Context(), [][]Item{make([]Item, o.Items), make([]Item, o.Items)}, o)
 		if err != nil || strings.Contains(fmt.Sprint(r.Mean, r.Shares, r.Items), "NaN") || !(number(r.Guarantee.WorstEpsilon) > 0) {
 			t.Fatalf("%+v gave %+v, %v", o, r, err)
 		}
@@ -289,7 +289,7 @@ func TestCancelledReleaseReturnsNothing(t *testing.T) {
 	cancel()
 	for _, o := range []Options{{Statistic: HeatMap}, {Statistic: Items, Items: 1}, {Statistic: Mean, Model: Local}} {
 		o.Space, o.Epsilon, o.Radius = square, "1", "1"
-		if r, err := Release(ctx, crowd(5, At(1, 1), At(2, 2)), o); r != nil || !errors.Is(err, context.Canceled) {
+		if r, err := releaseAtAnyLoss(ctx, crowd(5, At(1, 1), At(2, 2)), o); r != nil || !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: %v, %v", o.Statistic, r, err)
 		}
 	}

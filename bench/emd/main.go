@@ -87,6 +87,7 @@ func row(cells ...any) {
 // measure returns the median error of some releases, and their worst-case ε.
 func (b *bench) measure(runs int, people [][]emd.Item, options emd.Options, errorOf func(*emd.Result) float64) (typical, worst float64) {
 	typical = median(runs, func() float64 {
+		options.MaxEpsilon = "1e7" // every case runs, and its table states the worst case
 		result := must.Get(emd.Release(b.ctx, people, options))
 		worst = must.Get(strconv.ParseFloat(string(result.Guarantee.WorstEpsilon), 64))
 		return errorOf(result)

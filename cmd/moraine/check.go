@@ -44,7 +44,7 @@ It spends no budget. Its counts are exact, and not for publication.`,
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(os.Stderr, "These counts are for the table's owner, not for publication.")
+			fmt.Fprintln(stderr, "These counts are for the table's owner, not for publication.")
 			return printCheckup(os.Stdout, checkup)
 		},
 	}
@@ -59,7 +59,8 @@ It spends no budget. Its counts are exact, and not for publication.`,
 }
 
 func printCheckup(output io.Writer, c *moraine.Checkup) error {
-	w := bufio.NewWriter(output) // which keeps the first error
+	buffer := bufio.NewWriter(output) // which keeps the first error
+	w := escaper{buffer}
 	fmt.Fprintf(w, "Read as %s.\n\n", c.Layout)
 	printColumns(w, c.Columns)
 	if c.Ignored != nil {
@@ -85,7 +86,7 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 		fmt.Fprintln(table, "The cap is published: choose it by the bulk of the users, not to fit the largest.")
 	}
 	table.Flush()
-	return w.Flush()
+	return buffer.Flush()
 }
 
 func printColumns(w io.Writer, columns []moraine.ColumnCheckup) {

@@ -68,10 +68,10 @@ func runDemo(ctx context.Context, epsilon moraine.Epsilon, folder, htmlPath stri
 	fmt.Printf("Where and when %s taxi rides began, in a made-up city.\n\n", message.Number(demoRows))
 	demo.Draw(os.Stdout, &real, &synthetic)
 	fmt.Printf("\nThe two maps agree on where %.1f%% of the rides began.\n", 100*(1-demo.Misplaced(&real, &synthetic)))
-	printGuarantee(os.Stderr, summary)
-	printBudget(os.Stderr, summary)
-	printCertificate(os.Stderr, summary)
-	printWarnings(os.Stderr, summary)
+	printGuarantee(stderr, summary)
+	printBudget(stderr, summary)
+	printCertificate(stderr, summary)
+	printWarnings(stderr, summary)
 	if htmlPath != "" {
 		evaluation, err := moraine.Evaluate(ctx, moraine.FromRows(demo.Header, rows), moraine.FromRows(summary.Columns, made), moraine.EvaluateOptions{Schema: schema})
 		if err != nil {
@@ -79,13 +79,13 @@ func runDemo(ctx context.Context, epsilon moraine.Epsilon, folder, htmlPath stri
 		}
 		// The demo has shown itself already, so a folder that cannot be written is no failure.
 		if err := writeDemoReport(evaluation, htmlPath); err != nil {
-			fmt.Fprintln(os.Stderr, "No report was written:", err)
+			fmt.Fprintln(stderr, "No report was written:", err)
 		} else {
-			fmt.Fprintf(os.Stderr, "Open %s for a closer look.\n", htmlPath)
+			fmt.Fprintf(stderr, "Open %s for a closer look.\n", htmlPath)
 		}
 	}
 	if folder == "" {
-		fmt.Fprintln(os.Stderr, "Next: try --epsilon 0.01, or --save demo to get this table to practise on.")
+		fmt.Fprintln(stderr, "Next: try --epsilon 0.01, or --save demo to get this table to practise on.")
 		return nil
 	}
 	return saveDemo(folder, rows)
@@ -122,6 +122,6 @@ func saveDemo(folder string, rows [][]string) error {
 			return err
 		}
 	}
-	fmt.Fprintf(os.Stderr, "Next: moraine synth %s --schema %s --epsilon 1 -o %s\n", tablePath, schemaPath, filepath.Join(folder, "synthetic.csv"))
+	fmt.Fprintf(stderr, "Next: moraine synth %s --schema %s --epsilon 1 -o %s\n", tablePath, schemaPath, filepath.Join(folder, "synthetic.csv"))
 	return nil
 }

@@ -83,10 +83,12 @@ func (r *emdRequest) addFlags(command *cobra.Command, model emd.Model) {
 // load reads the space, which is public, and completes the options.
 func (r *emdRequest) load(command *cobra.Command) (layout *emdfiles.Layout, err error) {
 	if r.options.Radius != "" {
-		_, r.space.Globe, err = metric.ParseLength(string(r.options.Radius), "distance")
+		radius, hasUnit, err := metric.ParseLength(string(r.options.Radius), "distance")
 		if err != nil {
 			return nil, err
 		}
+		r.space.Globe = hasUnit
+		r.space.Radius, _ = radius.Float64()
 	}
 	switch given := command.Flags().Changed; {
 	case given("max-words") && !given("embeddings"), given("cluster-distance") && !given("clusters"):
@@ -124,7 +126,7 @@ func (how *emdReading) addFlags(command *cobra.Command, statistic emd.Statistic)
 	}
 	flags.Var(countFlag[int64]{&how.HeaderLine}, "header-line", "the header is on line N")
 	flags.StringVar(&how.sheet, "sheet", "", "read the sheet `NAME` of a workbook")
-	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
+	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status")
 	how.Notes = notePrinter(new(progressBar))
 }
 

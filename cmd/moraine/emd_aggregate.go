@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -53,14 +52,14 @@ is malformed, out of range or for another plan is counted and skipped.`,
 				return err
 			}
 			counts := aggregator.Counts()
-			fmt.Fprintf(os.Stderr, "Reports: %s accepted. Skipped: %s malformed, %s out of range, %s for another plan.\n",
+			fmt.Fprintf(stderr, "Reports: %s accepted. Skipped: %s malformed, %s out of range, %s for another plan.\n",
 				message.Number(counts.Accepted), message.Number(counts.Malformed), message.Number(counts.OutOfRange), message.Number(counts.OtherPlan))
 			result, err := aggregator.Result(ctx)
 			if err != nil {
 				return err
 			}
 			if result.Guarantee != plan.Guarantee() {
-				defer fmt.Fprintf(os.Stderr, "Warning: the plan counted on shuffling the items of %s people, and fewer arrived.\n  Only the weaker guarantee above holds.\n", message.Number(plan.People()))
+				defer fmt.Fprintf(stderr, "Warning: the plan counted on shuffling the items of %s people, and fewer arrived.\n  Only the weaker guarantee above holds.\n", message.Number(plan.People()))
 			}
 			return outputs.write(ctx, layout, result, struct {
 				*emd.Result

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ const defaultPoints = 10_000
 type emdOutputs struct {
 	tablePath, picturePath string
 	rows                   int64
-	asJSON                 bool
+	asJSON, arePaidFor     bool
 
 	table, picture *output.Output
 }
@@ -82,10 +81,12 @@ func (o *emdOutputs) write(ctx context.Context, layout *emdfiles.Layout, result 
 		if out == nil {
 			return
 		}
+		out.Keeps = o.arePaidFor
 		if err := out.Write(content); err != nil {
 			failures = append(failures, err)
 		} else if out.Path() != "" {
-			fmt.Fprintf(os.Stderr, "Wrote %s to %s.\n", what, out.Name())
+			fmt.Fprintf(stderr, "Wrote %s to %s.\n", what, out.Name())
+			tellKept(out, budgetsAddUp)
 		}
 	}
 	rows := cmp.Or(o.rows, defaultPoints)
@@ -97,9 +98,9 @@ func (o *emdOutputs) write(ctx context.Context, layout *emdfiles.Layout, result 
 		failures = append(failures, printJSON(summary))
 	}
 
-	fmt.Fprintf(os.Stderr, "People: %s.\nMethod: %s.\n", message.Number(result.People), result.Mechanism)
+	fmt.Fprintf(stderr, "People: %s.\nMethod: %s.\n", message.Number(result.People), result.Mechanism)
 	if result.Statistic == emd.Mean {
-		fmt.Fprintf(os.Stderr, "Noise: a standard deviation of %.3g%s in each number.\n", result.Deviation, result.Unit)
+		fmt.Fprintf(stderr, "Noise: a standard deviation of %.3g%s in each number.\n", result.Deviation, result.Unit)
 	}
 	printEMDGuarantee(result.Guarantee)
 	return errors.Join(failures...)
@@ -122,16 +123,15 @@ func (o *emdOutputs) draw(w io.Writer, layout *emdfiles.Layout, result *emd.Resu
 	return drawing.SVG(w)
 }
 
-// remind warns that replacing a result does not take its budget back.
-func (o *emdOutputs) remind() {
-	for _, out := range []*output.Output{o.table, o.picture} {
-		if out != nil && out.Existed {
-			fmt.Fprintf(os.Stderr, "Reminder: there was an earlier %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", out.Path())
-			return
-		}
+// tellKept says where an earlier file is, if the output has kept one.
+func tellKept(out *output.Output, why string) {
+	if out.Kept != nil {
+		fmt.Fprintf(stderr, "The earlier %s is kept as %s.\n  %s\n", out.Path(), out.Kept[len(out.Kept)-1], why)
 	}
 }
 
+const budgetsAddUp = "If both are of the same people and anyone sees both, their ε add up."
+
 func printEMDGuarantee(g emd.Guarantee) {
-	fmt.Fprintln(os.Stderr, "Guarantee:", strings.ReplaceAll(g.String(), "\n", "\n  "))
+	fmt.Fprintln(stderr, "Guarantee:", strings.ReplaceAll(g.String(), "\n", "\n  "))
 }

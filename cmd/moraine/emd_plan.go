@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -86,23 +85,22 @@ func presentPlan(ctx context.Context, plan *emd.Plan, out *output.Output, asJSON
 		return err
 	}
 	if out != nil {
+		out.Keeps = true
 		if err := out.Write(func(w io.Writer) error { return json.NewEncoder(w).Encode(plan) }); err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "Wrote plan %s to %s.\n", plan.ID(), out.Name())
-		if out.Existed {
-			defer fmt.Fprintf(os.Stderr, "Reminder: this replaced %s. Reports for an earlier plan do not fit this one.\n", out.Path())
-		}
+		fmt.Fprintf(stderr, "Wrote plan %s to %s.\n", plan.ID(), out.Name())
+		defer tellKept(out, "Reports fit only the plan that they were made for.")
 	}
 	g := plan.Guarantee()
-	fmt.Fprintf(os.Stderr, "Method: %s.\n", plan.Mechanism())
+	fmt.Fprintf(stderr, "Method: %s.\n", plan.Mechanism())
 	printEMDGuarantee(g)
-	fmt.Fprintf(os.Stderr, "Predicted error from %s people (%s):\n", message.Number(plan.People()), prediction.Measure)
-	fmt.Fprintf(os.Stderr, "  %10.4g  this plan\n", prediction.Error)
-	fmt.Fprintf(os.Stderr, "  %10.4g  local user-level privacy at ε = %s\n", prediction.UserLevel, g.Epsilon)
-	fmt.Fprintf(os.Stderr, "  %10.4g  local user-level privacy at this plan's worst-case ε\n", prediction.UserLevelAtWorst)
+	fmt.Fprintf(stderr, "Predicted error from %s people (%s):\n", message.Number(plan.People()), prediction.Measure)
+	fmt.Fprintf(stderr, "  %10.4g  this plan\n", prediction.Error)
+	fmt.Fprintf(stderr, "  %10.4g  local user-level privacy at ε = %s\n", prediction.UserLevel, g.Epsilon)
+	fmt.Fprintf(stderr, "  %10.4g  local user-level privacy at this plan's worst-case ε\n", prediction.UserLevelAtWorst)
 	if g.Form != emd.UserLevel && prediction.UserLevel <= prediction.Error {
-		fmt.Fprintln(os.Stderr, "At the same ε, user-level privacy is at least as accurate and hides long moves better. Consider --form user-level.")
+		fmt.Fprintln(stderr, "At the same ε, user-level privacy is at least as accurate and hides long moves better. Consider --form user-level.")
 	}
 	if !asJSON {
 		return nil

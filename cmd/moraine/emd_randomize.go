@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,6 +16,7 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/privacy/ledger"
 	"github.com/moraine/moraine/internal/sensitive/randomizer/items"
 )
 
@@ -24,7 +24,7 @@ func randomizeCommand() *cobra.Command {
 	var (
 		limit                emd.Limit
 		columns              []string
-		account              = emdfiles.Account{What: "emd randomize"}
+		account              = emdfiles.Account{Label: ledger.Label{What: "emd randomize"}}
 		planPath, outputPath string
 	)
 	// Whether a report comes must tell the plan's author nothing. So unlisted items do not stop
@@ -83,13 +83,15 @@ Every run spends the budget anew: to retry, send the same report.`,
 				return err
 			}
 			account.PublicItems, account.Shuffler = limit.PublicItems, limit.ShuffledPeople >= plan.Guarantee().ShuffledPeople
-			if err := account.Charge(ctx, plan.Guarantee(), os.Stderr); err != nil {
+			account.Output, out.Keeps = out.Name(), true
+			if err := account.Charge(ctx, plan.Guarantee(), stderr); err != nil {
 				return err
 			}
 			if err := writeReports(ctx, out, device, people); err != nil {
 				return err
 			}
-			fmt.Fprintf(os.Stderr, "Wrote %s on %s to %s.\n", message.Count(len(people), "report"), message.Names(layout.Columns), out.Name())
+			fmt.Fprintf(stderr, "Wrote %s on %s to %s.\n", message.Count(len(people), "report"), message.Names(layout.Columns), out.Name())
+			tellKept(out, budgetsAddUp)
 			return nil
 		},
 	}
@@ -105,7 +107,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 	flags.StringVar(&how.DecimalMark, "decimal-mark", "", "read numbers with this `MARK`, as a schema's decimal_mark would")
 	flags.StringVarP(&outputPath, "output", "o", standardStream, "write the report to `OUT`")
 	how.addFlags(command, anyStatistic)
-	addLedgerFlag(command, &account.Path)
+	addLedgerFlags(command, &account.Path, &account.Purpose)
 	command.MarkFlagRequired("plan")
 	command.MarkFlagsRequiredTogether("epsilon", "radius")
 	return command

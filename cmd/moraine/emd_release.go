@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/privacy/ledger"
 )
 
 func heatmapCommand() *cobra.Command {
@@ -34,8 +34,8 @@ func meanCommand() *cobra.Command {
 		Long: `Mean averages over each person's items, and then over people. By itself it gives
 the mean position of points, or the mean vector of words. With --to it gives the
 mean distance to a place, and with --within and --fade the share of items near it.`,
-		Example: `  moraine emd mean visits.csv --schema city.yaml --user person --epsilon 1 --radius 500m
-  moraine emd mean visits.csv --schema city.yaml --user person --epsilon 1 --radius 500m \
+		Example: `  moraine emd mean visits.csv --schema city.yaml --user person --epsilon 1 --radius 5km
+  moraine emd mean visits.csv --schema city.yaml --user person --epsilon 1 --radius 5km \
       --to 40.75,-73.99
   moraine emd mean notes.csv --embeddings vectors.txt --column note --text --user person \
       --epsilon 1 --radius 0.5`,
@@ -74,9 +74,9 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 	var (
 		request = emdRequest{options: emd.Options{Statistic: statistic}}
 		how     emdReading
-		outputs emdOutputs
+		outputs = emdOutputs{arePaidFor: true}
 		// A release here pools the items itself, and so is its own shuffler.
-		account = emdfiles.Account{What: "emd " + command.Name(), Trust: emd.Trust{Shuffler: true}}
+		account = emdfiles.Account{Label: ledger.Label{What: "emd " + command.Name()}, Trust: emd.Trust{Shuffler: true}}
 	)
 	inputs := func(args []string) []string { return append(request.space.Paths(), args...) }
 	command.Args = cobra.MatchAll(oneArgument("the table to read"), func(_ *cobra.Command, args []string) error { return oneStandardInput(inputs(args)...) })
@@ -105,6 +105,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 				return message.WithRemedy(err, "No budget was spent.")
 			}
 		}
+		account.Output = cmp.Or(outputs.tablePath, outputs.picturePath)
 		if err := chargeFor(ctx, account, request.options, people); err != nil {
 			return err
 		}
@@ -112,7 +113,6 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		if err != nil {
 			return err
 		}
-		defer outputs.remind()
 		return outputs.write(ctx, layout, result, result)
 	}
 	request.addFlags(command, emd.Central)
@@ -122,7 +122,8 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 	outputs.addFlags(command, statistic)
 	how.addFlags(command, statistic)
 	command.Flags().BoolVar(&how.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
-	addLedgerFlag(command, &account.Path)
+	command.Flags().StringVar((*string)(&request.options.MaxEpsilon), "max-epsilon", "", "allow a worst-case ε of up to `E` (default 10)")
+	addLedgerFlags(command, &account.Path, &account.Purpose)
 	if statistic != emd.Mean {
 		command.Flags().Var(countFlag[int]{&account.PublicItems}, "public-items", "let a ledger take the bounded form: it is no secret that each person has N items")
 	}
@@ -136,11 +137,11 @@ func chargeFor(ctx context.Context, account emdfiles.Account, options emd.Option
 	if account.Path == "" || len(people) == 0 {
 		return nil
 	}
-	guarantee, err := options.Guarantee(int64(len(people)))
+	guarantee, err := options.Admit(int64(len(people)))
 	if err != nil {
 		return err
 	}
-	return account.Charge(ctx, guarantee, os.Stderr)
+	return account.Charge(ctx, guarantee, stderr)
 }
 
 func addDecoderFlag(command *cobra.Command, decoder *emd.Decoder) {

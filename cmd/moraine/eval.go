@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -54,11 +53,11 @@ and not for publication. For a bound that may be published, use synth --certify.
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(os.Stderr, "These figures are for the table's owner, not for publication.")
+			fmt.Fprintln(stderr, "These figures are for the table's owner, not for publication.")
 			if asJSON {
 				err = printJSON(evaluation)
 			} else if htmlPath != standardStream {
-				err = evaluation.WriteText(os.Stdout)
+				err = evaluation.WriteText(stdout)
 			}
 			if err == nil && htmlPath != "" {
 				err = evaluation.WriteHTML(moraine.Destination(destination(htmlPath)))

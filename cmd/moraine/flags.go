@@ -61,8 +61,9 @@ func addSheetFlag(command *cobra.Command, sheet *string) {
 	command.Flags().Var(nameFlag{sheet, "NAME"}, "sheet", "the NAME of the sheet that holds the real table, if the workbook has several")
 }
 
-func addLedgerFlag(command *cobra.Command, path *string) {
+func addLedgerFlags(command *cobra.Command, path, purpose *string) {
 	command.Flags().Var(nameFlag{path, "FILE"}, "ledger", "charge the ledger in FILE first, and stop if too little is left")
+	command.Flags().StringVar(purpose, "purpose", "", "keep `TEXT` with the ledger's charge")
 }
 
 const distancesHelp = `The distances are w1, smooth (--order), gaussian (--bandwidth), polynomial

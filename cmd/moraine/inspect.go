@@ -36,7 +36,7 @@ func inspectCommand() *cobra.Command {
 				return printJSON(release.Summary())
 			}
 			out := bufio.NewWriter(os.Stdout)
-			printSummary(out, release.Summary())
+			printSummary(escaper{out}, release.Summary())
 			return out.Flush()
 		},
 	}

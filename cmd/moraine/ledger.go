@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -38,7 +37,7 @@ func ledgerInitCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			ledger, err := moraine.CreateLedger(args[0], options)
 			if err == nil {
-				printLeft(os.Stderr, ledger)
+				printLeft(stderr, ledger)
 			}
 			return err
 		},
@@ -71,12 +70,13 @@ func ledgerShowCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(b)
 			}
-			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 			fmt.Fprintf(table, "The unit is %s.\n\tε\tδ\t\ntotal\t%s\t%s\t\n", b.Unit, b.Total.Epsilon, b.Total.Delta)
 			for _, entry := range b.Entries {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(entry.Date), entry.Epsilon, entry.Delta, printable(entry.What))
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", printable(entry.Date), entry.Epsilon, entry.Delta, describeEntry(entry))
 			}
 			fmt.Fprintf(table, "spent\t%s\t%s\t\nleft\t%s\t%s\t\n", b.Spent.Epsilon, b.Spent.Delta, b.Left.Epsilon, b.Left.Delta)
+			fmt.Fprintln(table, b.Standing)
 			return table.Flush()
 		},
 	}
@@ -84,7 +84,18 @@ func ledgerShowCommand() *cobra.Command {
 	return command
 }
 
-// printable keeps a file's text from steering the terminal.
+func describeEntry(entry moraine.LedgerEntry) string {
+	words := entry.What
+	if entry.Output != "" {
+		words += ", to " + entry.Output
+	}
+	if entry.Purpose != "" {
+		words += ": " + entry.Purpose
+	}
+	return printable(words)
+}
+
+// printable keeps a file's text from breaking the table's lines.
 func printable(text string) string {
 	quoted := fmt.Sprintf("%q", text)
 	return quoted[1 : len(quoted)-1]
@@ -92,6 +103,6 @@ func printable(text string) string {
 
 func printLeft(w io.Writer, ledger *moraine.Ledger) {
 	if b, err := ledger.Balance(); err == nil {
-		fmt.Fprintf(w, "The ledger has ε = %s and δ = %s left, with the unit %s.\n", b.Left.Epsilon, b.Left.Delta, b.Unit)
+		fmt.Fprintln(w, b.Standing)
 	}
 }

@@ -39,9 +39,9 @@ func run(ctx context.Context) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "moraine:", strings.Replace(strings.TrimSpace(err.Error()), context.Canceled.Error(), "interrupted", 1))
+	fmt.Fprintln(stderr, "moraine:", strings.Replace(strings.TrimSpace(err.Error()), context.Canceled.Error(), "interrupted", 1))
 	if !started {
-		fmt.Fprintf(os.Stderr, "  See `%s --help`.\n", command.CommandPath())
+		fmt.Fprintf(stderr, "  See `%s --help`.\n", command.CommandPath())
 	}
 	if !started || errors.Is(err, moraine.ErrOption) {
 		return exitUsage

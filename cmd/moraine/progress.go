@@ -73,9 +73,9 @@ func notePrinter(bar *progressBar) func(moraine.Note) {
 	return func(note moraine.Note) {
 		if first {
 			bar.clear()
-			fmt.Fprintln(os.Stderr, "Notes for the table's owner, not for publication:")
+			fmt.Fprintln(stderr, "Notes for the table's owner, not for publication:")
 			first = false
 		}
-		printNote(os.Stderr, note)
+		printNote(stderr, note)
 	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -34,9 +33,10 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 			if err != nil {
 				return err
 			}
+			out.Private = true
 			err = out.Put(yaml)
 			if err == nil {
-				fmt.Fprintln(os.Stderr, "The draft comes from the real rows and is not for publication. Review it as its comments say.")
+				fmt.Fprintln(stderr, "The draft comes from the real rows and is not for publication. Review it as its comments say.")
 			}
 			return err
 		},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -68,10 +67,11 @@ row. If a person can have several, add --user and --max-rows-per-user.
 			result, err := moraine.Synthesize(command.Context(), from.source(args[0]), outputs, options)
 			bar.clear()
 			if result != nil && result.Replaced {
-				defer fmt.Fprintf(os.Stderr, "Reminder: this replaced an earlier release, %s.\n  If both are of the same people and anyone sees both, their ε add up.\n", result.ReleasePath)
+				defer fmt.Fprintf(stderr, "The earlier release is kept as %s.\n  Those kept have ε = %s in all. For anyone who sees them too, that adds to this run's.\n",
+					result.Kept[len(result.Kept)-1], result.KeptEpsilon)
 			}
 			if err == nil {
-				reportRun(os.Stderr, result, outputPath, options)
+				reportRun(stderr, result, outputPath, options)
 			}
 			return err
 		},
@@ -85,17 +85,19 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "protect whole people: the COLUMN that says whose row each is")
 	flags.Var(countFlag[int]{&options.MaxRowsPerUser}, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
+	flags.StringVar(&options.Unit, "unit", "", "give `row` to protect single rows only, even if people seem to have several")
 	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
 	addDistanceFlags(command, &options.Target, "target", "the distance `T` that moments keeps small")
 	flags.BoolVar(&options.Adaptive, "adaptive", false, "let the data choose the directions for --target relu")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
 	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows; N is published (default: a noisy count of the input)")
-	addLedgerFlag(command, &ledgerPath)
+	flags.BoolVar(&options.PublicCount, "public-count", false, "the true number of rows is no secret, so --rows may equal it")
+	addLedgerFlags(command, &ledgerPath, &options.Purpose)
 	from.addFlags(command)
 	flags.Var(countFlag[int64]{&options.HeaderLine}, "header-line", "the header is on line N (default: found by the schema's names, or else 1)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
-	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status; each line is one row")
+	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status")
 	command.MarkFlagRequired("epsilon")
 	command.MarkFlagRequired("output")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")

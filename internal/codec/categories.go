@@ -45,9 +45,14 @@ func newCategories(spec Spec) (coding, uint64, error) {
 		c.Listed[value] = uint64(code)
 	}
 	for code, value := range c.values {
-		cleaned := string(spelling.Clean([]byte(value)))
-		if _, taken := c.Listed[cleaned]; !taken {
-			c.Listed[cleaned] = uint64(code)
+		spellings := []string{string(spelling.Clean([]byte(value)))}
+		if spelling.IsFormula(value) { // as it is written to CSV
+			spellings = append(spellings, string(spelling.TextMark)+value)
+		}
+		for _, text := range spellings {
+			if _, taken := c.Listed[text]; !taken {
+				c.Listed[text] = uint64(code)
+			}
 		}
 	}
 	c.Other = c.Listed[spec.Other]

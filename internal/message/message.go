@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 type advised struct {
@@ -93,4 +94,14 @@ func FirstOn(line int64) string {
 		return ""
 	}
 	return fmt.Sprintf(" (first on line %d)", line)
+}
+
+// ShellWord quotes a text, if need be, for a command that is to be pasted into a POSIX shell.
+func ShellWord(text string) string {
+	if text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./", r)
+	}) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

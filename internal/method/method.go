@@ -63,6 +63,8 @@ type Request struct {
 	Seed     uint64
 	InEngine bool
 	Progress message.Listener
+	// LeftOut, if set, is told of each column that discovery leaves out. The release names none.
+	LeftOut func(release.Loss)
 }
 
 // named returns a method, with the options that are its own.

@@ -8,6 +8,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -50,4 +51,15 @@ func (p Plan) Footprint(maxRowsPerUser int) memory.Footprint {
 		footprint = append(footprint, memory.Part{PerRow: 300, Most: 60 << 20})
 	}
 	return footprint
+}
+
+func (p Plan) tellLeftOut(found *release.Discovery) {
+	if found == nil || p.LeftOut == nil {
+		return
+	}
+	for _, loss := range found.Lost {
+		if loss.Reason != release.MostlyMissing {
+			p.LeftOut(loss)
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/moraine/moraine/internal/certificate"
 	"github.com/moraine/moraine/internal/message"
@@ -37,15 +38,27 @@ func (r Request) For(s *schema.Schema) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	switch needsValues := s.MayNeedValues() > 0; {
-	case needsValues && p.method.UsesDelta():
-		p.Guarantee.ForValues = r.Delta.Split(1, 1)[0]
-	case needsValues:
-		p.Guarantee.ForValues = r.Delta
-	case !p.method.UsesDelta() || len(s.Columns) == 0: // until the header is read, only ε is sure to be spent
-		p.Guarantee.Delta = privacy.Delta{}
+	if s.MayNeedValues() > 0 {
+		p.Guarantee.ForValues = r.deltaForValues(p.method.UsesDelta())
+	}
+	if !p.method.UsesDelta() || len(s.Columns) == 0 { // until the header is read, only ε is sure to be spent
+		p.Guarantee.Delta = p.Guarantee.ForValues
 	}
 	return p, cmp.Or(p.method.Check(s, r.InEngine), p.checkValues(), p.checkCertificate())
+}
+
+// deltaForValues is the chance that one person's own text is published word for word. Over all
+// the people of a table that must stay tiny, whatever δ is allowed. An engine's tables are larger.
+func (r Request) deltaForValues(sharedWithModel bool) privacy.Delta {
+	most, _ := privacy.ParseDelta("1e-12")
+	if r.InEngine {
+		most, _ = privacy.ParseDelta("1e-15")
+	}
+	share := r.Delta
+	if sharedWithModel {
+		share = r.Delta.Split(1, 1)[0]
+	}
+	return slices.MinFunc([]privacy.Delta{share, most}, privacy.Delta.Cmp)
 }
 
 // Run spends a curator's budget: on what the schema leaves out, on the model, and on any certificate.
@@ -59,6 +72,7 @@ func Run(ctx context.Context, c *curator.Curator, p Plan) (*release.Release, err
 	if err != nil {
 		return nil, err
 	}
+	p.tellLeftOut(found)
 	fitted, err := p.method.Fit(ctx, c, forModel.Minus(c.Spent()), p.Seed)
 	if err != nil {
 		return nil, err
@@ -88,6 +102,7 @@ func Run(ctx context.Context, c *curator.Curator, p Plan) (*release.Release, err
 	if receipt.MaxRowsPerUser > 0 {
 		r.Unit = release.UnitUser
 	}
+	r.ForgetLeftOut()
 	return r, nil
 }
 

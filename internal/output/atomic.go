@@ -38,14 +38,15 @@ func isStream(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-// create starts a file. It fails now if the target could not be written later.
-func create(path string) (*atomicFile, error) {
+// create starts a file. It fails now if the target could not be written later. A private
+// one is for its owner alone.
+func create(path string, private bool) (*atomicFile, error) {
 	f := &atomicFile{name: path}
 	var err error
 	if isStream(path) {
 		f.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	} else {
-		err = f.createBeside()
+		err = f.createBeside(private)
 	}
 	if err != nil {
 		return nil, f.explain(err)
@@ -53,7 +54,7 @@ func create(path string) (*atomicFile, error) {
 	return f, nil
 }
 
-func (f *atomicFile) createBeside() (err error) {
+func (f *atomicFile) createBeside(private bool) (err error) {
 	f.target, err = resolve(f.name)
 	if err != nil {
 		return err
@@ -71,6 +72,9 @@ func (f *atomicFile) createBeside() (err error) {
 		mode = existing.Mode().Perm()
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
+	}
+	if private {
+		mode &= 0o600
 	}
 	temporary := filepath.Join(filepath.Dir(f.target), ".moraine-"+rand.Text()[:10]+".tmp")
 	f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

@@ -22,7 +22,7 @@ func TestTheTargetChangesOnlyOnCommit(t *testing.T) {
 	must(t, os.WriteFile("a", []byte("old"), 0o600))
 	must(t, os.Symlink("a", "link"))
 	for _, want := range []string{"old", "new"} {
-		f, err := create("link")
+		f, err := create("link", false)
 		must(t, err)
 		f.Write([]byte("new"))
 		if want == "new" {
@@ -42,7 +42,7 @@ func TestRefusals(t *testing.T) {
 	must(t, os.WriteFile("locked", nil, 0o444))
 	must(t, os.Symlink("loop", "loop"))
 	for path, want := range map[string]string{".": "folder", "locked": "read-only", "absent/a": "Create its folder", "loop": "links"} {
-		if _, err := create(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := create(path, false); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
@@ -64,7 +64,7 @@ func TestSame(t *testing.T) {
 // The system reports a failure to one sync only, so Commit must learn of it from there.
 func TestAnEarlySyncsFailureStopsTheCommit(t *testing.T) {
 	t.Chdir(t.TempDir())
-	f, err := create("a")
+	f, err := create("a", false)
 	must(t, err)
 	sound := f.file
 	f.file, f.unsynced = nil, 1<<30 // a nil file fails to sync

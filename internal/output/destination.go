@@ -52,6 +52,9 @@ func (d Destination) Overlaps(other Destination) bool {
 
 func (d Destination) file() fs.FileInfo { return files.Identify(d.path, d.writer) }
 
+// Exists reports whether there is a file at the destination now, which writing would replace.
+func (d Destination) Exists() bool { return !d.IsStream() && d.file() != nil }
+
 // HoldsRelease reports whether there is a release at the destination now.
 func (d Destination) HoldsRelease() bool {
 	if d.IsStream() {

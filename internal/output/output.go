@@ -19,8 +19,12 @@ type Output struct {
 	Destination
 	// Format is set by ReserveTable.
 	Format write.Format
-	// Existed is set if the output replaces a file.
-	Existed bool
+	// Private, if it is set before Write, lets only its owner read a file that holds exact facts.
+	Private bool
+	// Keeps, if it is set before Write, keeps an earlier file under a numbered name. It is for
+	// what was paid for. Kept then lists the names up to that one.
+	Keeps bool
+	Kept  []string
 	// A pipe or a device stays open from the start: closing it would tell its reader that we are done.
 	opened *atomicFile
 }
@@ -31,7 +35,7 @@ func Reserve(to Destination, inputs ...fs.FileInfo) (*Output, error) {
 	if to.HoldsRelease() {
 		return nil, message.BadOption(fmt.Errorf("%s is a release, and would be lost", to.path), chooseAnother)
 	}
-	return ReserveRelease(to, inputs...)
+	return reserve(to, inputs)
 }
 
 // ReserveTable is Reserve for a table, in the format that its name asks for. Its number of rows
@@ -54,7 +58,7 @@ func ReserveTable(to Destination, rows int64, inputs ...fs.FileInfo) (*Output, e
 
 // ReserveNew is Reserve for a generated file, which may not replace anyone's work.
 func ReserveNew(to Destination) (*Output, error) {
-	if !to.IsStream() && to.file() != nil {
+	if to.Exists() {
 		return nil, message.WithRemedy(fmt.Errorf("%q exists already, and would be lost", to.path), "Choose another name, or remove it first.")
 	}
 	return Reserve(to)
@@ -62,8 +66,16 @@ func ReserveNew(to Destination) (*Output, error) {
 
 const chooseAnother = "Choose another name for the output."
 
-// ReserveRelease is Reserve for a release, which alone may replace another.
+// ReserveRelease is Reserve for a release, which alone may take another's name, and keeps the other.
 func ReserveRelease(to Destination, inputs ...fs.FileInfo) (*Output, error) {
+	out, err := reserve(to, inputs)
+	if err == nil {
+		out.Keeps = true
+	}
+	return out, err
+}
+
+func reserve(to Destination, inputs []fs.FileInfo) (*Output, error) {
 	switch {
 	case to.IsZero():
 		return nil, message.BadOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
@@ -74,7 +86,7 @@ func ReserveRelease(to Destination, inputs ...fs.FileInfo) (*Output, error) {
 	case to.writer != nil:
 		return &Output{Destination: to}, nil
 	}
-	file, err := create(to.path)
+	file, err := create(to.path, false)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +94,7 @@ func ReserveRelease(to Destination, inputs ...fs.FileInfo) (*Output, error) {
 		return &Output{Destination: to, opened: file}, nil
 	}
 	file.Discard() // so that being killed meanwhile leaves nothing behind
-	return &Output{Destination: to, Existed: to.file() != nil}, nil
+	return &Output{Destination: to}, nil
 }
 
 // Write writes a file whole, or not at all.
@@ -91,7 +103,7 @@ func (o *Output) Write(content func(io.Writer) error) (err error) {
 		return buffered(o.writer, content)
 	}
 	if o.opened == nil {
-		o.opened, err = create(o.path)
+		o.opened, err = create(o.path, o.Private)
 		if err != nil {
 			return err
 		}
@@ -99,6 +111,12 @@ func (o *Output) Write(content func(io.Writer) error) (err error) {
 	defer o.Abandon()
 	if err := buffered(o.opened, content); err != nil {
 		return err
+	}
+	if o.Keeps {
+		o.Kept, err = o.keepEarlier()
+		if err != nil {
+			return err
+		}
 	}
 	return o.opened.Commit()
 }

@@ -3,6 +3,7 @@ package release
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/privacy"
 )
 
 // Format is the version of the file that is written. Every version must stay readable, and
@@ -105,4 +107,18 @@ func readFormat(input *bufio.Reader) (int, error) {
 		return 0, refuse(fmt.Errorf("the release has the newer format %d, and this version of Moraine reads up to %d", format, Format), "Upgrade Moraine.")
 	}
 	return format, nil
+}
+
+// ReadEpsilon reads no more of a release than its ε, and checks nothing else.
+func ReadEpsilon(input io.Reader) (epsilon privacy.Epsilon, err error) {
+	buffered := bufio.NewReader(input)
+	if _, err := readFormat(buffered); err != nil {
+		return epsilon, err
+	}
+	decoder := json.NewDecoder(buffered)
+	for token := json.Token(nil); token != "epsilon" && err == nil; { // only the method comes before it
+		token, err = decoder.Token()
+	}
+	err = cmp.Or(err, decoder.Decode(&epsilon))
+	return epsilon, err
 }

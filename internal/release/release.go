@@ -5,6 +5,7 @@ package release
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -60,6 +61,27 @@ func (f Facts) Spent() (spent privacy.Budget) {
 		spent = spent.Plus(charge.Budget)
 	}
 	return spent
+}
+
+// ForgetLeftOut takes out the names of the columns that discovery left out. Such a name may be a
+// title, or a first row that was taken for the header.
+func (r *Release) ForgetLeftOut() {
+	if r.Discovery == nil {
+		return
+	}
+	kept := r.Schema.Names()
+	isLeftOut := func(name string) bool { return !slices.Contains(kept, name) }
+	r.Discovery.Columns = slices.DeleteFunc(r.Discovery.Columns, isLeftOut)
+	for i, loss := range r.Discovery.Lost {
+		if isLeftOut(loss.Column) {
+			r.Discovery.Lost[i].Column = ""
+		}
+	}
+	for i, charge := range r.Spending {
+		if slices.ContainsFunc(charge.Columns, isLeftOut) {
+			r.Spending[i].Columns = nil
+		}
+	}
 }
 
 // body is the JSON of a release file.

@@ -23,6 +23,10 @@ type Binding struct {
 	Width  int
 	// KeepsEmptyRows is set if a record of Width empty cells is a row of missing values.
 	KeepsEmptyRows bool
+	// Unlisted has the reason for each field that is left out for want of a schema.
+	Unlisted map[int]string
+	// Sealed is set if nobody will be told of the other fields, so that they need no look.
+	Sealed bool
 }
 
 // In returns the schema for a table whose header is on a known line, or with zero on any, and in
@@ -115,7 +119,11 @@ func (s *Schema) ErrUnmatched(names []string) error {
 // Bind matches the columns to a header of cleaned names. With decimalComma,
 // numbers take a decimal comma unless the schema says otherwise.
 func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error) {
+	unlisted := map[int]string{}
 	if len(s.Columns) == 0 {
+		for field := range header {
+			unlisted[field] = s.whyUnlisted(header, field)
+		}
 		s, err = s.listing(header)
 		if err != nil {
 			return nil, err
@@ -124,7 +132,7 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 	if names := s.Unmatched(header); names != nil {
 		return nil, s.ErrUnmatched(names)
 	}
-	binding, specs := &Binding{UserField: -1, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]codec.Spec{}
+	binding, specs := &Binding{UserField: -1, Unlisted: unlisted, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]codec.Spec{}
 	for i, fields := range s.match(header) {
 		if len(fields) > 1 {
 			return nil, message.WithRemedy(fmt.Errorf("the header names the column %q twice, as fields %d and %d", s.Wanted()[i], fields[0]+1, fields[1]+1),

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,19 +20,6 @@ func (s *Schema) IsComplete() bool {
 	return len(s.Columns) > 0 && !slices.ContainsFunc(s.Columns, func(c *codec.Column) bool { return c.Open })
 }
 
-// NeedComplete refuses a schema with an open column, for a use that discovers nothing.
-func (s *Schema) NeedComplete() error {
-	for j, column := range s.Columns {
-		if !column.Open {
-			continue
-		}
-		lacks := map[codec.Type]string{"": "has no type", codec.Category: "needs a list of values"}[column.Type]
-		return message.WithRemedy(fmt.Errorf("%s: it %s", place(s.Spec.Columns[j], j), cmp.Or(lacks, "needs bounds")),
-			"Only `moraine synth` discovers what a schema leaves out. State it, or use the schema that `moraine inspect --schema` prints.")
-	}
-	return nil
-}
-
 // MayNeedValues returns the number of columns that may turn out to be categories.
 func (s *Schema) MayNeedValues() (count int) {
 	for j, column := range s.Columns {
@@ -50,7 +36,8 @@ func ErrNoHeader(why string) error {
 		"Column names are published. Add a line of names, or give the header's line as --header-line. If these are the names, list them in a schema.")
 }
 
-// listing returns the schema with every named column of a header open, but for the user's.
+// listing returns the schema with every named column of a header open, but for the user's and
+// those that WhyUnlisted has a reason for.
 // It looks at the header alone, and so guards a sealed run too.
 func (s *Schema) listing(header []string) (*Schema, error) {
 	var spec Spec
@@ -66,7 +53,7 @@ func (s *Schema) listing(header []string) (*Schema, error) {
 		case s.User != "" && spelling.FoldName(name) == spelling.FoldName(s.User):
 		case slices.Contains(header[:field], name):
 			return nil, ErrNoHeader(fmt.Sprintf("fields %d and %d are the same", slices.Index(header, name)+1, field+1))
-		default:
+		case s.whyUnlisted(header, field) == "":
 			spec.Columns = append(spec.Columns, codec.Spec{Name: name})
 		}
 		if len(spec.Columns) > MaxColumns { // enough to be refused
@@ -76,14 +63,42 @@ func (s *Schema) listing(header []string) (*Schema, error) {
 	if s.HeaderLine == 0 && 2*unnamed >= len(header) && unnamed > 1 || unnamed == len(header) {
 		return nil, ErrNoHeader("half of its fields or more are empty")
 	}
+	if s.HeaderLine == 0 && len(header) == 2 && header[1] == "" {
+		return nil, ErrNoHeader("its first line may be a title")
+	}
 	if len(spec.Columns) == 0 {
-		return nil, message.WithRemedy(errors.New("the header has no column but the user's"), "Check that this is the right file.")
+		return nil, message.WithRemedy(errors.New("the header has no column but ids and names"), "Check that this is the right file, or list the columns to release in a schema.")
 	}
 	listed, err := New(spec)
 	if err == nil {
 		listed.User, listed.HeaderLine = s.User, s.HeaderLine
 	}
 	return listed, err
+}
+
+// Hiding returns the schema for a header of which some fields are hidden. Only listing them releases those.
+func (s *Schema) Hiding(fields []bool) *Schema {
+	placed := *s
+	placed.hidden = fields
+	return &placed
+}
+
+func (s *Schema) whyUnlisted(header []string, field int) string {
+	if field < len(s.hidden) && s.hidden[field] {
+		return "it is hidden"
+	}
+	return WhyUnlisted(header[field])
+}
+
+// WhyUnlisted returns the reason, if there is one, why a column is released only if a schema lists it.
+func WhyUnlisted(name string) string {
+	switch {
+	case spelling.NamesPerson(name):
+		return "it is named like an id or a person's name"
+	case spelling.IsFormula(name):
+		return "a spreadsheet would take its name for a formula"
+	}
+	return ""
 }
 
 // looksLikeValue spots numbers, dates, addresses, codes that are mostly digits, and JSON.
@@ -100,12 +115,5 @@ func looksLikeValue(name string) bool {
 	cell := []byte(name)
 	_, isNumber := spelling.ParseDecimal(cell, spelling.Marks{Decimal: '.'}, nil)
 	return isNumber || digits > 0 && letters == 0 || digits > max(letters, digitsInNames) || spelling.IsMissing(cell) || spelling.IsAddress(name) ||
-		name[0] == '{' || name[0] == '[' ||
-		slices.ContainsFunc(spelling.CommonForms(), func(form spelling.Form) bool { _, ok := form.Layout.Parse(cell); return ok })
-}
-
-// ErrNeedValues refuses columns of text that discovery could not list.
-func ErrNeedValues(columns []string) error {
-	return message.WithRemedy(fmt.Errorf("without a δ, the values of %s must be listed", message.Names(columns)),
-		"Add --delta, such as 1e-9, to find them privately. Or list them as `values` in a schema, which also lets you leave out ids and free text.")
+		name[0] == '{' || name[0] == '[' || spelling.IsDate(cell)
 }

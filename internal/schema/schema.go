@@ -38,6 +38,8 @@ type Schema struct {
 	User string
 	// HeaderLine, if not zero, is the line that the header is on. See At.
 	HeaderLine int64
+	// hidden marks the fields of a header that its owner cannot see.
+	hidden []bool
 }
 
 // New checks a spec. Its columns may be open.
@@ -155,4 +157,23 @@ func (s *Schema) Describe(j int) string {
 		text += ", or missing"
 	}
 	return text
+}
+
+// NeedComplete refuses a schema with an open column, for a use that discovers nothing.
+func (s *Schema) NeedComplete() error {
+	for j, column := range s.Columns {
+		if !column.Open {
+			continue
+		}
+		lacks := map[codec.Type]string{"": "has no type", codec.Category: "needs a list of values"}[column.Type]
+		return message.WithRemedy(fmt.Errorf("%s: it %s", place(s.Spec.Columns[j], j), cmp.Or(lacks, "needs bounds")),
+			"Only `moraine synth` discovers what a schema leaves out. State it, or use the schema that `moraine inspect --schema` prints.")
+	}
+	return nil
+}
+
+// ErrNeedValues refuses columns of text that discovery could not list.
+func ErrNeedValues(columns []string) error {
+	return message.WithRemedy(fmt.Errorf("without a δ, the values of %s must be listed", message.Names(columns)),
+		"Add --delta, such as 1e-9, to find them privately. Or list them as `values` in a schema, which also lets you leave out ids and free text.")
 }

@@ -12,7 +12,7 @@ import (
 // An Account is the ledger that a release is charged to. The zero Account charges nothing.
 type Account struct {
 	Ledger *string // the file's path
-	What   string  // names the release in it
+	ledger.Label
 }
 
 func (a Account) request(g privacy.Guarantee, maxRowsPerUser int) ledger.Request {
@@ -20,7 +20,7 @@ func (a Account) request(g privacy.Guarantee, maxRowsPerUser int) ledger.Request
 	if maxRowsPerUser > 0 {
 		terms.Unit = ledger.User
 	}
-	return ledger.Request{What: a.What, Terms: terms}
+	return ledger.Request{Label: a.Label, Terms: terms, Parts: &g}
 }
 
 // Admits returns the error that Spend would, if it were called now. That spares the reading of a
@@ -29,7 +29,11 @@ func (a Account) Admits(g privacy.Guarantee, r Reading) error {
 	if a.Ledger == nil {
 		return nil
 	}
-	return ledger.Admits(*a.Ledger, a.request(g, r.MaxRowsPerUser))
+	request := a.request(g, r.MaxRowsPerUser)
+	if len(r.Schema.Columns) == 0 { // the header will settle the price in ρ
+		request.Parts = new(privacy.Guarantee)
+	}
+	return ledger.Admits(*a.Ledger, request)
 }
 
 // Spend charges the guarantee to the ledger, and only then returns a curator that keeps to it.

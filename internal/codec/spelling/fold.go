@@ -2,6 +2,7 @@ package spelling
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -71,9 +72,18 @@ func Truth(folded string) (truth, ok bool) {
 	return truth, truth || slices.Contains(Truths[false], folded)
 }
 
-// IsFormula reports whether a spreadsheet that opens a CSV file would run the text.
+// IsFormula reports whether a spreadsheet that opens a CSV file could run the text. A sign before
+// plain words or numbers, as in +ve or -5 to -1, calls nothing.
 func IsFormula(text string) bool {
 	cell := narrow(Clean([]byte(text)))
+	if len(cell) < 2 || strings.IndexByte("=+-@", cell[0]) < 0 {
+		return false
+	}
 	_, isNumber := ParseDecimal(cell, Marks{Decimal: '.'}, nil)
-	return len(cell) > 1 && !isNumber && strings.IndexByte("=+-@", cell[0]) >= 0
+	return !isNumber && !signedWords.Match(cell)
 }
+
+var signedWords = regexp.MustCompile(`^[+-][+/-]*([\pL\pM ]*|[\d.,]+[\pL\pM %]*( [+-]?[\d.,]+[\pL\pM %]*)*)$`)
+
+// TextMark goes before a formula in a CSV file, so that a spreadsheet takes it for text.
+const TextMark = '\''

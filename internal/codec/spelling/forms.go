@@ -1,6 +1,9 @@
 package spelling
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // CommonMarks lists the usual punctuation of numbers, plainest first.
 var CommonMarks = []Marks{
@@ -32,3 +35,8 @@ var (
 	}
 	commonClocks = []string{"", " HH:mm", " HH:mm:ss", " HH:mm:ss.SSS", " h:mm A", " h:mm:ss A"}
 )
+
+// IsDate reports whether a cleaned cell fits one of the CommonForms.
+func IsDate(cell []byte) bool {
+	return slices.ContainsFunc(CommonForms(), func(form Form) bool { _, ok := form.Layout.Parse(cell); return ok })
+}

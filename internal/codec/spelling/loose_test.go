@@ -60,10 +60,21 @@ func FuzzTypedValuesAreReadBack(f *testing.F) {
 func TestFormulas(t *testing.T) {
 	for text, want := range map[string]bool{
 		"=1+1": true, "+A1": true, "-2+3": true, "@SUM(1)": true, "\t=1": true, "＝1": true,
-		"-1": false, "+1.5": false, "-": false, "a=b": false, "": false,
+		"+ve": false, "-VE result": false, "++": false, "-5 kg": false, "+cmd|' /C calc'!A0": true, "-SUM(A1)": true, "-1": false, "+1.5": false, "-": false, "a=b": false, "": false,
 	} {
 		if IsFormula(text) != want {
 			t.Errorf("%q: want %v", text, want)
+		}
+	}
+}
+
+func TestNamesOfPeople(t *testing.T) {
+	for name, want := range map[string]bool{
+		"id": true, "rider_id": true, "customerId": true, "E-mail": true, "home phone": true, "PatientNo": true, "full_name": true, "Name": true, "FirstName": true, "surname": true, "patient name": true,
+		"paid": false, "valid": false, "country_name": false, "member": false, "device": false, "phone_type": false, "zip": false,
+	} {
+		if NamesPerson(name) != want {
+			t.Errorf("%q: want %v", name, want)
 		}
 	}
 }

@@ -69,7 +69,7 @@ var (
 // "Unit Price", "unit_price" and "UNIT-PRICE" fold alike.
 func FoldName(name string) string {
 	return strings.Map(func(r rune) rune {
-		if IsInvisible(r) || r == '_' || r == '-' {
+		if IsInvisible(r) || r == '_' || r == '-' || r == TextMark {
 			return -1
 		}
 		return unicode.ToLower(r)

@@ -23,6 +23,9 @@ const (
 	budgetParts = 4
 	// kindPercent of a column's share finds its type, and the rest its bounds or values.
 	kindPercent = 15
+	// If the values that pass cover less than this share of an untyped column, it is likely names
+	// or free text, and those values a few busy people's.
+	leastCovered = 0.25
 )
 
 // A columnSearch is the discovery of one column.
@@ -32,7 +35,8 @@ type columnSearch struct {
 	schema  *schema.Schema
 	column  int
 	spec    codec.Spec // as far as it is known
-	rows    float64    // noisy, if the type was to be found
+	// rows and those filled are noisy, and zero unless the type was to be found.
+	rows, filled float64
 	// mostlyMissing is set if the column may be kept without its values.
 	mostlyMissing bool
 }
@@ -113,12 +117,13 @@ func (s *columnSearch) findValues(budget privacy.Budget) (release.Reason, error)
 		return "", err
 	}
 	var order []int
+	var covered float64
 	for i, value := range values {
 		if isValue(value, s.spec.Nullable) {
-			order = append(order, i)
+			order, covered = append(order, i), covered+counts[i]
 		}
 	}
-	if order == nil {
+	if order == nil || covered < leastCovered*s.filled {
 		return release.RareValues, nil
 	}
 	room := schema.MaxTotalValues
@@ -139,9 +144,9 @@ func (s *columnSearch) findValues(budget privacy.Budget) (release.Reason, error)
 	return "", nil
 }
 
-// isValue leaves out addresses: without a cap, one busy person's could pass.
+// isValue leaves out addresses: without a cap, one busy person's could pass. It leaves out formulas too.
 func isValue(text string, nullable bool) bool {
-	return !spelling.IsAddress(text) && text != "" && len(text) <= codec.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
+	return !spelling.IsAddress(text) && !spelling.IsFormula(text) && text != "" && len(text) <= codec.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
 }
 
 // check returns what is wrong with the column as far as it is known.

@@ -18,7 +18,7 @@ const (
 	presence = 1e-4
 	// A column is a category if over this share of its values are text.
 	textShare = 0.1
-	// A column is nullable unless surely fewer than this share of its rows would be left out.
+	// This share of the rows may be left out. A column is nullable unless it surely keeps to its part of that.
 	leftOutShare = 0.01
 )
 
@@ -64,7 +64,7 @@ func (s *columnSearch) findKind(budget privacy.Budget) (release.Reason, error) {
 		chosen.apply()
 		lost, classes = lost+e.Counts[kind.Text]+filled-text-chosen.rows, 2
 	}
-	s.rows = filled + missing
+	s.rows, s.filled = filled+missing, filled
 	s.decideNullable(lost, e.deviation()*math.Sqrt(classes))
 	return "", nil
 }
@@ -72,7 +72,7 @@ func (s *columnSearch) findKind(budget privacy.Budget) (release.Reason, error) {
 // decideNullable goes by the noisy number of cells that have no value. When in doubt, they may be missing.
 func (s *columnSearch) decideNullable(lost, deviation float64) {
 	if doubt := 2 * deviation; !s.spec.NullableStated && s.schema.Columns[s.column].Type == "" {
-		s.spec.Nullable = lost > max(doubt, 0.5) || lost+doubt > leftOutShare*s.rows
+		s.spec.Nullable = lost > max(doubt, 0.5) || lost+doubt > leftOutShare*s.rows/float64(len(s.schema.Columns))
 	}
 }
 

@@ -108,55 +108,55 @@ func Admits(path string, r Request) error {
 }
 
 // Charge records a release, if it fits, and returns once that is on disk. No noise may be
-// drawn before, and nothing is ever refunded. It returns what is left.
-func Charge(ctx context.Context, path string, r Request) (left Amount, err error) {
-	left, err = charge(ctx, path, r)
-	return left, blame(path, err)
+// drawn before, and nothing is ever refunded. It returns the ledger as it then is.
+func Charge(ctx context.Context, path string, r Request) (*Book, error) {
+	book, err := charge(ctx, path, r)
+	return book, blame(path, err)
 }
 
-func charge(ctx context.Context, path string, r Request) (Amount, error) {
+func charge(ctx context.Context, path string, r Request) (*Book, error) {
 	const retry = 5 * time.Millisecond
 	lock := flock.New(path, flock.SetFlag(os.O_RDWR))
 	if runtime.GOOS == "windows" { // where a lock on the file would keep us from reading it
 		real, err := filepath.EvalSymlinks(path)
 		if err != nil {
-			return Amount{}, err
+			return nil, err
 		}
 		lock = flock.New(real + ".lock")
 	}
 	if _, err := lock.TryLockContext(ctx, retry); err != nil {
-		return Amount{}, err
+		return nil, err
 	}
 	defer lock.Unlock()
 
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
-		return Amount{}, err
+		return nil, err
 	}
 	defer file.Close()
 	book, text, err := read(file)
 	if err != nil {
-		return Amount{}, err
+		return nil, err
+	}
+	entry, err := book.price(r)
+	if err != nil {
+		return nil, err
 	}
 	// The date alone is kept: the time would show how long the table took to read.
-	entry := Entry{Date: time.Now().UTC().Format(time.DateOnly), What: r.What}
-	entry.Amount, err = book.price(r)
-	if err != nil {
-		return Amount{}, err
-	}
-	added := line(entry)
+	entry.Date = time.Now().UTC().Format(time.DateOnly)
+	added := entry.lineIn(book.Format)
 	if text[len(text)-1] != '\n' {
 		added = append([]byte("\n"), added...)
 	}
 	if len(text)+len(added) > maxBytes {
-		return Amount{}, message.WithRemedy(errors.New("it is full"), "Make a new ledger with what is left of this one.")
+		return nil, message.WithRemedy(errors.New("it is full"), "Make a new ledger with what is left of this one.")
 	}
 	if err := file.Truncate(int64(len(text))); err != nil {
-		return Amount{}, err
+		return nil, err
 	}
 	if _, err := file.WriteAt(added, int64(len(text))); err != nil {
-		return Amount{}, err
+		return nil, err
 	}
 	book.Entries = append(book.Entries, entry)
-	return book.Left(), file.Sync()
+	return book, file.Sync()
 }

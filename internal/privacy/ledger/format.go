@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,13 +16,27 @@ import (
 )
 
 // Format is the version of the file. Every version must stay readable, and keeps a sample in testdata.
-const Format = 1
+const Format = 2
 
 // Magic starts every ledger.
 const Magic = "moraine-ledger "
 
 // maxBytes is room for over a hundred thousand charges.
 const maxBytes = 16 << 20
+
+var entryKeys = map[int][]string{1: {"date", "what", "epsilon", "delta"}, 2: {"date", "what", "output", "purpose", "epsilon", "delta", "rho", "reserve"}}
+
+// lineIn spells a charge in a ledger's own format. The first has no keys for the output and the purpose.
+func (e Entry) lineIn(format int) []byte {
+	if format > 1 {
+		return line(e)
+	}
+	return line(struct {
+		Date string `json:"date"`
+		What string `json:"what"`
+		Amount
+	}{e.Date, strings.Join(slices.DeleteFunc([]string{e.What, e.Output, e.Purpose}, func(text string) bool { return text == "" }), "; "), e.Amount})
+}
 
 func line(value any) []byte {
 	text, _ := json.Marshal(value) // of plain structs
@@ -53,6 +68,18 @@ func versionIn(file io.Reader) (version string, isLedger bool) {
 	return strings.CutPrefix(line, Magic)
 }
 
+// isTorn reports whether an unfinished last line is one charge that a crash cut short, and not
+// several that the disk has zeroed.
+func isTorn(line []byte) bool {
+	const shortestCharge = len(`{"date":"2026-12-31","what":"emd mean","epsilon":1,"delta":0}`)
+	written, _, hasZeros := bytes.Cut(line, []byte{0})
+	if hasZeros && len(line) >= 2*shortestCharge {
+		return false
+	}
+	err := json.NewDecoder(bytes.NewReader(written)).Decode(new(any))
+	return err == io.ErrUnexpectedEOF || err == io.EOF
+}
+
 // parse also returns the length of the text that it took in. It leaves a last charge that was
 // cut off as it was written: its run drew no noise, as that waits for the whole line to be on disk.
 func parse(text []byte) (_ *Book, length int, _ error) {
@@ -77,10 +104,10 @@ func parse(text []byte) (_ *Book, length int, _ error) {
 			if err == nil {
 				err = book.Terms.Check()
 			}
-		case line[len(line)-1] != '\n' && !bytes.Contains(line, []byte("}")):
+		case line[len(line)-1] != '\n' && isTorn(line):
 			return book, length, nil
 		default:
-			err = decode(line, &entry, "date", "what", "epsilon", "delta")
+			err = decode(line, &entry, entryKeys[format]...)
 			book.Entries = append(book.Entries, entry)
 		}
 		length += len(line)

@@ -38,11 +38,19 @@ type Terms struct {
 	Unit Unit `json:"unit"`
 }
 
-// An Entry is one charge. It is in the ledger's unit, and holds only public values.
+// An Entry is one charge. It is in the ledger's unit, and holds nothing from the rows.
 type Entry struct {
 	Date string `json:"date"`
-	What string `json:"what"`
+	Label
 	Amount
+	Concentrated
+}
+
+// A Label says what a charge was for.
+type Label struct {
+	What    string `json:"what"`
+	Output  string `json:"output"`
+	Purpose string `json:"purpose"`
 }
 
 // A Book is all that a ledger holds.
@@ -52,25 +60,12 @@ type Book struct {
 	Entries []Entry
 }
 
-// Spent returns the sum of the charges. Sums of ε and of δ hold also when each release is
-// chosen by looking at the last.
-func (b *Book) Spent() (spent Amount) {
-	for _, entry := range b.Entries {
-		spent = Amount{spent.Epsilon.Plus(entry.Epsilon), spent.Delta.Plus(entry.Delta)}
-	}
-	return spent
-}
-
-// Left returns what may still be spent.
-func (b *Book) Left() Amount {
-	spent := b.Spent()
-	return Amount{b.Epsilon.Minus(spent.Epsilon), b.Delta.Minus(spent.Delta)}
-}
-
 // A Request is a release that is about to be made, with its own guarantee.
 type Request struct {
-	What string
+	Label
 	Terms
+	// Parts, if set, says how the guarantee is divided, which gives a lower price in ρ.
+	Parts *privacy.Guarantee
 }
 
 // ErrRefused marks a release that a ledger has no room for, or that is in another unit.
@@ -82,19 +77,31 @@ var unitRemedies = map[Unit]string{
 	ReplaceUser: "Add --user and --max-rows-per-user.",
 }
 
-// price returns what a release costs in the ledger's unit, if it fits.
-func (b *Book) price(r Request) (Amount, error) {
-	cost := r.Amount
-	if b.Unit == ReplaceUser && r.Unit == User {
+// price returns the entry of a release, in the ledger's unit, if it fits.
+func (b *Book) price(r Request) (Entry, error) {
+	const mostLabelBytes = 2000
+	if len(r.Purpose) > mostLabelBytes {
+		return Entry{}, message.BadOption(errors.New("the purpose is too long"), "Keep it within %s bytes.", message.Number(mostLabelBytes))
+	}
+	cost, people := Entry{Label: r.Label, Amount: r.Amount}, 1
+	if b.Unit == ReplaceUser && r.Unit == User { // one is removed, and one added
 		cost.Epsilon, cost.Delta = privacy.ForReplacement(r.Epsilon, r.Delta)
+		people = 2
 	} else if b.Unit != r.Unit {
 		return cost, message.Mark(message.WithRemedy(fmt.Errorf("its unit is %s, and this release's is %s", b.Unit, r.Unit), "%s", unitRemedies[b.Unit]), ErrRefused)
 	}
-	if left := b.Left(); cost.Epsilon.Cmp(left.Epsilon) > 0 || cost.Delta.Cmp(left.Delta) > 0 {
-		return cost, message.Mark(message.WithRemedy(fmt.Errorf("this release would cost %v, and what is left is %v", cost, left),
-			"Ask for less. `moraine sample` draws more rows from an earlier release for free."), ErrRefused)
+	cost.Concentrated = Concentrated{privacy.RhoOfPure(cost.Epsilon), cost.Delta}
+	if r.Parts != nil && (people == 1 || r.Parts.ForValues.IsZero()) {
+		cost.Concentrated = Concentrated{r.Parts.Rho(people), r.Parts.ForValues}
 	}
-	return cost, nil
+	if b.Room(cost) > 0 {
+		return cost, nil
+	}
+	problem := fmt.Sprintf("this release would cost %v, and what is left is %v", cost.Amount, b.Left())
+	if left, isOpen := b.LeftInRho(); isOpen {
+		problem += fmt.Sprintf("; in the second book it would cost %v, and what is left is %v", cost.Concentrated, left)
+	}
+	return cost, message.Mark(message.WithRemedy(errors.New(problem), "Ask for less. `moraine sample` draws more rows from an earlier release for free."), ErrRefused)
 }
 
 // Check refuses terms that are out of range.

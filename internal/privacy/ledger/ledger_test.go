@@ -27,9 +27,9 @@ func created(t *testing.T, with Terms) string {
 }
 
 func TestTenTenthsFitAndNoMore(t *testing.T) {
-	path := created(t, terms("1", "1e-9", Row))
+	path := created(t, terms("1", "2e-9", Row))
 	for i := range 11 {
-		if _, err := Charge(t.Context(), path, Request{"x", terms("0.1", "1e-10", Row)}); errors.Is(err, ErrRefused) != (i == 10) {
+		if _, err := Charge(t.Context(), path, Request{Label: Label{What: "x"}, Terms: terms("0.1", "1e-10", Row)}); errors.Is(err, ErrRefused) != (i == 10) {
 			t.Fatalf("charge %d: %v", i+1, err)
 		}
 	}
@@ -47,7 +47,7 @@ func TestPrices(t *testing.T) {
 		release Terms
 		want    string
 	}{
-		{Row, terms("1", "2e-6", Row), "what is left is ε = 3 and δ = 1e-6"},
+		{Row, terms("1", "2e-6", Row), "what is left is ε = 3 and δ = 5e-7"},
 		{Row, terms("1", "", User), "its unit is row"},
 		{User, terms("1", "", Row), "its unit is user"},
 		{User, terms("1", "", ReplaceUser), "publish the number of people"},
@@ -56,7 +56,7 @@ func TestPrices(t *testing.T) {
 		{ReplaceUser, terms("1", "1e-6", User), "would cost ε = 2 and δ = 3.71828183"},
 		{ReplaceUser, terms("1000", "1e-100", User), "would cost ε = 2000 and δ = 1,"},
 	} {
-		if err := Admits(created(t, terms("3", "1e-6", c.ledger)), Request{"x", c.release}); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), c.want) {
+		if err := Admits(created(t, terms("3", "1e-6", c.ledger)), Request{Label: Label{What: "x"}, Terms: c.release}); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}
@@ -74,7 +74,7 @@ func TestAStoredLedgerOpensWhereverAWriteWasCut(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ledger")
 	for length := bytes.Index(text, []byte("}")) + 1; length <= len(text); length++ {
 		os.WriteFile(path, text[:length], 0o600)
-		if _, err := Charge(t.Context(), path, Request{"x", terms("0.01", "", Row)}); err != nil {
+		if _, err := Charge(t.Context(), path, Request{Label: Label{What: "x"}, Terms: terms("0.01", "", Row)}); err != nil {
 			t.Fatal(length, err)
 		}
 		if book, err := Read(path); err != nil || len(book.Entries) != bytes.Count(text[:length], []byte("}")) {
@@ -89,7 +89,7 @@ func TestAnEditedLedgerIsReadRightlyOrRefused(t *testing.T) {
 		t.Errorf("as Windows saves it: %+v, %v", book, err)
 	}
 	for _, c := range [][3]string{
-		{"ledger 1", "ledger 2", "newer format"}, {"moraine-", "", "not a Moraine ledger"}, {`"row"`, `"rows"`, "line 2 is damaged"},
+		{"ledger 1", "ledger 3", "newer format"}, {"moraine-", "", "not a Moraine ledger"}, {`"row"`, `"rows"`, "line 2 is damaged"},
 		{`"epsilon":1,`, `"epsilon":-1,`, "line 3 is damaged"}, {`"epsilon":1,`, `"eps":1,`, "line 3 is damaged"},
 		{`"epsilon":1,`, `"epsilon":null,`, "line 3 is damaged"}, {"e-9}", "e-9", "line 3 is damaged"},
 	} {

@@ -121,7 +121,7 @@ func likelihoodFactor(epsilon float64) string {
 }
 
 // A Discovery says what it cost to find what the schema left out. Release.Schema has the
-// result, and the release's warnings name any column whose values were not found.
+// result, and the release's warnings tell of any column whose values were not found.
 type Discovery struct {
 	// Columns are those of which something was left out.
 	Columns []string `json:"columns"`
@@ -143,8 +143,7 @@ func (s *Summary) describeDiscovery(r *release.Discovery) {
 		}
 	}
 	for _, loss := range r.Lost {
-		if warning, known := lossWarnings[loss.Reason]; known {
-			warning.Message = fmt.Sprintf("the column %.60q %s", loss.Column, warning.Message)
+		if warning := OfLoss(loss); warning.Kind != "" {
 			s.Warnings = append(s.Warnings, warning)
 		}
 	}

@@ -60,15 +60,25 @@ func formulaWarnings(s *schema.Schema) (warnings []Warning) {
 		slices.Sort(texts)
 		if len(texts) > 0 {
 			warnings = append(warnings, Warning{Kind: "formula",
-				Message: fmt.Sprintf("column %.60q: a spreadsheet would take %s in a CSV file for a formula", column.Name, message.Names(slices.Compact(texts))),
-				Remedy:  "For readers who use a spreadsheet, write .xlsx, where text stays text."})
+				Message: fmt.Sprintf("column %.60q: a spreadsheet would take %s for a formula, so in CSV an apostrophe comes first", column.Name, message.Names(slices.Compact(texts))),
+				Remedy:  "To write it as it is, use .xlsx, .parquet or .jsonl."})
 		}
 	}
 	return warnings
 }
 
+// OfLoss describes a loss, or returns no Kind if its reason is a later version's.
+func OfLoss(loss release.Loss) Warning {
+	warning, subject := lossWarnings[loss.Reason], "a column "
+	if loss.Column != "" {
+		subject = fmt.Sprintf("the column %.60q ", loss.Column)
+	}
+	warning.Message = subject + warning.Message
+	return warning
+}
+
 var lossWarnings = map[release.Reason]Warning{
-	release.RareValues: {"column_left_out", "is left out: like an id or free text, it has no value that enough rows share",
+	release.RareValues: {"column_left_out", "is left out: like an id or free text, it has too few values that many rows share",
 		"If it is a category, list its `values` in a schema. If it holds numbers or dates, give its `type` with its marks or `format`."},
 	release.NeedsDelta: {"column_left_out", "is left out: it holds text, and its values cannot be found without a δ",
 		"List its `values` in a schema, or add --delta."},

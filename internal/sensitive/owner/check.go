@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
+	"github.com/moraine/moraine/internal/sensitive/owner/draft"
 )
 
 // A Checkup says how a table would be read. Its counts are exact, so it is for the
@@ -23,7 +25,7 @@ type Checkup struct {
 	Columns []ColumnCheckup
 	Ignored []string
 	// Stop is why Fit would stop before spending, with these options and no others:
-	// ErrDropped or ErrUnreviewed. It is nil if the table and the schema give no cause.
+	// ErrDropped, ErrRepeatedID or ErrUnreviewed. It is nil if the table and the schema give no cause.
 	Stop error
 	// Notes are those that Fit would give about the reading.
 	Notes []Note
@@ -59,13 +61,16 @@ type Cap struct {
 
 // Check reads a table as a release would, but for the cap.
 func Check(ctx context.Context, in source.Input, by *schema.Schema, progress message.Listener) (*Checkup, error) {
-	loaded, err := source.Load(ctx, in, source.Reading{Schema: by, Audience: records.Owner, Progress: progress, Remedy: source.UseAnEngine})
+	loaded, err := source.Load(ctx, in, source.Reading{Schema: by, Audience: records.Owner, Salt: source.TapOf(in).Salt, Progress: progress, Remedy: source.UseAnEngine})
 	if err != nil {
 		return nil, err
 	}
 	defer loaded.Close()
+	if err := loaded.Survey.Watch(ctx); err != nil {
+		return nil, err
+	}
 	s, tally := loaded.Coded.Schema, loaded.Survey.Tally
-	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: Screen(tally), Notes: append(Notes(tally), warnOfIDs(loaded.Survey)...)}
+	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(tally), screenIDs(tally)), Notes: append(Notes(tally), warnOfIDs(loaded.Survey)...)}
 	for field, used := range tally.Binding.UsedFields() {
 		if name := tally.Binding.Header[field]; !used && name != "" {
 			c.Ignored = append(c.Ignored, name)
@@ -114,4 +119,13 @@ func capsFor(bySize map[int64]int64) (caps []Cap) {
 			}
 		}
 	}
+}
+
+// Draft guesses a schema from a table's rows.
+func Draft(ctx context.Context, in source.Input, progress message.Listener) (yaml []byte, err error) {
+	err = source.Records(ctx, in, records.Request{Audience: records.Owner}, progress, func(stream *records.Stream) (err error) {
+		yaml, err = draft.Write(ctx, stream)
+		return err
+	})
+	return yaml, err
 }

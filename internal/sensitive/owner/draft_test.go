@@ -56,7 +56,7 @@ func TestDrafts(t *testing.T) {
 		{"row", func(i int) string { return fmt.Sprint(i + 1) }, `Left out "row": it looks like an id`},
 		{"account", func(i int) string { return fmt.Sprint(4000000000 + i*i*31) }, `Left out "account": it looks like an id`},
 		{"income", func(i int) string { return fmt.Sprint(1000 + i*97) }, "type: integer"},
-		{"user_id", cycle("1", "2"), "its name suggests an id"},
+		{"user_id", cycle("1", "2"), "it is named like an id"},
 		{"remark", func(i int) string { return fmt.Sprint("RARE words ", i) }, "id or free text"},
 		{"blank", cycle(""), "it is empty"},
 		{"k", cycle("1"), "names it twice"},

@@ -1,11 +1,13 @@
 package owner
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 )
@@ -13,35 +15,96 @@ import (
 // A column with fewer values than this is more likely a category, whatever they look like.
 const fewestShapedIDs = 20
 
-var idName = regexp.MustCompile(`(^|[\W_])(?i:(g|u|uu)?id|ssn|imei|msisdn|ip)($|[\W_])|[a-z]I[Dd]$|` +
-	`(?i:^(user|customer|client|patient|person|member|account|subject|participant|student|employee|driver|rider|device|household|e.?mail|phone|login)` +
-	`.?(id|key|no|nr|num|number|name|code|hash|address)?$)`)
-
 const (
 	idOutcome = "each row is protected, but not each person"
 	idRemedy  = "If it names people, give it as --user, with --max-rows-per-user."
 )
 
-// RepeatedIDs warns of unlisted columns that look like people's ids, by name or by
-// their cells, and that repeat near the top of the table.
-func RepeatedIDs(t *rows.Tally, outcome, remedy string) (notes []Note) {
+// An id is a watched column that looks like people's ids, by its name or by its cells.
+type id struct {
+	name          string
+	cells, values int64
+	bySize        map[int64]int64 // how many values fill each number of cells
+}
+
+func idsIn(t *rows.Tally) (ids []id) {
 	for _, s := range t.Suspects {
-		name, distinct := t.Binding.Header[s.Field], len(slices.Compact(slices.Sorted(slices.Values(s.Hashes))))
-		shaped := distinct >= fewestShapedIDs && 10*s.Shaped >= 9*len(s.Hashes)
-		if distinct < len(s.Hashes) && (shaped || idName.MatchString(name)) {
-			notes = append(notes, Note{Kind: "repeated_id", Column: name, Count: int64(len(s.Hashes) - distinct), Remedy: remedy,
-				Message: fmt.Sprintf("column %.60q looks like an id, and its first %s hold only %s: %s", name,
-					message.Count(len(s.Hashes), "cell"), message.Count(distinct, "value"), outcome)})
+		c := id{name: t.Binding.Header[s.Field], bySize: s.BySize}
+		isNamed := spelling.MayNameID(c.name)
+		if c.bySize == nil && (isNamed || s.Shaped > 0) {
+			c.bySize = sizesOf(s.Hashes)
 		}
+		for size, values := range c.bySize {
+			c.cells, c.values = c.cells+size*values, c.values+values
+		}
+		looksLikeID := isNamed || 10*s.Shaped >= 9*c.cells && !spelling.IsDate(s.Example)
+		if looksLikeID && c.values < c.cells && (c.values >= fewestShapedIDs || c.values > 2 && spelling.NamesID(c.name)) {
+			ids = append(ids, c)
+		}
+	}
+	return ids
+}
+
+func sizesOf(hashes []uint64) map[int64]int64 {
+	slices.Sort(hashes)
+	bySize, start := map[int64]int64{}, 0
+	for i, hash := range hashes {
+		if i == len(hashes)-1 || hashes[i+1] != hash {
+			bySize[int64(i+1-start)]++
+			start = i + 1
+		}
+	}
+	return bySize
+}
+
+// sizeAt returns the number of cells that the given share of the values keep within.
+func (c id) sizeAt(share float64) (size int64) {
+	var values int64
+	for _, size = range slices.Sorted(maps.Keys(c.bySize)) {
+		values += c.bySize[size]
+		if float64(values) > share*float64(c.values) {
+			break
+		}
+	}
+	return size
+}
+
+func (c id) String() string {
+	return fmt.Sprintf("column %.60q looks like an id, and its first %s hold only %s", c.name, message.Count(c.cells, "cell"), message.Count(c.values, "value"))
+}
+
+// RepeatedIDs warns of unlisted or untyped columns that look like ids, and repeat.
+func RepeatedIDs(t *rows.Tally, outcome, remedy string) (notes []Note) {
+	for _, c := range idsIn(t) {
+		notes = append(notes, Note{Kind: "repeated_id", Column: c.name, Count: c.cells - c.values, Message: fmt.Sprintf("%v: %s", c, outcome), Remedy: remedy})
 	}
 	return notes
 }
 
-// namedLikePeople is RepeatedIDs for a table whose cells are not seen. It goes by the names alone,
-// and spares a plain "id", which is mostly the row's own.
+// ErrRepeatedID marks a table in which people seem to have several rows.
+var ErrRepeatedID = errors.New("people seem to have several rows")
+
+// screenIDs returns an error if an id repeats more than ids that were drawn at random would.
+func screenIDs(t *rows.Tally) error {
+	const chanceRows, chancePercent = 10, 10
+	for _, c := range idsIn(t) {
+		most, usual := c.sizeAt(1), c.sizeAt(0.9)
+		if most < chanceRows && 100*(c.cells-c.values) < chancePercent*c.cells {
+			continue
+		}
+		caps := capsFor(map[int64]int64{usual: 1}) // the last is the first round one that is enough
+		return message.Mark(message.WithRemedy(fmt.Errorf("%v: a person with %s could show in the output", c, message.Count(most, "row")),
+			"To protect whole people, add --user %s --max-rows-per-user %d. To protect single rows only, add --unit row.",
+			message.ShellWord(c.name), caps[len(caps)-1].MaxRowsPerUser), ErrRepeatedID)
+	}
+	return nil
+}
+
+// namedLikePeople warns of the columns in an engine that were not watched, as those that the role
+// may not read. It goes by the names alone, and spares a plain "id", which is mostly the row's own.
 func namedLikePeople(t *rows.Tally) (notes []Note) {
 	for _, s := range t.Suspects {
-		if name := t.Binding.Header[s.Field]; idName.MatchString(name) && !strings.EqualFold(name, "id") {
+		if name := t.Binding.Header[s.Field]; s.BySize == nil && spelling.MayNameID(name) && !strings.EqualFold(name, "id") {
 			notes = append(notes, Note{Kind: "person_id", Column: name, Message: fmt.Sprintf("column %.60q is named like an id: %s", name, idOutcome), Remedy: idRemedy})
 		}
 	}

@@ -12,8 +12,8 @@ import (
 // A Note tells a table's owner of something that reading changed or left out. It
 // holds exact counts, and is not for publication.
 type Note struct {
-	// Kind is "ragged", "malformed", "trailing", "multiline", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "no_user", "capped", "repeated_id", "person_id", "id_like" or "true_row_count".
+	// Kind is "ragged", "malformed", "trailing", "multiline", "swallowed", "hidden", "missing", "unreadable", "clamped",
+	// "rounded", "pooled", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
 	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.
@@ -70,6 +70,10 @@ func findingsOf(t *rows.Tally) (notes []finding) {
 	add(t.Multiline, t.Records, "row", fmt.Sprintf("spread over as many as %s", message.Count(t.MostLines, "line")), finding{Kind: "multiline", outcome: "kept",
 		Remedy: "If no cell should hold a line break, look there for a stray quote."})
 
+	add(t.Hidden, t.Records, "row", "hidden or filtered out", finding{Kind: "hidden", outcome: "used like the others"})
+	add(t.Swallowed, t.Records+t.Swallowed.Count, "line", "shaped like rows, but inside a quoted field", finding{Kind: "swallowed", outcome: "taken as its text", dropsRows: true,
+		Remedy: "Look there for a stray quote."})
+
 	for j, column := range t.Binding.Schema.Columns {
 		cell := func(reading codec.Reading, what string, note finding) {
 			note.Column = column.Name
@@ -116,9 +120,13 @@ const (
 	fewCells = 20
 )
 
-// Screen returns an error if most of a column is unreadable, or too many rows
+// Screen returns an error if rows are hidden, most of a column is unreadable, or too many rows
 // were left out. It is a function of exact counts: it is not private.
 func Screen(t *rows.Tally) error {
+	if hidden := t.Hidden; hidden.Count > 0 {
+		return message.Mark(message.WithRemedy(fmt.Errorf("the sheet has %s that it does not show%s", message.Count(hidden.Count, "row"), message.FirstOn(hidden.FirstLine)),
+			"Delete them, or show them again. To use them as they are, add --allow-dropped."), ErrDropped)
+	}
 	notes := findingsOf(t)
 	refuse := func(note finding, extra string) error {
 		return message.Mark(message.WithRemedy(errors.New(note.problem+extra), "%s To go on without them, add --allow-dropped.", note.Remedy), ErrDropped)
@@ -134,7 +142,8 @@ func Screen(t *rows.Tally) error {
 			}
 		}
 	}
-	if 100*t.LeftOut <= maxLeftOutPercent*t.Records {
+	lost := t.LeftOut + t.Swallowed.Count
+	if 100*lost <= maxLeftOutPercent*(t.Records+t.Swallowed.Count) {
 		return nil
 	}
 	var worst finding
@@ -143,5 +152,5 @@ func Screen(t *rows.Tally) error {
 			worst = note
 		}
 	}
-	return refuse(worst, fmt.Sprintf("; %s would be left out, which is over %d%%", message.Count(t.LeftOut, "row"), maxLeftOutPercent))
+	return refuse(worst, fmt.Sprintf("; %s would be left out, which is over %d%%", message.Count(lost, "row"), maxLeftOutPercent))
 }

@@ -65,3 +65,10 @@ func TestScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestOneHiddenRowStopsARun(t *testing.T) {
+	err := Screen(&rows.Tally{Records: 1000, Hidden: rows.Finding{Count: 1, FirstLine: 7}})
+	if !errors.Is(err, ErrDropped) || !strings.Contains(err.Error(), "line 7") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -4,15 +4,15 @@
 package owner
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
-	"github.com/moraine/moraine/internal/sensitive/owner/draft"
 )
 
 // An Owner is whoever may see exact facts about a table that is being released.
@@ -23,8 +23,10 @@ type Owner struct {
 	AllowDropped bool
 	// HasDelta says that the release may discover categories.
 	HasDelta bool
-	// Rows is the number of synthetic rows that was asked for, if any.
+	// Rows is the number of synthetic rows that was asked for, if any, unless the true one is public.
 	Rows int64
+	// RowsAreTheUnit goes on even if people seem to have several rows.
+	RowsAreTheUnit bool
 }
 
 // Tell passes notes on, with a prefix to each message.
@@ -39,10 +41,11 @@ func (o *Owner) Tell(prefix string, notes ...Note) {
 
 // Review tells the owner how a table was read, and stops a run that would go wrong.
 func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Survey) error {
-	if by := reading.Schema; len(by.Columns) == 0 && by.HeaderLine == 0 && s.Table != nil {
-		if j, found := nameAmongCells(s.Table); found {
-			return schema.ErrNoHeader(fmt.Sprintf("name %d is like the values below it", j+1))
+	if by := reading.Schema; len(by.Columns) == 0 {
+		if why := whyNoHeader(s); why != "" && by.HeaderLine == 0 {
+			return schema.ErrNoHeader(why)
 		}
+		o.Tell("", unlistedByName(s.Tally.Binding)...)
 	}
 	if !o.HasDelta {
 		columns, err := mostlyText(ctx, s.Tally.Binding.Schema, s.Counter)
@@ -50,6 +53,11 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 			return err
 		} else if columns != nil {
 			return schema.ErrNeedValues(columns)
+		}
+	}
+	if !o.RowsAreTheUnit {
+		if err := cmp.Or(s.Watch(ctx), screenIDs(s.Tally)); err != nil {
+			return err
 		}
 	}
 	o.Tell("", append(Notes(s.Tally), warnOfIDs(s)...)...)
@@ -60,9 +68,8 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 			Remedy:  "The output imitates the rows that are kept. A higher cap keeps more, and needs more noise."})
 	}
 	if o.Rows > 0 && slices.Contains([]int64{s.Kept, usable, s.Tally.Records}, o.Rows) {
-		o.Tell("", Note{Kind: "true_row_count", Count: o.Rows,
-			Message: fmt.Sprintf("--rows %d is the true number of rows, and the output publishes it", o.Rows),
-			Remedy:  "The guarantee does not cover that. Unless the number is public already, leave --rows out."})
+		return message.Mark(message.WithRemedy(fmt.Errorf("--rows %d is the true number of rows, which the output would publish", o.Rows),
+			"Leave --rows out. If the number is public already, add --public-count."), ErrTrueCount)
 	}
 	if o.AllowDropped {
 		return nil
@@ -70,11 +77,5 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 	return Screen(s.Tally)
 }
 
-// Draft guesses a schema from a table's rows.
-func Draft(ctx context.Context, in source.Input, progress message.Listener) (yaml []byte, err error) {
-	err = source.Records(ctx, in, records.Request{Audience: records.Owner}, progress, func(stream *records.Stream) (err error) {
-		yaml, err = draft.Write(ctx, stream)
-		return err
-	})
-	return yaml, err
-}
+// ErrTrueCount marks a number of synthetic rows that is the number of real ones.
+var ErrTrueCount = errors.New("the true number of rows would be published")

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/count"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
@@ -28,6 +29,47 @@ func untyped(t *rows.Table) iter.Seq2[int, *rows.Texts] {
 			}
 		}
 	}
+}
+
+// unlistedByName tells of the columns that a run without a schema leaves out unread.
+func unlistedByName(b *schema.Binding) (notes []Note) {
+	for field, name := range b.Header {
+		if why := b.Unlisted[field]; why != "" && name != "" && field != b.UserField {
+			notes = append(notes, Note{Kind: "column_left_out", Column: name, Message: fmt.Sprintf("the column %.60q is left out: %s", name, why), Remedy: "To release it, list it in a schema."})
+		}
+	}
+	return notes
+}
+
+// whyNoHeader returns a reason, if there is one, to think that the first line is a title or a row.
+func whyNoHeader(s *source.Survey) string {
+	if s.Table == nil {
+		return ""
+	}
+	if j, found := nameAmongCells(s.Table); found {
+		return fmt.Sprintf("name %d is like the values below it", j+1)
+	}
+	for _, suspect := range s.Tally.Suspects { // the first may be an index, as pandas writes one
+		if s.Tally.Binding.Header[suspect.Field] == "" && suspect.Field > 0 && 2*int64(len(suspect.Hashes)) > min(s.Tally.Records, suspect.Lines) {
+			return fmt.Sprintf("field %d has values but no name", suspect.Field+1)
+		}
+	}
+	if startsWithNames(s.Table) {
+		return "the line below the first looks like one"
+	}
+	return ""
+}
+
+// startsWithNames reports whether the first row is all words, though some column's other cells are all numbers.
+func startsWithNames(t *rows.Table) (aboveNumbers bool) {
+	isWord := func(cell string) bool { return spelling.IsWord(cell) && !spelling.IsNoQuantity([]byte(cell)) }
+	for j, texts := range untyped(t) {
+		if t.Rows() < 2 || !isWord(texts.Values[t.Columns[j].At(0)]) {
+			return false
+		}
+		aboveNumbers = aboveNumbers || len(texts.Values) > 2 && !slices.ContainsFunc(texts.Values[1:], isWord) && t.TextCounts(j)[0] == 1
+	}
+	return aboveNumbers
 }
 
 // nameAmongCells returns a column whose name is also a cell below it, or has digits and the
@@ -95,7 +137,7 @@ func numbersLikeIDs(t *rows.Table) (notes []Note) {
 		// Row numbers fill their range, and account numbers all have one length.
 		low, high, name := float64(slices.Min(numbers)), float64(slices.Max(numbers)), t.Schema.Columns[j].Name
 		unique := float64(len(numbers)) >= math.Floor(0.99*float64(t.Rows()))
-		if idName.MatchString(name) || unique && (high-low < 2*float64(t.Rows()) || low >= 1e5 && high < 10*low) {
+		if spelling.MayNameID(name) || unique && (high-low < 2*float64(t.Rows()) || low >= 1e5 && high < 10*low) {
 			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(len(numbers)),
 				Message: fmt.Sprintf("column %.60q holds numbers that look like ids: it will be imitated like any number", name),
 				Remedy:  "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with a schema that lists the other columns by name."})
@@ -107,7 +149,7 @@ func numbersLikeIDs(t *rows.Table) (notes []Note) {
 // warnOfIDs returns what is to be said of columns that may name people.
 func warnOfIDs(s *source.Survey) []Note {
 	if s.Table == nil {
-		return namedLikePeople(s.Tally)
+		return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), namedLikePeople(s.Tally)...)
 	}
 	return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), numbersLikeIDs(s.Table)...)
 }

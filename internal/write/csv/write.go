@@ -6,9 +6,11 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/write/record"
@@ -89,8 +91,11 @@ func (s *speller) append(dst []byte, code uint64) []byte {
 // needsQuotes marks the separators that a reader might look for, not only ours.
 var needsQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true, ';': true, '\t': true, '|': true}
 
-// quoteFrom puts the cell that starts at dst[start] in quotes, if it needs them.
+// quoteFrom puts the cell that starts at dst[start] in quotes, if it needs them, and marks a formula as text.
 func quoteFrom(dst []byte, start int) []byte {
+	if len(dst) > start && !isAlphanumeric(dst[start]) && spelling.IsFormula(string(dst[start:])) {
+		dst = slices.Insert(dst, start, spelling.TextMark)
+	}
 	for _, c := range dst[start:] {
 		if needsQuotes[c] {
 			escaped := bytes.ReplaceAll(dst[start:], []byte(`"`), []byte(`""`)) // a copy
@@ -99,6 +104,8 @@ func quoteFrom(dst []byte, start int) []byte {
 	}
 	return dst
 }
+
+func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // endRecord turns the separator after the last cell of the record that starts at
 // dst[start] into a line end.

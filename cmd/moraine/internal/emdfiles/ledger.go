@@ -14,8 +14,7 @@ import (
 // An Account is the ledger that a command charges. Without a Path it charges nothing.
 type Account struct {
 	Path string
-	// What names the command in the ledger.
-	What string
+	ledger.Label
 	emd.Trust
 }
 
@@ -33,18 +32,18 @@ func (a Account) Charge(ctx context.Context, g emd.Guarantee, w io.Writer) error
 	if a.Path == "" {
 		return nil
 	}
-	r := ledger.Request{What: a.What, Terms: ledger.Terms{Unit: ledger.ReplaceUser}}
+	r := ledger.Request{Label: a.Label, Terms: ledger.Terms{Unit: ledger.ReplaceUser}}
 	epsilon, delta, err := g.Price(a.Trust)
 	if err == nil { // they may be above what a flag allows
 		err = cmp.Or(r.Epsilon.UnmarshalJSON([]byte(epsilon)), r.Delta.UnmarshalJSON([]byte(delta)))
 	}
-	var amount ledger.Amount
+	var book *ledger.Book
 	if err == nil {
-		amount, err = ledger.Charge(ctx, a.Path, r)
+		book, err = ledger.Charge(ctx, a.Path, r)
 	}
 	if err != nil {
 		return message.WithRemedy(err, "No budget was spent.")
 	}
-	fmt.Fprintf(w, "The ledger was charged the worst case, and has %v left.\n", amount)
+	fmt.Fprintf(w, "The ledger was charged the worst case. %s\n", book.Standing())
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,7 +26,9 @@ type SpaceFile struct {
 	// Columns picks a schema's two columns, or names the column of values.
 	Columns []string
 	// Globe takes a schema's columns for latitude and longitude.
-	Globe           bool
+	Globe bool
+	// Radius is in the columns' own units, unless Globe is set.
+	Radius          float64
 	MaxWords        int
 	ClusterDistance float64
 }
@@ -98,6 +101,13 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 	if !isGeographic() {
 		slices.Reverse(axes)
 	}
+	bound := func(text string) float64 {
+		value, _ := strconv.ParseFloat(text, 64) // the schema has checked it
+		return value
+	}
+	if across := math.Hypot(bound(axes[0].Max)-bound(axes[0].Min), bound(axes[1].Max)-bound(axes[1].Min)); !f.Globe && isGeographic() && f.Radius > across {
+		return nil, message.BadOption(fmt.Errorf("a bare radius is in degrees, and %v of them reach past the bounds", f.Radius), "Give it a unit, such as 500m or 2km.")
+	}
 	build := emd.Globe
 	if !f.Globe {
 		// This puts longitude first, so that north is up, and any other pair back in order.
@@ -106,10 +116,6 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 	} else if !isGeographic() {
 		return nil, message.BadOption(fmt.Errorf("the radius has a unit, but %s are not named as latitude and longitude", message.Names(l.schema.Names())),
 			"Name them lat and lon, or give the radius bare, in the columns' own units.")
-	}
-	bound := func(text string) float64 {
-		value, _ := strconv.ParseFloat(text, 64) // the schema has checked it
-		return value
 	}
 	l.Columns = []string{axes[0].Name, axes[1].Name}
 	l.Space, err = build(emd.At(bound(axes[0].Min), bound(axes[1].Min)), emd.At(bound(axes[0].Max), bound(axes[1].Max)))

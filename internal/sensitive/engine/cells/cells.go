@@ -74,12 +74,35 @@ func (c *Cell) Open() sql.Expr {
 	return c.Let("CASE WHEN octet_length($1) > $2 THEN $3 ELSE COALESCE($1, '') END", c.cleaned(), codec.MaxTextBytes, codec.Overlong)
 }
 
+// PersonIn returns the id in the user column, or NULL. Ids that the column's type calls equal are equal.
+func PersonIn(b *sql.Builder, column sql.Column) sql.Expr {
+	c := Of(b, column, spelling.Style{})
+	if column.Caseless {
+		c.value = b.Name(b.Lowered(c.value))
+	}
+	id := c.Person()
+	if column.Type == sql.Decimal && b.Engine == sql.Postgres { // where each value has a scale of its own
+		return b.Let("CASE WHEN $1 THEN rtrim(rtrim($2, '0'), '.') ELSE $2 END", b.Matches(id, "-?[0-9]+[.][0-9]+"), id)
+	}
+	return id
+}
+
 // Person returns the id in a cell of the user column, or NULL, as records.PersonIn does.
 func (c *Cell) Person() sql.Expr {
 	id, spaces := c.cleaned(), strings.Join(strings.FieldsFunc(spelling.Invisibles(), func(r rune) bool { return !unicode.IsSpace(r) }), "")
 	return c.Name(c.Case().When(c.F("$1 OR $2 = 'None'", c.isOneOf(id, spelling.MissingWords...), id), c.F("NULL")).
 		When(c.F("position($1 IN $2) > 0", "\ufffd", id), c.TrimmedBytes(c.stored(), spaces)). // decoding may have made two ids alike
 		When(c.Matches(id, "-?[0-9]+[.,](?:0{1,2}|0{4,})"), c.Replaced(id, "[.,]0+", "")).Else(id))
+}
+
+// PossibleID returns the cell as it is stored, or NULL if it is missing, and whether it is shaped like
+// an id: an address, or one word of letters and digits that is no date.
+func (c *Cell) PossibleID() (text, isShaped sql.Expr) {
+	const longestID = 256
+	text = c.Let("CASE WHEN NOT $1 THEN $2 END", c.isOneOf(c.stored(), spelling.MissingWords...), c.stored())
+	short := c.Let("CASE WHEN octet_length($1) <= $2 THEN $1 ELSE '' END", text, longestID)
+	return text, c.Let("$1 AND ($2 OR $3 AND $4 AND NOT $5)", c.Matches(short, "[^ :]+"), c.Matches(short, "[^@]*@.*"),
+		c.Matches(short, "[^0-9]*[0-9].*"), c.Matches(short, "[^A-Za-z]*[A-Za-z].*"), c.Matches(short, "[0-9]{1,4}[-/.]?[A-Za-z]{3,9}[-/.]?[0-9]{2,4}"))
 }
 
 // Encode returns the cell's code, as Domain.Signed gives it, and its codec.Reading. A cell without

@@ -55,18 +55,20 @@ func (s *session) resolve(ctx context.Context, table string) (relation, error) {
 func (s *session) columns(ctx context.Context) ([]sql.Column, error) {
 	rows, err := s.ask(ctx, `
 		WITH RECURSIVE typed AS (
-			SELECT attnum, attname, format_type(atttypid, atttypmod) AS spelling, atttypid AS type
+			SELECT attnum, attname, format_type(atttypid, atttypmod) AS spelling, attcollation, atttypid AS type
 			FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
 			UNION ALL
-			SELECT attnum, attname, spelling, typbasetype FROM typed JOIN pg_type t ON t.oid = type WHERE typtype = 'd')
-		SELECT attname, spelling, CASE WHEN typnamespace = 'pg_catalog'::regnamespace THEN typname ELSE '' END, typcategory
+			SELECT attnum, attname, spelling, attcollation, typbasetype FROM typed JOIN pg_type t ON t.oid = type WHERE typtype = 'd')
+		SELECT attname, spelling, CASE WHEN typnamespace = 'pg_catalog'::regnamespace THEN typname ELSE '' END, typcategory,
+			CASE WHEN typname = 'citext' THEN 'caseless' WHEN attcollation IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic) THEN 'collated' ELSE '' END,
+			has_column_privilege($1, attnum, 'SELECT')
 		FROM typed JOIN pg_type t ON t.oid = type WHERE typtype <> 'd' ORDER BY attnum`, s.relation.oid)
 	if err != nil {
 		return nil, quoted(ctx, err)
 	}
 	columns := make([]sql.Column, len(rows))
 	for i, row := range rows {
-		columns[i] = sql.Column{Name: row[0], TypeName: row[1], Type: typeOf(row[2], row[3])}
+		columns[i] = sql.Column{Name: row[0], TypeName: row[1], Type: typeOf(row[2], row[3]), Caseless: row[4] == "caseless", Collated: row[4] == "collated", Denied: row[5] != "t"}
 	}
 	return columns, nil
 }

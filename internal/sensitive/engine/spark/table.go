@@ -40,6 +40,12 @@ func (s *session) openFiles(ctx context.Context, location string) error {
 	if err := s.configure(ctx, map[string]string{caseSensitive: "true"}); err != nil {
 		return s.quoted(ctx, err)
 	}
+	// Reading all the files would count a person once for each version of their row.
+	const logs = "/{_delta_log,.hoodie,metadata/*.metadata.json,*/_delta_log,*/.hoodie}"
+	if s.createView(ctx, "moraine_logs", fields{"read": fields{"data_source": fields{"format": "binaryFile", "paths": []any{strings.TrimRight(location, "/") + logs}}}}) == nil {
+		return message.WithRemedy(errors.New("the folder is a Delta Lake, Hudi or Iceberg table, whose files hold old and deleted rows too"),
+			"Give the table's name in Spark's catalogue instead of its path.")
+	}
 	err := s.createView(ctx, tableView, fields{"read": fields{"data_source": fields{"format": "parquet", "paths": []any{location}}}})
 	switch class := errorClass(err); {
 	case err == nil:
@@ -99,7 +105,9 @@ func (s *session) describe(ctx context.Context) error {
 		if kind := dataType.WhichOneof(dataType.Descriptor().Oneofs().ByName("kind")); kind != nil {
 			typeName = string(kind.Name())
 		}
-		s.table.Columns = append(s.table.Columns, sql.Column{Name: column.at("name").String(), Type: types[typeName], TypeName: typeName})
+		collation := column.at("data_type", "string", "collation").String()
+		s.table.Columns = append(s.table.Columns, sql.Column{Name: column.at("name").String(), Type: types[typeName], TypeName: typeName,
+			Caseless: strings.Contains(collation, "_LCASE"), Collated: strings.Contains(collation, "_CI") || strings.Contains(collation, "_AI")})
 	}
 	return nil
 }

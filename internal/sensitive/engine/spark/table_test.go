@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -105,4 +106,27 @@ func TestFolderOfPartitions(t *testing.T) {
 	write(t, other, folder+"/zip=100", "OVERWRITE", "SELECT 2L AS x, 3L AS later")
 	session := open(t, folder)
 	sqltest.WantNumbers(t, session, "SELECT count_if(length(zip) = 3), sum(x), sum(later) FROM "+session.Table().Relation, 2, 3, 3)
+}
+
+func TestFoldersWithOldVersionsAreRefused(t *testing.T) {
+	address, other := sqltest.Setting(t, sqltest.Spark), connect(t)
+	for _, log := range []string{"_delta_log/00000000000000000000.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"} {
+		folder := hundredRows(t, other)
+		path := filepath.Join(folder, log)
+		if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("{}"), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		for _, place := range []string{folder, folder + "/", filepath.Dir(folder)} {
+			sqltest.WantError(t, tryOpen(t, address, place), "old and deleted rows")
+		}
+	}
+}
+
+func TestCollationsAreSeen(t *testing.T) {
+	columns := open(t, parquet(t, connect(t), "SELECT 'a' AS plain, 'a' COLLATE UTF8_LCASE AS caseless, 'a' COLLATE UNICODE_CI AS collated")).Table().Columns
+	for _, column := range columns {
+		if column.Caseless != (column.Name == "caseless") || column.Collated != (column.Name == "collated") {
+			t.Errorf("got %+v", column)
+		}
+	}
 }

@@ -53,6 +53,11 @@ type Column struct {
 	Type Type
 	// TypeName is the engine's own, for messages.
 	TypeName string
+	// Caseless is set if the type calls texts equal that differ in case, and Collated if a
+	// collation does so by rules of its own.
+	Caseless, Collated bool
+	// Denied is set if the session may not read the column.
+	Denied bool
 }
 
 // A Type is how a column's cells are stored.

@@ -55,6 +55,11 @@ func (b *Builder) StoredText(value Expr) Expr {
 	return b.Text(value)
 }
 
+// Lowered puts a caseless column in lower case, as its own comparisons do.
+func (b *Builder) Lowered(value Expr) Expr {
+	return b.either(`lower(CAST($1 AS TEXT) COLLATE "default")`, "lower($1)", value)
+}
+
 // Bounded is text, unless the value that it comes from has over limit bytes. Then it is a stand-in
 // that ends in the value's digest, and that is too long to equal any shorter text.
 func (b *Builder) Bounded(value Expr, limit int, digest, text Expr) Expr {

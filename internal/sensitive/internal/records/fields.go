@@ -60,17 +60,22 @@ func PersonIn(cell []byte) []byte {
 	return id
 }
 
-// WatchedLines is how far down the Watched fields are looked at. Even in a shuffled table of ten
-// million people, some repeat within so many lines.
-const WatchedLines = 20_000
+// WatchedLines is how far down a Watched field of some name is looked at. A large table
+// should not be slowed by columns that are unlikely to be ids.
+func WatchedLines(name string) int64 {
+	if spelling.MayNameID(name) {
+		return 10_000_000
+	}
+	return 100_000
+}
 
 // Watched returns the fields that may name people unnoticed: those that the schema does not
-// list or give a type. The owner is warned if their cells repeat.
+// list or give a type. The run stops if their cells repeat.
 func Watched(binding *schema.Binding) (fields []int) {
 	const most = 100
 	for field := range binding.Header {
 		j, listed := slices.BinarySearch(binding.Fields, field)
-		if (!listed || binding.Schema.Columns[j].Type == "") && binding.UserField < 0 && len(fields) < most {
+		if (!listed || binding.Schema.Columns[j].Type == "") && binding.UserField < 0 && !binding.Sealed && len(fields) < most {
 			fields = append(fields, field)
 		}
 	}

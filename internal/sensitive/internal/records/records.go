@@ -14,7 +14,7 @@ import (
 type Audience uint8
 
 const (
-	// Anyone seals a run. No row may then cause an error or show in one, so a record is one line.
+	// Anyone seals a run. No row may then cause an error or show in one.
 	Anyone Audience = iota
 	// Owner is the table's owner alone.
 	Owner
@@ -41,7 +41,11 @@ func (r Request) Bind(header []string, decimalComma bool) (*schema.Binding, erro
 	if r.IsDraft() {
 		return schema.Unbound(header), nil
 	}
-	return r.Schema.Bind(header, decimalComma)
+	binding, err := r.Schema.Bind(header, decimalComma)
+	if err == nil {
+		binding.Sealed = r.IsSealed()
+	}
+	return binding, err
 }
 
 // A Record is what a reader made of one line of a table, or of several.
@@ -50,10 +54,14 @@ type Record struct {
 	Fields [][]byte
 	// Line is the first that it is on, and MoreLines counts any others.
 	Line, MoreLines int64
+	// Swallowed counts those that look like rows, which a stray quote may have joined to it.
+	Swallowed int64
 	// Malformed marks a line that is no record, and has no fields.
 	Malformed bool
 	// Trimmed marks a record that had empty fields beyond the header's.
 	Trimmed bool
+	// Hidden marks a row that a spreadsheet does not show.
+	Hidden bool
 }
 
 // A Run is records on consecutive lines, given by columns, which is faster. All have the

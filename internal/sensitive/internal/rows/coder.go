@@ -71,8 +71,8 @@ func (c *coder) addFields(fields [][]byte, line int64) {
 		} else if usable {
 			c.users.add(id)
 		}
-	} else if line <= records.WatchedLines {
-		c.tally.watch(fields)
+	} else {
+		c.tally.watch(fields, line)
 	}
 	c.tally.Records++
 	if !usable {

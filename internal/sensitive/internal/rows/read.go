@@ -17,8 +17,8 @@ func Read(ctx context.Context, stream *records.Stream, room Room) (*Table, *Tall
 		if len(c.open) == 0 && stream.Binding.UserField < 0 { // nothing is wanted of a record but its codes
 			sink.Run = c.addRun
 		}
-		if len(c.tally.Suspects) > 0 {
-			sink.RunsAfter = records.WatchedLines
+		for _, suspect := range c.tally.Suspects {
+			sink.RunsAfter = max(sink.RunsAfter, suspect.Lines)
 		}
 		return sink
 	})

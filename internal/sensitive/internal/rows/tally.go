@@ -17,11 +17,12 @@ type Tally struct {
 	Origin  records.Origin
 	Binding *schema.Binding
 	// Records counts those that were LeftOut too.
-	Records, LeftOut                              int64
-	Ragged, Malformed, Multiline, Trimmed, NoUser Finding
-	MostLines                                     int64                     // of one record
-	Cells                                         [][codec.Readings]Finding // by column, then reading
-	Suspects                                      []Suspect
+	Records, LeftOut                                      int64
+	Ragged, Malformed, Multiline, Trimmed, NoUser, Hidden Finding
+	Swallowed                                             Finding                   // lines inside quoted fields that are shaped like rows
+	MostLines                                             int64                     // of one record
+	Cells                                                 [][codec.Readings]Finding // by column, then reading
+	Suspects                                              []Suspect
 }
 
 // A Finding counts some records or cells.
@@ -32,16 +33,19 @@ type Finding struct {
 
 // A Suspect is one of the records.Watched fields.
 type Suspect struct {
-	Field  int
-	Hashes []uint64 // of its first cells that are not missing
-	Shaped int      // how many of those look like an id
+	Field   int
+	Lines   int64           // that it is watched for
+	Hashes  []uint64        // of its first cells that are not missing
+	BySize  map[int64]int64 // in an engine instead, how many values fill each number of cells
+	Shaped  int64           // how many cells look like an id
+	Example []byte          // one of those; never shown
 }
 
 // NewTally returns an empty tally.
 func NewTally(binding *schema.Binding) *Tally {
 	t := &Tally{Binding: binding, Cells: make([][codec.Readings]Finding, len(binding.Schema.Columns))}
 	for _, field := range records.Watched(binding) {
-		t.Suspects = append(t.Suspects, Suspect{Field: field})
+		t.Suspects = append(t.Suspects, Suspect{Field: field, Lines: records.WatchedLines(binding.Header[field])})
 	}
 	return t
 }
@@ -70,6 +74,8 @@ func (t *Tally) absorb(later *Tally) {
 	t.Malformed.absorb(&later.Malformed)
 	t.Multiline.absorb(&later.Multiline)
 	t.Trimmed.absorb(&later.Trimmed)
+	t.Swallowed.absorb(&later.Swallowed)
+	t.Hidden.absorb(&later.Hidden)
 	t.NoUser.absorb(&later.NoUser)
 	t.MostLines = max(t.MostLines, later.MostLines)
 	for j := range t.Cells {
@@ -80,7 +86,10 @@ func (t *Tally) absorb(later *Tally) {
 	for i, s := range later.Suspects {
 		t.Suspects[i].Hashes = append(t.Suspects[i].Hashes, s.Hashes...)
 		t.Suspects[i].Shaped += s.Shaped
-		later.Suspects[i] = Suspect{Field: s.Field}
+		if t.Suspects[i].Example == nil {
+			t.Suspects[i].Example = s.Example
+		}
+		later.Suspects[i] = Suspect{Field: s.Field, Lines: s.Lines}
 	}
 }
 
@@ -94,21 +103,32 @@ func (t *Tally) noteLayout(r records.Record) {
 	if r.Trimmed {
 		t.Trimmed.add(r.Line, nil)
 	}
+	if r.Hidden {
+		t.Hidden.add(r.Line, nil)
+	}
 	if r.MoreLines > 0 {
 		t.Multiline.add(r.Line, nil)
 		t.MostLines = max(t.MostLines, 1+r.MoreLines)
+	}
+	if r.Swallowed > 0 {
+		t.Swallowed.add(r.Line, nil)
+		t.Swallowed.Count += r.Swallowed - 1
 	}
 }
 
 var suspectSeed = maphash.MakeSeed()
 
-func (t *Tally) watch(fields [][]byte) {
+func (t *Tally) watch(fields [][]byte, line int64) {
 	for i := range t.Suspects {
 		s := &t.Suspects[i]
+		if line > s.Lines {
+			continue
+		}
 		if cell := spelling.Clean(fields[s.Field]); !spelling.IsMissing(cell) {
 			s.Hashes = append(s.Hashes, maphash.Bytes(suspectSeed, cell))
 			if looksLikeID(cell) {
 				s.Shaped++
+				s.Example = append(s.Example[:0], cell...)
 			}
 		}
 	}

@@ -26,6 +26,7 @@ func (r Reading) loadInEngine(ctx context.Context, in Input) (Loaded, error) {
 		return Loaded{}, message.In(in.name, err)
 	}
 	survey := &Survey{Tally: tally, Kept: counter.Rows, Counter: counter, People: counter.People}
+	survey.Watch = func(ctx context.Context) error { return pushdown.Watch(ctx, session, tally, r.Salt) }
 	return Loaded{Coded: r.inEngine(counter), Survey: survey, Close: session.Close}, nil
 }
 

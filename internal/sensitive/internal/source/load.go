@@ -49,6 +49,8 @@ type Survey struct {
 	Counter count.Counter
 	// People returns how many people have each number of rows. It needs a user column, and no cap.
 	People func(context.Context) (map[int64]int64, error)
+	// Watch completes the tally's suspects, which in an engine takes a pass.
+	Watch func(context.Context) error
 }
 
 // Load reads, codes and caps a table.
@@ -76,7 +78,7 @@ func (r Reading) plan(s *schema.Schema) (memory.Footprint, error) {
 }
 
 func (r Reading) loadInMemory(ctx context.Context, in Input) (Loaded, error) {
-	survey := new(Survey)
+	survey := &Survey{Watch: func(context.Context) error { return nil }}
 	err := Records(ctx, in, records.Request{Schema: r.Schema, Audience: r.Audience}, r.Progress, func(stream *records.Stream) error {
 		work, err := r.plan(stream.Binding.Schema)
 		if err == nil {

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/schema"
 )
 
 const (
-	// minHolders is the fewest rows that hold a value listed in a draft.
+	// minHolders is the fewest rows that decide a listed value, a bound, a precision or nullability.
 	minHolders = 20
 	// fitPercent of a column's values must read as one type for it to be guessed.
 	fitPercent = 95
@@ -37,9 +37,6 @@ func (p *proposal) comment(format string, args ...any) {
 	p.comments = append(p.comments, fmt.Sprintf(format, args...))
 }
 
-// identifierName matches names that usually head a column which identifies someone.
-var identifierName = regexp.MustCompile(`(?i:(^|[\s_.-])(id|uuid|guid|ssn|iban|e-?mail|phone|telephone|passport|(first|last|full|sur|user)[\s_-]?name)$)|[a-z]I[dD]$`)
-
 func (s *survey) propose(decimalComma bool) (p proposal) {
 	number, numberRival := best(s.numbers, func(g *numberGuess) int { return g.matches })
 	moment, momentRival := best(s.times, func(g *timeGuess) int {
@@ -53,8 +50,8 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 	switch {
 	case s.filled == 0:
 		return proposal{leftOut: "it is empty"}
-	case identifierName.MatchString(s.name):
-		return proposal{leftOut: "its name suggests an id"}
+	case schema.WhyUnlisted(s.name) != "":
+		return proposal{leftOut: schema.WhyUnlisted(s.name)}
 	case number != nil && s.mostly(number.matches) && !number.leadingZeros:
 		readable = number.matches + s.unanswered
 		if serial := s.asTimes(number); serial != nil {
@@ -76,8 +73,14 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 	if readable < s.filled {
 		p.comment("CHECK: %s of another kind will be read as missing.", message.Count(s.filled-readable, "value"))
 	}
-	if s.missing > 0 || readable < s.filled || s.unanswered > 0 && !isCategory {
+	missing := s.missing + s.filled - readable
+	if !isCategory {
+		missing += s.unanswered
+	}
+	if missing >= minHolders {
 		p.set("nullable", true)
+	} else if missing > 0 {
+		p.comment("CHECK: %s without a value will be left out. If a value may be missing, add `nullable: true`.", message.Count(missing, "row"))
 	}
 	return p
 }
@@ -105,24 +108,25 @@ func (s *survey) looksNumbered(g *numberGuess) bool {
 	for _, count := range s.values {
 		tracked += *count
 	}
-	if g.fractional || s.filled < minHolders || 100*len(s.values) < 99*tracked || g.low < 0 {
+	low, high := g.values.extremes()
+	if g.fractions > 0 || s.filled < minHolders || 100*len(s.values) < 99*tracked || low < 0 {
 		return false
 	}
-	return g.high-g.low < 2*float64(s.filled) || g.low >= 1e7 && g.high < 10*g.low
+	return high-low < 2*float64(s.filled) || low >= 1e7 && high < 10*low
 }
 
 func (g *numberGuess) propose(p *proposal, rivals []*numberGuess, decimalComma bool) {
-	low, high := roundOutwards(g.low, g.high, !g.fractional)
+	low, high := g.values.reach()
+	low, high = roundOutwards(low, high, !g.isFractional())
 	size := max(-low, high)
-	if !g.fractional && size < 9e18 {
+	if !g.isFractional() && size < 9e18 {
 		p.set("type", "integer")
 	} else {
 		p.set("type", "number")
 	}
-	p.set("min", spellBound(low))
-	p.set("max", spellBound(high))
-	if g.fractional && g.decimals <= maxDecimals && size*math.Pow10(g.decimals) < 1e18 {
-		p.set("decimals", g.decimals)
+	p.setBounds(g.values, low, high, func(bound float64, _ bool) string { return spellBound(bound) })
+	if g.isFractional() && g.decimals() <= maxDecimals && size*math.Pow10(g.decimals()) < 1e18 {
+		p.set("decimals", g.decimals())
 	}
 	if (g.marks.Decimal == ',') != decimalComma {
 		p.set("decimal_mark", strconv.Quote(string(g.marks.Decimal)))
@@ -132,13 +136,15 @@ func (g *numberGuess) propose(p *proposal, rivals []*numberGuess, decimalComma b
 	}
 	// A lone 1.234 reads both ways, but a dot in a file of commas needs no doubt.
 	plain := g.marks.Decimal == '.' && !decimalComma
-	if !plain && slices.ContainsFunc(rivals, func(r *numberGuess) bool { return r.high != g.high || r.low != g.low }) {
+	if !plain && slices.ContainsFunc(rivals, func(r *numberGuess) bool {
+		return r.values.least[0] != g.values.least[0] || r.values.most[0] != g.values.most[0]
+	}) {
 		p.comment("CHECK: every value also reads as having `thousands_mark: \"%c\"` and no decimals.", g.marks.Decimal)
 	}
 }
 
 // roundOutwards widens a range to multiples of the power of ten below its width,
-// so that the bounds are not the extreme rows' values. Only zero stays a bound.
+// so that the bounds are no row's values. Only zero stays a bound.
 func roundOutwards(low, high float64, whole bool) (float64, float64) {
 	width := max(high-low, 1e-6*max(-low, high))
 	if low == high {
@@ -172,7 +178,7 @@ func (s *survey) proposeCategory(p *proposal) {
 	var common []string
 	covered, respelled := 0, false
 	for _, group := range s.spellings() {
-		if group.count >= minHolders {
+		if group.count >= minHolders && !spelling.IsFormula(group.commonest) {
 			common, covered, respelled = append(common, group.commonest), covered+group.count, respelled || group.count > *s.values[group.commonest]
 		}
 	}
@@ -195,7 +201,7 @@ func (s *survey) proposeCategory(p *proposal) {
 	}
 	if covered < s.filled {
 		p.set("other", strconv.Quote(other))
-		p.comment("Values that fewer than %d rows hold are not listed, and count as %s.", minHolders, strconv.Quote(other))
+		p.comment("Values that fewer than %d rows hold, and formulas, are not listed, and count as %s.", minHolders, strconv.Quote(other))
 	}
 }
 

@@ -23,7 +23,7 @@ const preamble = `# A draft schema, taken from the real rows. It is NOT private 
 # A release publishes everything that its schema says. Before you use this one:
 #   1. Remove the columns that the release does not need. The rest get more accurate.
 #   2. Replace each min and max with a limit that is public knowledge. These are
-#      rounded, but still hint at the most extreme rows.
+#      rounded, and ignore the outermost rows, but still come from the table.
 #   3. Make each list of values the public list of what is possible, and set
 #      "nullable" by whether a value may be missing, not by whether one is.
 #   4. Settle every line marked CHECK. Then change false to true below.

@@ -29,7 +29,7 @@ const (
 func newSurvey(name string, decimalComma bool) *survey {
 	s := &survey{name: name, values: map[string]*int{}, times: []*timeGuess{{}}}
 	for _, marks := range spelling.CommonMarks {
-		s.numbers = append(s.numbers, &numberGuess{marks: marks, low: math.Inf(1), high: math.Inf(-1)})
+		s.numbers = append(s.numbers, &numberGuess{marks: marks})
 	}
 	if decimalComma { // the first of equally good guesses wins
 		s.numbers[0], s.numbers[1] = s.numbers[1], s.numbers[0]
@@ -75,11 +75,12 @@ func (s *survey) answered() int { return s.filled - s.unanswered }
 
 // A numberGuess tries to read a column as numbers with certain marks.
 type numberGuess struct {
-	marks        spelling.Marks
-	matches      int
-	low, high    float64
-	decimals     int  // the most that a cell writes
-	fractional   bool // some value is not whole
+	marks   spelling.Marks
+	matches int
+	values  tails
+	// byDecimals counts the cells that write so many. The last counts those with more too.
+	byDecimals   [maxDecimals + 2]int
+	fractions    int  // the values that are not whole
 	leadingZeros bool // as in a postal code, which is text
 }
 
@@ -88,10 +89,10 @@ func (g *numberGuess) add(cell, scratch []byte) []byte {
 	if !ok {
 		return scratch
 	}
-	value := 0.0
+	value, isFraction := 0.0, false
 	for i, digit := range number.Digits {
 		value = value*10 + float64(digit-'0')
-		g.fractional = g.fractional || digit != '0' && i >= len(number.Digits)+number.Exponent
+		isFraction = isFraction || digit != '0' && i >= len(number.Digits)+number.Exponent
 	}
 	value *= math.Pow10(number.Exponent)
 	if number.Negative {
@@ -99,8 +100,27 @@ func (g *numberGuess) add(cell, scratch []byte) []byte {
 	}
 	if math.Abs(value) < 1e300 {
 		g.matches++
-		g.low, g.high, g.decimals = min(g.low, value), max(g.high, value), max(g.decimals, -number.Exponent)
+		g.values.add(value)
+		g.byDecimals[max(0, min(-number.Exponent, maxDecimals+1))]++
+		if isFraction {
+			g.fractions++
+		}
 		g.leadingZeros = g.leadingZeros || len(cell) > 1 && cell[0] == '0' && '0' <= cell[1] && cell[1] <= '9'
 	}
 	return slices.Grow(scratch, len(cell))
+}
+
+// isFractional is also true of too few rows to tell, as a number loses nothing.
+func (g *numberGuess) isFractional() bool { return g.fractions >= minHolders || g.matches < minHolders }
+
+// decimals returns the most that minHolders cells write, or more than maxDecimals if there are too few cells.
+func (g *numberGuess) decimals() int {
+	cells := 0
+	for decimals, count := range slices.Backward(g.byDecimals[:]) {
+		cells += count
+		if cells >= minHolders {
+			return decimals
+		}
+	}
+	return maxDecimals + 1
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,13 +14,12 @@ import (
 
 // A timeGuess tries to read a column as dates or times in a certain form.
 type timeGuess struct {
-	form        *spelling.Form // nil for ISO 8601
-	anyClear    bool           // with any other spelling that needs no format
-	matches     int
-	first, last spelling.Moment
-	hasClock    bool
-	hasT, hasZ  bool
-	decimals    int // of a second
+	form     *spelling.Form // nil for ISO 8601
+	anyClear bool           // with any other spelling that needs no format
+	matches  int
+	years    tails
+	// These count the cells that have a clock, a T, a Z, and a part of a second or of a millisecond.
+	clocks, ts, zs, millis, micros int
 }
 
 func (g *timeGuess) add(cell []byte) {
@@ -35,26 +33,30 @@ func (g *timeGuess) add(cell []byte) {
 	isISO := ok && g.form == nil
 	if !ok && g.anyClear {
 		moment, ok = spelling.ParseClear(cell)
-		g.hasClock = g.hasClock || ok && bytes.Contains(cell, []byte(":"))
+		countIf(&g.clocks, ok && bytes.Contains(cell, []byte(":")))
 	}
 	if !ok {
 		return
 	}
 	g.matches++
-	if g.matches == 1 {
-		g.first, g.last = moment, moment
-	} else if moment.Compare(g.first) < 0 {
-		g.first = moment
-	} else if moment.Compare(g.last) > 0 {
-		g.last = moment
-	}
+	g.years.add(float64(moment.Year()))
 	if dateLength := len(time.DateOnly); isISO && bytes.Contains(cell, []byte(":")) && len(cell) > dateLength {
-		g.hasClock, g.hasT, g.hasZ = true, g.hasT || cell[dateLength] == 'T', g.hasZ || cell[len(cell)-1] == 'Z'
-		for g.decimals < 6 && moment.Nanos%int32(math.Pow10(9-g.decimals)) != 0 {
-			g.decimals += 3
-		}
+		g.clocks++
+		countIf(&g.ts, cell[dateLength] == 'T')
+		countIf(&g.zs, cell[len(cell)-1] == 'Z')
+		countIf(&g.millis, moment.Nanos != 0)
+		countIf(&g.micros, moment.Nanos%1e6 != 0)
 	}
 }
+
+func countIf(count *int, holds bool) {
+	if holds {
+		*count++
+	}
+}
+
+// shows reports whether so many cells decide a precision: minHolders, or all of fewer.
+func (g *timeGuess) shows(cells int) bool { return cells >= min(minHolders, g.years.count) }
 
 // withISO adds the cells in ISO 8601, which a column reads whatever its format. A workbook
 // often has both: dates, and text that was meant as dates.
@@ -64,20 +66,25 @@ func (s *survey) withISO(g *timeGuess) *timeGuess {
 	}
 	both, iso := *g, s.times[0]
 	both.matches += iso.matches
-	both.first, both.last = slices.MinFunc([]spelling.Moment{g.first, iso.first}, spelling.Moment.Compare), slices.MaxFunc([]spelling.Moment{g.last, iso.last}, spelling.Moment.Compare)
+	both.years = g.years.with(iso.years)
 	return &both
 }
 
 func (g *timeGuess) propose(p *proposal, rivals []*timeGuess) {
 	kind, first, last := "date", "%04d-01-01", "%04d-12-31"
-	if g.hasClock || g.form != nil && g.form.Layout.Unit() < spelling.Day {
+	if g.shows(g.clocks) || g.form != nil && g.form.Layout.Unit() < spelling.Day {
 		kind, first, last = "datetime", `"%04d-01-01 00:00:00"`, `"%04d-12-31 23:59:59"`
 	}
 	p.set("type", kind)
-	p.set("min", fmt.Sprintf(first, max(0, g.first.Year())))
-	p.set("max", fmt.Sprintf(last, min(9999, g.last.Year())))
+	low, high := g.years.reach()
+	p.setBounds(g.years, math.Round(low), math.Round(high), func(year float64, isLow bool) string {
+		if isLow {
+			return fmt.Sprintf(first, max(0, int(year)))
+		}
+		return fmt.Sprintf(last, min(9999, int(year)))
+	})
 	if g.form == nil {
-		if g.hasT || g.hasZ || g.decimals > 0 {
+		if g.isoFormat() != spelling.PlainISO {
 			p.set("format", strconv.Quote(g.isoFormat()))
 		}
 		return
@@ -96,13 +103,15 @@ func (g *timeGuess) propose(p *proposal, rivals []*timeGuess) {
 // isoFormat returns the kind of ISO 8601 that the column was written in.
 func (g *timeGuess) isoFormat() string {
 	format := spelling.PlainISO
-	if g.hasT {
+	if g.shows(g.ts) {
 		format = "YYYY-MM-DDTHH:mm:ss"
 	}
-	if g.decimals > 0 {
-		format += "." + strings.Repeat("S", g.decimals)
+	if g.shows(g.micros) {
+		format += ".SSSSSS"
+	} else if g.shows(g.millis) {
+		format += ".SSS"
 	}
-	if g.hasZ {
+	if g.shows(g.zs) {
 		format += "Z"
 	}
 	return format
@@ -122,20 +131,28 @@ func (s *survey) asTimes(g *numberGuess) *timeGuess {
 		return nil
 	}
 	packed, _ := spelling.ParseLayout("YYYYMMDD")
-	first, firstOK := packed.Parse([]byte(spellBound(g.low)))
-	last, lastOK := packed.Parse([]byte(spellBound(g.high)))
+	low, high := g.values.extremes()
+	_, firstOK := packed.Parse([]byte(spellBound(low)))
+	last, lastOK := packed.Parse([]byte(spellBound(high)))
 	if firstOK && lastOK && last.Year() <= lastSerialYear {
-		return &timeGuess{form: &spelling.Form{Format: "YYYYMMDD"}, first: first, last: last}
+		return &timeGuess{form: &spelling.Form{Format: "YYYYMMDD"}, years: g.values.mapped(func(day float64) float64 { return math.Floor(day / 1e4) })}
 	}
 	for _, serial := range []spelling.Serial{spelling.Excel, spelling.Unix, spelling.UnixMillis} {
-		first, firstOK := serial.Moment(g.low)
-		last, lastOK := serial.Moment(g.high)
+		first, firstOK := serial.Moment(low)
+		last, lastOK := serial.Moment(high)
 		firstYear, inDays := firstUnixYear, serial == spelling.Excel
 		if inDays {
 			firstYear = firstExcelYear
 		}
 		if firstOK && lastOK && first.Year() >= firstYear && last.Year() <= lastSerialYear {
-			return &timeGuess{form: &spelling.Form{Format: serial.Name}, first: first, last: last, hasClock: g.fractional || !inDays}
+			times := &timeGuess{form: &spelling.Form{Format: serial.Name}, clocks: g.matches, years: g.values.mapped(func(value float64) float64 {
+				moment, _ := serial.Moment(value)
+				return float64(moment.Year())
+			})}
+			if inDays {
+				times.clocks = g.fractions
+			}
+			return times
 		}
 	}
 	return nil

@@ -36,7 +36,8 @@ func newAxis(column *codec.Column, real, synthetic distance.Column) *axis {
 	if !column.Ordered {
 		a.rankCategories()
 	} else if present := real.Present(); len(present) > 0 {
-		margin := int(trimmed * float64(len(present)))
+		// The ends are labelled, so they are not one person's values.
+		margin := min(max(int(trimmed*float64(len(present))), fewestShown-1), (len(present)-1)/2)
 		a.first, a.last = a.code(present[margin]), a.code(present[len(present)-1-margin])
 	}
 	return a
@@ -130,6 +131,7 @@ func (a *axis) chart(variation float64) columnChart {
 			}
 		}
 	}
+	blankFew(shares, len(a.tables[0]))
 	c.HasOutside = max(c.Outside[0], c.Outside[1]) > 3*trimmed
 	tallest := max(slices.Max(shares[0]), slices.Max(shares[1]), 1e-12)
 	for bin, label := range a.labels {

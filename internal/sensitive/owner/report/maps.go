@@ -17,6 +17,20 @@ import (
 
 const pairBins = 40
 
+// A cell of fewer real rows than this is blank, so that no pixel is one person.
+const fewestShown = 5
+
+// blankFew treats the synthetic side alike, so that the two can be compared.
+func blankFew(shares [2][]float64, realRows int) {
+	for side := range shares {
+		for cell, share := range shares[side] {
+			if share*float64(realRows) < fewestShown-0.5 {
+				shares[side][cell] = 0
+			}
+		}
+	}
+}
+
 // A pairMap is the density of two columns, in the real table and in the synthetic.
 type pairMap struct {
 	Title      string
@@ -40,6 +54,7 @@ func newPairMap(x, y *axis, across, up int) pairMap {
 			}
 		}
 	}
+	blankFew(shares, len(x.tables[0]))
 	// Both get one logarithmic scale, from a thousandth of the densest cell, or one row.
 	densest := max(slices.Max(shares[0]), slices.Max(shares[1]))
 	faintest := max(densest/1000, 1/float64(len(x.tables[0])))
@@ -98,8 +113,8 @@ func geographicMap(axes []*axis) (pairMap, bool) {
 	south, north := latitude.column.Value(latitude.first), latitude.column.Value(latitude.last)
 	width := (longitude.column.Value(longitude.last) - longitude.column.Value(longitude.first)) * math.Cos((south+north)/2*math.Pi/180)
 	aspect := max(0.5, min(width/(north-south), 3))
-	// About as many cells as a third of the rows, so that the map is not all speckle.
-	side := math.Sqrt(max(1600, min(float64(len(latitude.tables[0]))/3, 40_000)))
+	// About as many cells as a tenth of the rows, so that most rows are in cells that show.
+	side := math.Sqrt(max(1600, min(float64(len(latitude.tables[0]))/10, 40_000)))
 	m := newPairMap(longitude, latitude, int(side*math.Sqrt(aspect)), int(side/math.Sqrt(aspect)))
 	m.Aspect = aspect
 	return m, true

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/schema"
@@ -38,6 +37,10 @@ func Bind(session sql.Session, s *schema.Schema) (*schema.Binding, error) {
 				"Leave it out of the schema, or cast it in a view.")
 		}
 	}
+	if field := binding.UserField; field >= 0 && columns[field].Collated {
+		return nil, message.WithRemedy(fmt.Errorf("the user column %.60q has a collation that calls different texts equal", header[field]),
+			"Make a view with one spelling for each person, such as dense_rank() OVER (ORDER BY the column).")
+	}
 	return binding, nil
 }
 
@@ -63,11 +66,14 @@ func Read(ctx context.Context, session sql.Session, binding *schema.Binding, lim
 	}
 	fate, person := r.fate(), b.F("''")
 	if binding.UserField >= 0 {
-		person = cells.Of(b, source.Columns[binding.UserField], spelling.Style{}).Person()
-		fate = b.Let("CASE WHEN $1 IS NULL THEN $2 ELSE $3 END", person, withoutUser, fate)
-	}
-	if limit.Limit > 0 {
-		fate, person = r.capped(fate, person, limit), b.F("''")
+		id := cells.PersonIn(b, source.Columns[binding.UserField])
+		fate = b.Let("CASE WHEN $1 IS NULL THEN $2 ELSE $3 END", id, withoutUser, fate)
+		// What an engine writes to its disks, to sort or to freeze, holds this and no id.
+		salted := b.Name(b.Barred([]sql.Expr{b.F("$1", rows.SpellSalt(limit.Salt)), b.Digest(id)}))
+		person = b.Name(b.Digest(salted))
+		if limit.Limit > 0 {
+			fate, person = r.capped(fate, person, salted, limit), b.F("''")
+		}
 	}
 	tally, err := c.freeze(ctx, r.statement(sql.Named(source.Relation), fate, person), costly, binding)
 	if err == nil {
@@ -124,8 +130,8 @@ func (r *row) fate() sql.Expr {
 
 // capped draws the lots of Table.Capped. Rows with one lot are equal, so it does not matter
 // which of them an engine numbers first.
-func (r *row) capped(fate, person sql.Expr, limit Cap) sql.Expr {
-	parts := []sql.Expr{r.F("$1", rows.SpellSalt(limit.Salt)), r.Digest(person)}
+func (r *row) capped(fate, person, salted sql.Expr, limit Cap) sql.Expr {
+	parts := []sql.Expr{salted}
 	for j, held := range r.cells {
 		if r.schema.Columns[j].Open {
 			held = r.Digest(held)

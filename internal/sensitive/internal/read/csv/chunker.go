@@ -38,7 +38,7 @@ func (c *chunker) next(buffer *[]byte, s *scanner) (bool, error) {
 			continue
 		}
 		// Too long a record is passed on cut short, for the scanner to report.
-		if !c.oneLine {
+		if c.mode == strict {
 			length, c.ended = len(text), true
 		} else {
 			text = text[:MaxRecordBytes+1]

@@ -222,8 +222,8 @@ func TestGuessFindsTheHeader(t *testing.T) {
 
 // scanAll returns the records of a text cut into chunks of the given size. A
 // flawed record is nil.
-func scanAll(text string, size int, oneLine bool) (records [][]string) {
-	chunks := chunker{dialect: dialect{',', '\n', oneLine}, input: strings.NewReader(text), size: size}
+func scanAll(text string, size int, how mode) (records [][]string) {
+	chunks := chunker{dialect: dialect{',', '\n', how}, input: strings.NewReader(text), size: size}
 	var buffer []byte
 	for s := new(scanner); ; {
 		if more, _ := chunks.next(&buffer, s); !more {
@@ -236,7 +236,7 @@ func scanAll(text string, size int, oneLine bool) (records [][]string) {
 					record = append(record, string(field))
 				}
 			}
-			if records = append(records, record); record == nil && !oneLine {
+			if records = append(records, record); record == nil && how == strict {
 				return records
 			}
 		}
@@ -244,16 +244,21 @@ func scanAll(text string, size int, oneLine bool) (records [][]string) {
 }
 
 func checkScanner(t *testing.T, text string, size int) {
-	whole := scanAll(text, len(text)+1, false)
-	if cut := scanAll(text, size, false); !reflect.DeepEqual(cut, whole) {
+	whole := scanAll(text, len(text)+1, strict)
+	if cut := scanAll(text, size, strict); !reflect.DeepEqual(cut, whole) {
 		t.Fatalf("%q in chunks of %d gives %q, and whole %q", text, size, cut, whole)
 	}
-	// Sealed, each line must read as it would alone.
+	// Sealed, the cuts must not matter either, and a valid file must read as it does unsealed.
+	sealed, isValid := scanAll(text, size, lenient), len(whole) == 0 || whole[len(whole)-1] != nil
+	if uncut := scanAll(text, len(text)+1, lenient); !reflect.DeepEqual(sealed, uncut) || isValid && !reflect.DeepEqual(sealed, whole) {
+		t.Fatalf("%q sealed gives %q in chunks of %d, %q whole, and unsealed %q", text, sealed, size, uncut, whole)
+	}
+	// Under a stranger's plan, each line must read as it would alone.
 	var alone [][]string
 	for line := range strings.Lines(text) {
-		alone = append(alone, scanAll(line, len(line)+1, true)...)
+		alone = append(alone, scanAll(line, len(line)+1, oneLine)...)
 	}
-	if sealed := scanAll(text, size, true); !reflect.DeepEqual(sealed, alone) || len(alone) != len(slices.Collect(strings.Lines(text))) {
+	if sealed := scanAll(text, size, oneLine); !reflect.DeepEqual(sealed, alone) || len(alone) != len(slices.Collect(strings.Lines(text))) {
 		t.Fatalf("%q sealed gives %q, and line by line %q", text, sealed, alone)
 	}
 	// The standard reader is the oracle, but for its own ways: it skips blank

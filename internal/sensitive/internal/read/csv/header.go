@@ -57,13 +57,17 @@ type header struct {
 func (h header) declaresSeparator() bool { return records.Filled(h.names) == 1 && h.names[0] == "sep=" }
 
 // headers yields, for each of the top lines, its reading with each separator.
-func (h *head) headers(oneLine bool) iter.Seq[[]header] {
+func (h *head) headers(sealed bool) iter.Seq[[]header] {
+	how := strict
+	if sealed { // so that no row can close a quote of the header's
+		how = oneLine
+	}
 	return func(yield func([]header) bool) {
 		text := h.text
 		for line := int64(1); line <= MaxHeaderLines && len(text) > 0; line++ {
 			var readings []header
 			for _, separator := range separators {
-				s := scanner{dialect: dialect{separator: separator, oneLine: oneLine}, rest: text, line: line}
+				s := scanner{dialect: dialect{separator: separator, mode: how}, rest: text, line: line}
 				s.lineEnd, _ = firstLineEnd(text[s.skipQuoted(text):])
 				if s.next() == sound && (len(s.rest) > 0 || h.rest == nil) {
 					record := bytes.TrimRight(text[:len(text)-len(s.rest)], "\r\n")
@@ -85,7 +89,7 @@ func (h *head) headers(oneLine bool) iter.Seq[[]header] {
 // skipQuoted returns the place after the last quoted field of the first record, so
 // that a line break inside a name is not taken for the file's line end.
 func (d dialect) skipQuoted(text []byte) (after int) {
-	for at := 0; at < len(text) && text[at] != '\r' && text[at] != '\n' && !d.oneLine; at++ {
+	for at := 0; at < len(text) && text[at] != '\r' && text[at] != '\n' && d.mode != oneLine; at++ {
 		if text[at] == '"' && (at == 0 || text[at-1] == d.separator) {
 			at = closingQuote(text, at)
 			if at < 0 {

@@ -55,7 +55,7 @@ func TestSplitterReadsAsTheScannerDoes(t *testing.T) {
 	cells := []string{"1.5", "7", "7", "-3", "200", "café", "café", "caf\xe9", "2020-03-04 05:06:07", "2019-03-04", "", "", " ", "NA", "\r", "\xac\x8a", "\u00a0"}
 	for _, binding := range bindings(t) {
 		for range 500 {
-			d := dialect{',', "\n\n\r"[random.IntN(3)], random.IntN(2) == 0}
+			d := dialect{',', "\n\n\r"[random.IntN(3)], mode(random.IntN(3))}
 			var text strings.Builder
 			for range random.IntN(30) {
 				for field := range binding.Width + []int{0, 0, 0, 0, 0, -1, 1, binding.Width}[random.IntN(8)] {
@@ -74,7 +74,7 @@ func FuzzSplitter(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, sealed bool) {
 		for _, binding := range all {
 			if isPlain([]byte(text)) {
-				checkSplitter(t, p, binding, dialect{',', '\n', sealed}, text)
+				checkSplitter(t, p, binding, dialect{',', '\n', map[bool]mode{true: lenient}[sealed]}, text)
 			}
 		}
 	})

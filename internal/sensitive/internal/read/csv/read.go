@@ -8,8 +8,7 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 )
 
-// Open reads the header of decoded text. If sealed, a record is one line, and nothing that
-// follows the header can cause an error.
+// Open reads the header of decoded text. If sealed, nothing that follows the header can cause an error.
 func Open(text io.Reader, request records.Request) (*records.Stream, error) {
 	head, err := readHead(text)
 	if err != nil {
@@ -27,6 +26,10 @@ func Open(text io.Reader, request records.Request) (*records.Stream, error) {
 	// A lone name shows no separator. It is not the comma if the numbers may use that.
 	if len(header.names) == 1 && (request.IsDraft() || stream.Binding.Schema.Columns[0].UsesComma()) {
 		header.separator = ';'
+	}
+	// A stranger who names the columns also picks the separator, and with it what is quoted.
+	if request.IsSealed() && !request.Untrusted {
+		header.mode = lenient
 	}
 	stream.Origin.Layout = fmt.Sprintf("text separated by %s, with its header on line %d", separatorNames[header.separator], header.line)
 	chunks, shape := head.chunks(header), shapeOf(stream.Binding)
@@ -62,15 +65,18 @@ func yieldNext(s *scanner, shape shape, sink records.Sink) error {
 	record, text := records.Record{Line: s.line}, s.rest
 	switch problem := s.next(); {
 	// The last line of a quoted cell could pass for a row with an id of its own, and so escape the cap.
-	case problem == sound && s.oneLine && shape.hasUsers && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
+	case problem == sound && s.mode == oneLine && shape.hasUsers && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
 		record.Malformed = true
 	case problem == sound:
 		record.Fields, record.MoreLines = s.fields, s.line-record.Line-1
+		if record.MoreLines > 1 {
+			record.Swallowed = s.rowsInside(text[:len(text)-len(s.rest)], shape)
+		}
 		if len(s.fields) != shape.width {
 			record.Fields = shape.fit(s.fields)
 			record.Trimmed = len(record.Fields) < len(s.fields)
 		}
-	case s.oneLine:
+	case s.mode != strict:
 		record.Malformed, s.line = true, record.Line+1
 	default:
 		return problem.at(s.line)

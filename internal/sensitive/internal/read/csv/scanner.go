@@ -24,10 +24,19 @@ const (
 type dialect struct {
 	separator byte
 	lineEnd   byte // '\n', with any '\r' before it, or '\r' alone
-	// oneLine ends a record at the line's end even inside quotes, so that a stray
-	// quote spoils one row only.
-	oneLine bool
+	mode      mode
 }
+
+// A mode says what becomes of a record that breaks RFC 4180.
+type mode uint8
+
+const (
+	strict mode = iota // it is an error
+	// lenient leaves its first line out, and goes on with the next.
+	lenient
+	// oneLine does so too, and ends every record at the line's end, even inside quotes.
+	oneLine
+)
 
 // A flaw is what keeps a record from being read.
 type flaw uint8
@@ -61,12 +70,12 @@ type scanner struct {
 	unescaped []byte
 }
 
-// next reads a record into s.fields. After a flaw, only a oneLine scanner can go
-// on; s.line is then that of the flawed field.
+// next reads a record into s.fields. After a flaw, s.rest starts on the record's
+// second line, and s.line is that of the flawed field.
 func (s *scanner) next() flaw {
 	s.fields, s.unescaped = s.fields[:0], s.unescaped[:0]
 	text, at := s.rest, 0
-	if s.oneLine {
+	if s.mode == oneLine {
 		text, _, _ = bytes.Cut(text, []byte{s.lineEnd})
 	}
 	for len(s.fields) < MaxFields {
@@ -168,10 +177,13 @@ func closingQuote(text []byte, open int) int {
 // wholeRecords returns the length of the complete records that text starts with.
 // It hops from quote to quote, so it is much faster than scanning them.
 func (d dialect) wholeRecords(text []byte) (length int) {
+	if d.mode == lenient && bytes.IndexByte(text, '"') >= 0 {
+		return d.settledRecords(text)
+	}
 	for at := 0; ; at++ {
 		unquoted := text[at:]
 		gap := bytes.IndexByte(unquoted, '"')
-		if d.oneLine {
+		if d.mode == oneLine {
 			gap = -1
 		} else if gap >= 0 {
 			unquoted = unquoted[:gap]
@@ -190,4 +202,16 @@ func (d dialect) wholeRecords(text []byte) (length int) {
 			}
 		}
 	}
+}
+
+// settledRecords is wholeRecords where flawed lines are left out, which only scanning can tell.
+// It stops at the first record that more text could make read otherwise.
+func (d dialect) settledRecords(text []byte) (length int) {
+	s := scanner{dialect: d, rest: text[:bytes.LastIndexByte(text, d.lineEnd)+1]}
+	for end := len(s.rest); len(s.rest) > 0; length = end - len(s.rest) {
+		if s.next() == unclosedQuote && len(text)-length <= MaxRecordBytes {
+			break
+		}
+	}
+	return length
 }

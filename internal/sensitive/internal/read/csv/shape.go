@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
@@ -33,4 +34,15 @@ func (s shape) fit(fields [][]byte) [][]byte {
 		return fields[:s.width]
 	}
 	return fields
+}
+
+// rowsInside counts the lines of a record, but for its first and last, that have a row's number of fields.
+func (d dialect) rowsInside(record []byte, s shape) (rows int64) {
+	lines := bytes.Split(bytes.TrimRight(record, "\r\n"), []byte{d.lineEnd})
+	for _, line := range lines[1:max(1, len(lines)-1)] {
+		if fields := 1 + bytes.Count(line, []byte{d.separator}); s.named <= fields && fields <= s.width && !spelling.IsBlank(line) {
+			rows++
+		}
+	}
+	return rows
 }

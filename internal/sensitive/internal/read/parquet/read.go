@@ -179,14 +179,13 @@ func (r *reader) load(b *batch) (bool, error) {
 			return false, err
 		}
 	}
-	if r.rowsRead >= records.WatchedLines {
-		for _, field := range r.watched {
-			if field < len(r.cursors) {
-				r.cursors[field] = nil
-			}
+	r.watched = slices.DeleteFunc(r.watched, func(field int) bool {
+		isDone := r.rowsRead >= records.WatchedLines(r.header[field])
+		if isDone && field < len(r.cursors) {
+			r.cursors[field] = nil
 		}
-		r.watched = nil
-	}
+		return isDone
+	})
 	rows := int(min(r.rowsLeft, int64(1+cellsPerBatch/max(1, len(r.header)))))
 	for _, c := range r.cursors {
 		if c != nil {

@@ -19,6 +19,9 @@ func Open(content *io.SectionReader, sheetName string, request records.Request) 
 	if err != nil {
 		return nil, err
 	}
+	if !request.IsDraft() {
+		request.Schema = request.Schema.Hiding(slices.Clone(header.hiddenColumns[:len(header.names)]))
+	}
 	binding, err := request.Bind(header.names, false)
 	if err != nil {
 		return nil, err
@@ -33,7 +36,7 @@ func Open(content *io.SectionReader, sheetName string, request records.Request) 
 		speller := speller{book: book, styles: styles, used: used, userField: binding.UserField}
 		for i := range *rows {
 			if cells, ok := speller.spell(&(*rows)[i]); cells != nil || !ok {
-				sink.Record(records.Record{Fields: cells, Malformed: !ok, Line: (*rows)[i].line})
+				sink.Record(records.Record{Fields: cells, Malformed: !ok, Line: (*rows)[i].line, Hidden: (*rows)[i].hidden})
 			}
 		}
 		return nil

@@ -13,13 +13,14 @@ const maxColumns = 1 << 14
 
 // A sheet is read from its top to its end.
 type sheet struct {
-	book     *workbook
-	name     string
-	tags     *tokenizer
-	lastLine int64
-	width    int64 // what each row costs against the limit on unpacking, as its empty cells take memory too
-	complete bool  // the end of its rows was seen
-	peeked   []row // read already, and to be returned first
+	book          *workbook
+	name          string
+	tags          *tokenizer
+	lastLine      int64
+	width         int64 // what each row costs against the limit on unpacking, as its empty cells take memory too
+	complete      bool  // the end of its rows was seen
+	hiddenColumns [maxColumns]bool
+	peeked        []row // read already, and to be returned first
 }
 
 // A row holds the cells that have a value, as the file has them.
@@ -28,6 +29,7 @@ type row struct {
 	cells  []cell
 	text   []byte
 	flawed bool // its XML is broken outside any one cell
+	hidden bool // by hand, or by a filter
 }
 
 type cell struct {
@@ -67,6 +69,11 @@ func (s *sheet) next(r *row) (bool, error) {
 		switch {
 		case string(t.name) == "sheetData":
 			s.complete = t.closes || t.isEmpty
+		case string(t.name) == "col" && !t.closes:
+			s.readColumns()
+			if s.book.allowance < 0 {
+				return false, records.ErrOverpacked
+			}
 		case string(t.name) == "row" && !t.closes && !s.complete:
 			s.readRow(r)
 			if len(r.cells) > 0 || r.flawed {
@@ -107,16 +114,39 @@ func (b *workbook) payForRepeats(r *row) error {
 	return nil
 }
 
+// hides reports whether an attribute hides a row or a column, or gives it no size.
+func hides(name, value []byte, size string) bool {
+	return string(name) == "hidden" && (string(value) == "1" || string(value) == "true") || string(name) == size && parseIndex(value) == 0
+}
+
+// readColumns notes which of a range of columns are hidden.
+func (s *sheet) readColumns() {
+	first, last, hidden := 1, 0, false
+	for name, value := range s.tags.eachAttribute {
+		if string(name) == "min" {
+			first = max(1, parseIndex(value))
+		} else if string(name) == "max" {
+			last = min(parseIndex(value), maxColumns)
+		}
+		hidden = hidden || hides(name, value, "width")
+	}
+	for ; hidden && first <= last; first++ {
+		s.hiddenColumns[first-1] = true
+		s.book.allowance-- // so that many wide ranges cannot take long
+	}
+}
+
 func (s *sheet) readRow(r *row) {
 	t := s.tags
 	s.lastLine++
+	hidden := false
 	for name, value := range t.eachAttribute {
 		if string(name) == "r" {
 			s.lastLine = int64(max(1, parseIndex(value)))
-			break
 		}
+		hidden = hidden || hides(name, value, "ht")
 	}
-	*r = row{line: s.lastLine, cells: r.cells[:0], text: r.text[:0]}
+	*r = row{line: s.lastLine, hidden: hidden, cells: r.cells[:0], text: r.text[:0]}
 	if t.isEmpty {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -261,4 +262,15 @@ func requestFor(s *schema.Schema, sealed bool) records.Request {
 		return records.Request{Schema: s, Audience: records.Anyone}
 	}
 	return records.Request{Schema: s, Audience: records.Owner}
+}
+
+func TestWhatIsHiddenIsNotReleasedUnseen(t *testing.T) {
+	for _, hiding := range []string{`hidden="1"`, `hidden="true"`, `width="0" ht="0"`} {
+		sheet := `<cols><col min="2" max="3" ` + hiding + `/></cols>` + textRow("a", "b", "c", "d") + textRow("1", "2", "3", "4") +
+			strings.Replace(textRow("5", "6", "7", "8"), "<row>", "<row "+hiding+">", 1)
+		table, tally, err := code(t.Context(), section(build("", sheet)), "", new(schema.Schema), false)
+		if err != nil || !slices.Equal(table.Schema.Names(), []string{"a", "d"}) || tally.Hidden.Count != 1 || tally.Hidden.FirstLine != 3 {
+			t.Fatalf("%s: got %+v, %v", hiding, tally, err)
+		}
+	}
 }

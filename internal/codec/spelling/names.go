@@ -1,0 +1,21 @@
+package spelling
+
+import "regexp"
+
+const people = `user|customer|client|patient|person|member|account|subject|participant|student|employee|driver|rider|device|household|login`
+
+var (
+	idName = regexp.MustCompile(`(^|[\W_])(?i:(g|u|uu)?id|ssn|iban|imei|msisdn|ip)($|[\W_])|[a-z]I[Dd]$|` +
+		`(?i:(^|[\W_])(e.?mail|phone|telephone|passport)(.?(no|nr|number|address))?$|^(` + people + `).?(id|key|no|nr|num|number|code|hash|address)$|^(user|login).?name$)`)
+	personsName = regexp.MustCompile(`(?i)^name$|(^|[\W_])(first|middle|last|full|sur|fore|given|family|maiden|nick|` + people + `).?name$`)
+	personNoun  = regexp.MustCompile(`(?i)^(` + people + `)$`)
+)
+
+// NamesID reports whether a column's name is like an id's, such as user_id or email.
+func NamesID(name string) bool { return idName.MatchString(name) }
+
+// NamesPerson is NamesID, or a name such as full_name.
+func NamesPerson(name string) bool { return NamesID(name) || personsName.MatchString(name) }
+
+// MayNameID is NamesID, or a word such as "member", which may as well head a category.
+func MayNameID(name string) bool { return NamesID(name) || personNoun.MatchString(name) }
