@@ -1,7 +1,6 @@
 package moraine
 
 import (
-	"context"
 	"io"
 	"io/fs"
 
@@ -37,16 +36,15 @@ func (r *Release) Save(to Destination) error {
 	if err != nil {
 		return err
 	}
-	defer out.TakeTurn(context.Background())()
-	return r.save(out)
+	return out.Write(r.encode)
 }
 
-func (r *Release) save(out *output.Output) error {
+func (r *Release) encode(w io.Writer) error {
 	data, err := r.release.Encode()
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = w.Write(data)
 	}
-	return out.Put(data)
+	return err
 }
 
 // Schema returns the schema of the synthetic rows, which has the order and the

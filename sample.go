@@ -15,6 +15,7 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/write"
 )
 
 // SampleOptions say which rows to draw from a release. Drawing costs no privacy.
@@ -52,15 +53,15 @@ func (r *Release) Sample(ctx context.Context, to Destination, options SampleOpti
 	if err != nil {
 		return err
 	}
-	return r.writeRows(ctx, out, options)
+	return out.Write(r.rowsIn(ctx, out.Format, options))
 }
 
-func (r *Release) writeRows(ctx context.Context, out *output.Output, options SampleOptions) error {
-	return out.Write(func(w io.Writer) error {
-		return out.Format.WriteCodes(ctx, w, r.release.Schema, r.rowsFor(options), func(put func([]uint64) error) error {
+func (r *Release) rowsIn(ctx context.Context, format write.Format, options SampleOptions) func(io.Writer) error {
+	return func(w io.Writer) error {
+		return format.WriteCodes(ctx, w, r.release.Schema, r.rowsFor(options), func(put func([]uint64) error) error {
 			return r.draw(ctx, options, put)
 		})
-	})
+	}
 }
 
 func (r *Release) rowsFor(options SampleOptions) int64 { return cmp.Or(options.Rows, r.release.Rows) }

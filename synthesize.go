@@ -88,52 +88,61 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	return result, result.write(ctx, rowsOut, releaseOut, options.Progress)
 }
 
-// write saves the release before it writes the rows, as that was paid for. However the run ends,
-// rows never lie beside another run's release.
+// write saves the release before it draws the rows, as that was paid for.
 func (r *Result) write(ctx context.Context, rowsOut, releaseOut *output.Output, progress func(Progress)) error {
-	endTurn := releaseOut.TakeTurn(ctx)
-	defer endTurn()
-	// Earlier rows keep their release until the new rows are in their place.
-	spare := spareFor(rowsOut, releaseOut)
-	if err := r.saveTo(cmp.Or(spare, releaseOut)); err != nil {
-		endTurn()
-		return r.rescue(err)
-	}
-	if rowsOut.IsStream() { // whose reader may take its time
-		endTurn()
-	}
-	err := r.Release.writeRows(ctx, rowsOut, SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
-	if err == nil && spare != nil {
-		err = r.saveTo(releaseOut)
-		if err == nil {
-			os.Remove(spare.Path())
+	rows := r.Release.rowsIn(ctx, rowsOut.Format, SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
+	if rowsOut.IsStream() || releaseOut.IsStream() {
+		if err := r.saveTo(releaseOut); err != nil {
+			return r.rescue(err)
 		}
+		return r.howToResume(rowsOut.Write(rows))
+	}
+	first, err := firstPlace(rowsOut, releaseOut)
+	if err == nil {
+		err = r.saveTo(first)
 	}
 	if err != nil {
+		return r.rescue(err)
+	}
+	// The rows and their release take their places together, whatever other runs have put there since.
+	if err := rowsOut.Stage(rows); err != nil {
 		return r.howToResume(err)
+	}
+	if err := releaseOut.Stage(r.Release.encode); err != nil {
+		return r.howToResume(err)
+	}
+	if err := output.Commit(rowsOut, releaseOut); err != nil {
+		return r.howToResume(err)
+	}
+	r.savedAs(releaseOut)
+	if first != releaseOut {
+		os.Remove(first.Path())
 	}
 	return nil
 }
 
-// spareFor returns a new place beside the release's, if the rows would replace others.
-func spareFor(rowsOut, releaseOut *output.Output) *output.Output {
-	if !rowsOut.Exists() || releaseOut.IsStream() {
-		return nil
+// firstPlace is where a release waits for its rows: under a spare name, if it would part an earlier pair.
+func firstPlace(rowsOut, releaseOut *output.Output) (*output.Output, error) {
+	if !rowsOut.Exists() && !releaseOut.Exists() {
+		return releaseOut, nil
 	}
 	stem, _, _ := files.SplitName(releaseOut.Path())
-	spare, _ := output.ReserveNew(output.ToFile(stem + ".unfinished-" + rand.Text()[:6] + ".moraine"))
-	return spare
+	return output.ReserveNew(output.ToFile(stem + ".unfinished-" + rand.Text()[:6] + ".moraine"))
 }
 
 func (r *Result) saveTo(out *output.Output) error {
-	if err := r.Release.save(out); err != nil {
-		return err
+	err := out.Write(r.Release.encode)
+	if err == nil {
+		r.savedAs(out)
 	}
+	return err
+}
+
+func (r *Result) savedAs(out *output.Output) {
 	r.ReleasePath = out.Path()
 	if kept, epsilon := out.KeptReleases(); kept != nil {
 		r.Replaced, r.Kept, r.KeptEpsilon = true, kept, epsilon.Text()
 	}
-	return nil
 }
 
 func releaseBeside(rows output.Destination) output.Destination {
@@ -155,6 +164,9 @@ func (r *Result) rescue(cause error) error {
 }
 
 func (r *Result) howToResume(cause error) error {
+	if cause == nil {
+		return nil
+	}
 	if r.ReleasePath == "" {
 		return message.WithRemedy(cause, "The release was written: `moraine sample` draws rows from it without spending again.")
 	}

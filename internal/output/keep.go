@@ -1,12 +1,16 @@
 package output
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -16,10 +20,9 @@ import (
 	"github.com/moraine/moraine/internal/release"
 )
 
-// TakeTurn waits until no other run is saving in the destination's folder, so that two runs' rows
-// and releases cannot be paired wrongly. It is best effort: a file system without locks, or a
-// cancellation, must not keep a release that was paid for from being saved.
-func (d Destination) TakeTurn(ctx context.Context) (done func()) {
+// takeTurn waits until no other run is putting files in place in the destination's folder. It gives
+// up on a file system without locks, or another program's lock: what was paid for must be saved.
+func (d Destination) takeTurn() (done func()) {
 	target, err := resolve(d.path)
 	if d.IsStream() || err != nil {
 		return func() {}
@@ -28,14 +31,17 @@ func (d Destination) TakeTurn(ctx context.Context) (done func()) {
 	if runtime.GOOS == "windows" { // which cannot lock a folder
 		lock = flock.New(filepath.Join(filepath.Dir(target), ".moraine.lock"))
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
 	lock.TryLockContext(ctx, 5*time.Millisecond)
 	return func() { lock.Unlock() }
 }
 
 // keepEarlier gives the file at the destination, if there is one, the next numbered name too:
-// out.1.moraine for out.moraine. It returns the numbered names up to that one.
-func (d Destination) keepEarlier() (paths []string, err error) {
-	if !d.Exists() || d.file().Size() == 0 {
+// out.1.moraine for out.moraine. It returns all the numbered names, oldest first.
+// A copy of the staged file needs no keeping.
+func (d Destination) keepEarlier(staged string) (paths []string, err error) {
+	if !d.Exists() || d.file().Size() == 0 || sameContent(d.path, staged) {
 		return nil, nil
 	}
 	target, err := resolve(d.path)
@@ -43,20 +49,42 @@ func (d Destination) keepEarlier() (paths []string, err error) {
 		return nil, err
 	}
 	stem, _, _ := files.SplitName(target)
-	for number := 1; ; number++ {
-		path := fmt.Sprintf("%s.%d%s", stem, number, target[len(stem):])
-		paths = append(paths, path)
-		// A link leaves the file in its place too, in case the new one cannot be put there.
-		err := os.Link(target, path)
-		if err != nil && !errors.Is(err, os.ErrExist) {
-			err = copyToNew(target, path)
+	numbered := func(number int) string { return fmt.Sprintf("%s.%d%s", stem, number, target[len(stem):]) }
+	numbers := []int{0}
+	beside, _ := os.ReadDir(filepath.Dir(target))
+	for _, entry := range beside {
+		middle := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), filepath.Base(stem)+"."), target[len(stem):])
+		if number, err := strconv.Atoi(middle); err == nil && number > 0 && entry.Name() == filepath.Base(numbered(number)) {
+			numbers = append(numbers, number)
 		}
-		if err == nil {
-			return paths, nil
-		} else if !errors.Is(err, os.ErrExist) {
+	}
+	slices.Sort(numbers)
+	next := numbers[len(numbers)-1] + 1
+	// A link leaves the file in its place too, in case the new one cannot be put there.
+	if os.Link(target, numbered(next)) != nil {
+		if err := copyToNew(target, numbered(next)); err != nil {
 			return nil, fmt.Errorf("cannot keep the earlier %s: %w", d.path, err)
 		}
 	}
+	for _, number := range append(numbers[1:], next) {
+		if sameContent(numbered(number), staged) { // a run that overlapped this one kept it
+			os.Remove(numbered(number))
+		} else {
+			paths = append(paths, numbered(number))
+		}
+	}
+	return paths, nil
+}
+
+func sameContent(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	if errA != nil || errB != nil || first.Size() != second.Size() {
+		return false
+	}
+	one, errA := os.ReadFile(a)
+	other, errB := os.ReadFile(b)
+	return errA == nil && errB == nil && bytes.Equal(one, other)
 }
 
 func copyToNew(from, to string) error {

@@ -22,7 +22,7 @@ type Output struct {
 	// Private, if it is set before Write, lets only its owner read a file that holds exact facts.
 	Private bool
 	// Keeps, if it is set before Write, keeps an earlier file under a numbered name. It is for
-	// what was paid for. Kept then lists the names up to that one.
+	// what was paid for. Kept then lists all such names, oldest first.
 	Keeps bool
 	Kept  []string
 	// A pipe or a device stays open from the start: closing it would tell its reader that we are done.
@@ -98,7 +98,16 @@ func reserve(to Destination, inputs []fs.FileInfo) (*Output, error) {
 }
 
 // Write writes a file whole, or not at all.
-func (o *Output) Write(content func(io.Writer) error) (err error) {
+func (o *Output) Write(content func(io.Writer) error) error {
+	defer o.Abandon()
+	if err := o.Stage(content); err != nil {
+		return err
+	}
+	return Commit(o)
+}
+
+// Stage writes a file beside its place, for Commit or Abandon. A stream it writes at once.
+func (o *Output) Stage(content func(io.Writer) error) (err error) {
 	if o.writer != nil {
 		return buffered(o.writer, content)
 	}
@@ -108,17 +117,21 @@ func (o *Output) Write(content func(io.Writer) error) (err error) {
 			return err
 		}
 	}
-	defer o.Abandon()
-	if err := buffered(o.opened, content); err != nil {
-		return err
+	return buffered(o.opened, content)
+}
+
+// Commit puts staged files in their places. If the last one Keeps, no other run's come in between.
+func Commit(outputs ...*Output) (err error) {
+	if last := outputs[len(outputs)-1]; last.Keeps && last.opened != nil {
+		defer last.takeTurn()()
+		last.Kept, err = last.keepEarlier(last.opened.file.Name())
 	}
-	if o.Keeps {
-		o.Kept, err = o.keepEarlier()
-		if err != nil {
-			return err
+	for _, o := range outputs {
+		if err == nil && o.opened != nil {
+			err, o.opened = o.opened.Commit(), nil
 		}
 	}
-	return o.opened.Commit()
+	return err
 }
 
 // Put is Write, for content that is at hand.

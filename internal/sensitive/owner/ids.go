@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
 
 // A column with fewer values than this is more likely a category, whatever they look like.
@@ -109,4 +110,12 @@ func namedLikePeople(t *rows.Tally) (notes []Note) {
 		}
 	}
 	return notes
+}
+
+// warnOfIDs returns what is to be said of columns that may name people.
+func warnOfIDs(s *source.Survey) []Note {
+	if s.Table == nil {
+		return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), namedLikePeople(s.Tally)...)
+	}
+	return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), numbersLikeIDs(s.Table)...)
 }

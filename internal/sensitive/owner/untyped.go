@@ -145,11 +145,3 @@ func numbersLikeIDs(t *rows.Table) (notes []Note) {
 	}
 	return notes
 }
-
-// warnOfIDs returns what is to be said of columns that may name people.
-func warnOfIDs(s *source.Survey) []Note {
-	if s.Table == nil {
-		return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), namedLikePeople(s.Tally)...)
-	}
-	return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), numbersLikeIDs(s.Table)...)
-}

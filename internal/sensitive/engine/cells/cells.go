@@ -78,7 +78,7 @@ func (c *Cell) Open() sql.Expr {
 func PersonIn(b *sql.Builder, column sql.Column) sql.Expr {
 	c := Of(b, column, spelling.Style{})
 	if column.Caseless {
-		c.value = b.Name(b.Lowered(c.value))
+		c.value = b.Name(b.Lowered(c.value, maxBytes))
 	}
 	id := c.Person()
 	if column.Type == sql.Decimal && b.Engine == sql.Postgres { // where each value has a scale of its own

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/moraine/moraine/internal/message"
@@ -40,10 +41,8 @@ func (s *session) openFiles(ctx context.Context, location string) error {
 	if err := s.configure(ctx, map[string]string{caseSensitive: "true"}); err != nil {
 		return s.quoted(ctx, err)
 	}
-	// Reading all the files would count a person once for each version of their row.
-	const logs = "/{_delta_log,.hoodie,metadata/*.metadata.json,*/_delta_log,*/.hoodie}"
-	if s.createView(ctx, "moraine_logs", fields{"read": fields{"data_source": fields{"format": "binaryFile", "paths": []any{strings.TrimRight(location, "/") + logs}}}}) == nil {
-		return message.WithRemedy(errors.New("the folder is a Delta Lake, Hudi or Iceberg table, whose files hold old and deleted rows too"),
+	if s.hasVersions(ctx, strings.TrimRight(location, "/")) {
+		return message.WithRemedy(errors.New("the folder is in a Delta Lake, Hudi or Iceberg table, or holds one, whose files hold old and deleted rows too"),
 			"Give the table's name in Spark's catalogue instead of its path.")
 	}
 	err := s.createView(ctx, tableView, fields{"read": fields{"data_source": fields{"format": "parquet", "paths": []any{location}}}})
@@ -62,6 +61,24 @@ func (s *session) openFiles(ctx context.Context, location string) error {
 			"The server's log names it. Register files of another format as a table in Spark, and give that table's name.")
 	}
 	return s.quoted(ctx, err)
+}
+
+// hasVersions looks for a log of versions in a folder, just below it, and above it for as long as it
+// is a partition. Reading all such files would count a person once for each version of their row.
+func (s *session) hasVersions(ctx context.Context, folder string) bool {
+	const logs = "_delta_log,.hoodie,metadata/*.metadata.json"
+	patterns := []string{folder + "/{" + logs + ",*/" + strings.ReplaceAll(logs, ",", ",*/") + "}"}
+	for {
+		above, name := path.Split(folder)
+		if above == "" || name != "data" && !strings.Contains(name, "=") {
+			break
+		}
+		folder = strings.TrimRight(above, "/")
+		patterns = append(patterns, folder+"/{"+logs+"}")
+	}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return s.createView(ctx, "moraine_logs", fields{"read": fields{"data_source": fields{"format": "binaryFile", "paths": []any{pattern}}}}) == nil
+	})
 }
 
 // openNamed makes the view of a table in the catalogue, named as in Spark's SQL or else

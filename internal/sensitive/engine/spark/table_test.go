@@ -116,7 +116,7 @@ func TestFoldersWithOldVersionsAreRefused(t *testing.T) {
 		if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("{}"), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		for _, place := range []string{folder, folder + "/", filepath.Dir(folder)} {
+		for _, place := range []string{folder, folder + "/", filepath.Dir(folder), folder + "/data/year=2026"} {
 			sqltest.WantError(t, tryOpen(t, address, place), "old and deleted rows")
 		}
 	}

@@ -55,9 +55,10 @@ func (b *Builder) StoredText(value Expr) Expr {
 	return b.Text(value)
 }
 
-// Lowered puts a caseless column in lower case, as its own comparisons do.
-func (b *Builder) Lowered(value Expr) Expr {
-	return b.either(`lower(CAST($1 AS TEXT) COLLATE "default")`, "lower($1)", value)
+// Lowered puts a caseless column in lower case, as its own comparisons do, up to a limit on its bytes.
+func (b *Builder) Lowered(value Expr, limit int) Expr {
+	text := b.either(`CAST($1 AS TEXT) COLLATE "default"`, "$1", value)
+	return b.F("CASE WHEN octet_length($1) > $2 THEN $1 ELSE lower($1) END", text, limit)
 }
 
 // Bounded is text, unless the value that it comes from has over limit bytes. Then it is a stand-in

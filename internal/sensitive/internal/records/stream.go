@@ -20,6 +20,7 @@ type Stream struct {
 	DecimalComma bool
 	// Opaque marks the fields that hold lists or the like, whose cells come empty in a draft.
 	Opaque map[int]bool
+	Hidden []bool // by field, in a workbook
 }
 
 // An Origin is what a reader tells the owner of the file that it read.

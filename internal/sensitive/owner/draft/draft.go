@@ -51,6 +51,8 @@ func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
 		p := s.propose(text.DecimalComma)
 		if text.Opaque[i] {
 			p.leftOut = "it holds lists, maps or another type that is not a single value"
+		} else if i < len(text.Hidden) && text.Hidden[i] {
+			p.leftOut = "it is hidden"
 		} else if s.name == "" || len(s.name) > codec.MaxTextBytes {
 			p.leftOut = "it has no usable name"
 		} else if slices.Index(text.Binding.Header, s.name) != i || slices.Contains(text.Binding.Header[i+1:], s.name) {

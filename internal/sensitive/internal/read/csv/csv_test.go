@@ -3,7 +3,6 @@ package csv
 import (
 	"bytes"
 	"context"
-	standard "encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -249,7 +248,10 @@ func checkScanner(t *testing.T, text string, size int) {
 		t.Fatalf("%q in chunks of %d gives %q, and whole %q", text, size, cut, whole)
 	}
 	// Sealed, the cuts must not matter either, and a valid file must read as it does unsealed.
-	sealed, isValid := scanAll(text, size, lenient), len(whole) == 0 || whole[len(whole)-1] != nil
+	reader := standard.NewReader(strings.NewReader(text))
+	reader.FieldsPerRecord = -1
+	_, flaw := reader.ReadAll()
+	sealed, isValid := scanAll(text, size, lenient), flaw == nil && (len(whole) == 0 || whole[len(whole)-1] != nil)
 	if uncut := scanAll(text, len(text)+1, lenient); !reflect.DeepEqual(sealed, uncut) || isValid && !reflect.DeepEqual(sealed, whole) {
 		t.Fatalf("%q sealed gives %q in chunks of %d, %q whole, and unsealed %q", text, sealed, size, uncut, whole)
 	}

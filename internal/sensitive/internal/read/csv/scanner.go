@@ -74,7 +74,7 @@ type scanner struct {
 // second line, and s.line is that of the flawed field.
 func (s *scanner) next() flaw {
 	s.fields, s.unescaped = s.fields[:0], s.unescaped[:0]
-	text, at := s.rest, 0
+	text, at, firstLine := s.rest, 0, s.line
 	if s.mode == oneLine {
 		text, _, _ = bytes.Cut(text, []byte{s.lineEnd})
 	}
@@ -90,6 +90,9 @@ func (s *scanner) next() flaw {
 			start := at
 			at = s.fieldEnd(text, at)
 			field = text[start:at]
+			if s.line > firstLine && s.mode == lenient && bytes.IndexByte(field, '"') >= 0 {
+				return s.skipLine(textAfterQuote) // a stray quote has paired with one that opens a field
+			}
 			if at == len(text) || text[at] != s.separator {
 				for len(field) > 0 && field[len(field)-1] == '\r' {
 					field = field[:len(field)-1]

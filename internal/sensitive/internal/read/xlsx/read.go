@@ -19,8 +19,9 @@ func Open(content *io.SectionReader, sheetName string, request records.Request) 
 	if err != nil {
 		return nil, err
 	}
+	hidden := slices.Clone(header.hiddenColumns[:len(header.names)])
 	if !request.IsDraft() {
-		request.Schema = request.Schema.Hiding(slices.Clone(header.hiddenColumns[:len(header.names)]))
+		request.Schema = request.Schema.Hiding(hidden)
 	}
 	binding, err := request.Bind(header.names, false)
 	if err != nil {
@@ -32,7 +33,7 @@ func Open(content *io.SectionReader, sheetName string, request records.Request) 
 		Layout:    fmt.Sprintf("the sheet %.60q, with its header in row %d", header.name, header.line),
 		Malformed: "A formula there may never have been calculated. Open the workbook in a spreadsheet, and save it again.",
 	}
-	return &records.Stream{Binding: binding, Origin: origin, Feed: records.InBatches(header.load, func(rows *[]row, sink records.Sink) error {
+	return &records.Stream{Binding: binding, Origin: origin, Hidden: hidden, Feed: records.InBatches(header.load, func(rows *[]row, sink records.Sink) error {
 		speller := speller{book: book, styles: styles, used: used, userField: binding.UserField}
 		for i := range *rows {
 			if cells, ok := speller.spell(&(*rows)[i]); cells != nil || !ok {
