@@ -93,7 +93,7 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 		{"marginals", Options{Schema: of(0, 2, 3, 5), Method: Marginals, Epsilon: "3", Delta: "1e-9", Certify: true}, 2 + 4 + 16 + 2},
 		{"chebyshev moments", Options{Schema: complete, Method: Moments, Target: Distance{Name: W1}, Epsilon: "1", Delta: "1e-9"}, 4},
 		{"wavelets", Options{Schema: complete, Method: Moments, Target: Distance{Name: Sliced}, Epsilon: "0.3", Delta: "1e-9"}, 4 + 12},
-		{"discovery", Options{Method: PrivTree, Epsilon: "40", Delta: "1e-9", User: "user_id", MaxRowsPerUser: 2}, 4 + 3 + 3*6},
+		{"discovery", Options{Method: PrivTree, Epsilon: "40", Delta: "1e-15", User: "user_id", MaxRowsPerUser: 2}, 4 + 3 + 3*6},
 	}
 	enginetest.Each(t, messyTable(12_000), func(t *testing.T, table enginetest.Table) {
 		for _, c := range cases {

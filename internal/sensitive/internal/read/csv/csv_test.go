@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"context"
+	standard "encoding/csv"
 	"errors"
 	"fmt"
 	"io"
