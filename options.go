@@ -41,6 +41,12 @@ type Options struct {
 	// to 50,000,000. Zero is a cap that suits the table, of 2,000,000 at most.
 	// Other methods ignore it.
 	MaxCells int
+	// Outcomes are columns to count against every other, so that a study of them holds up.
+	// They share a quarter of the marginals' budget.
+	Outcomes []string
+	// Keep lists cross-tables that must be measured, each by its 2 to 4 columns. With this or
+	// Outcomes, Auto is Marginals, and other methods refuse. So does a model whose MaxCells is too low.
+	Keep [][]string
 	// Shift moves PrivTree's cuts at random, which helps when the data lies on the
 	// midpoints of many columns' bounds. Other methods refuse it.
 	Shift bool
@@ -98,7 +104,7 @@ func (o Options) request(in sensitive.Input) (method.Request, error) {
 		return method.Request{}, message.Mark(err, ErrOption)
 	}
 	r := method.Request{Name: cmp.Or(o.Method, Auto), Epsilon: epsilon, Delta: delta, MaxCells: o.MaxCells, Shift: o.Shift, Target: o.Target, Adaptive: o.Adaptive,
-		Certify: o.Certify, Rows: o.Rows, Seed: freshSeed(), InEngine: in.InEngine(), Progress: o.Progress}
+		Focus: release.Focus{Outcomes: o.Outcomes, Keep: o.Keep}, Certify: o.Certify, Rows: o.Rows, Seed: freshSeed(), InEngine: in.InEngine(), Progress: o.Progress}
 	if o.Notes != nil && !o.Sealed {
 		r.LeftOut = func(loss release.Loss) {
 			warning := summary.OfLoss(loss)

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -89,4 +91,21 @@ func addDistanceFlags(command *cobra.Command, d *moraine.Distance, name, usage s
 		}
 		return err
 	}
+}
+
+// A tablesFlag adds a list of columns each time that it is given. They are written as a line of CSV.
+type tablesFlag struct{ tables *[][]string }
+
+func (f tablesFlag) String() string { return "" }
+func (f tablesFlag) Type() string   { return "A,B" }
+
+func (f tablesFlag) Set(text string) error {
+	line := csv.NewReader(strings.NewReader(text))
+	line.TrimLeadingSpace = true
+	lists, err := line.ReadAll()
+	if err != nil || len(lists) != 1 {
+		return errors.New("it must be names with commas between them; put a name that has a comma in double quotes")
+	}
+	*f.tables = append(*f.tables, lists[0])
+	return nil
 }

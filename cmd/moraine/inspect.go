@@ -53,6 +53,12 @@ func printSummary(w io.Writer, s moraine.Summary) {
 	if d := s.Discovery; d != nil {
 		fmt.Fprintf(w, "Discovery: %s, for %.3g%% of the budget and δ = %s.\n", message.Names(d.Columns), 100*d.Share, d.Delta)
 	}
+	if len(s.Outcomes) > 0 {
+		fmt.Fprintf(w, "Outcomes, counted against every other column: %s.\n", message.Names(s.Outcomes))
+	}
+	for _, columns := range s.Keep {
+		fmt.Fprintf(w, "Kept table: %s.\n", message.Names(columns))
+	}
 	if m := s.Moments; m != nil {
 		fmt.Fprintf(w, "Moments: %s, as %s, for the target %v.\n", message.Number(m.Count), m.Family, m.Target)
 		fmt.Fprintf(w, "  The residual is %.3g, where noise alone would give about %.3g.\n", m.Residual, m.Noise)

@@ -42,6 +42,8 @@ row. If a person can have several, add --user and --max-rows-per-user.
   moraine synth trips.csv --epsilon 1 --delta 1e-9 -o synthetic.csv
   moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv \
       --user rider --max-rows-per-user 10
+  moraine synth visits.csv --schema visits.yaml --epsilon 1 --delta 1e-9 \
+      --outcome readmitted --keep age,sex,ward -o synthetic.csv
   moraine synth trips --engine postgres://steward@db.example.org/city \
       --schema trips.yaml --epsilon 1 -o synthetic.parquet
   moraine synth trips.parquet --schema trips.yaml --epsilon 0.5 --sealed \
@@ -86,6 +88,8 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "protect whole people: the COLUMN that says whose row each is")
 	flags.Var(countFlag[int]{&options.MaxRowsPerUser}, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
 	flags.StringVar(&options.Unit, "unit", "", "give `row` to protect single rows only, even if people seem to have several")
+	flags.StringArrayVar(&options.Outcomes, "outcome", nil, "count `COLUMN` against every other, so that a study of it holds up; may be repeated")
+	flags.Var(tablesFlag{&options.Keep}, "keep", "make sure that the cross-table of 2 to 4 columns, `A,B`, is measured; may be repeated")
 	flags.BoolVar(&options.Certify, "certify", false, "spend 5% of the budget on a close bound on the error, which may be published")
 	flags.BoolVar(&options.Shift, "shift", false, "move privtree's cuts at random")
 	addDistanceFlags(command, &options.Target, "target", "the distance `T` that moments keeps small")
@@ -114,7 +118,9 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", rows, destination(outputPath).Name(), cmp.Or(result.ReleasePath, "standard output"))
 	if asked.Method == moraine.Auto {
 		columns := "a schema of " + message.Count(len(summary.Columns), "column")
-		if summary.Discovery != nil {
+		if len(asked.Outcomes)+len(asked.Keep) > 0 {
+			columns = "--outcome or --keep"
+		} else if summary.Discovery != nil {
 			columns = "the number of columns, before discovery"
 		}
 		fmt.Fprintf(w, "Method: %s, picked for %s.\n", summary.Method, columns)

@@ -1,93 +1,162 @@
 package measure
 
-import "math"
+import (
+	"math"
+
+	"github.com/moraine/moraine/internal/query/grid"
+)
 
 const (
 	// Above this many rows, spreading alone leaves an error well below the noise.
 	maxBalancedRows = 300_000
-	// balanceWork bounds rows × bins × watched columns, at a few seconds' worth.
-	balanceWork = 2e9
+	// A step watches so many columns at most, and fewer if rows × columns would pass watchWork.
+	// So the time grows only linearly with the table's width.
+	mostWatched, watchWork = 32, 2_400_000
 	// watchedRung keeps enough rows in each bin of a watched ordered column.
 	watchedRung = 4
 	// A higher pull evens the counts out sooner, and bends the model more.
-	balancePull, maxPull = 4, 8
+	balancePull = 4
+	// A chance this near to 0 or 1 is left as it is.
+	certain = 1e-5
+	// Rows are visited in shuffled runs of this many, which share their cache lines.
+	balanceRun = 32
 )
 
-// columnsToWatch returns how many other columns balance can afford to keep even.
-func (n *Network) columnsToWatch(rows int64) int {
+func columnsToWatch(rows int64) int {
 	if rows > maxBalancedRows {
 		return 0
 	}
-	choices := 1.0
-	for i := range n.steps {
-		firsts := n.choices(&n.steps[i])
-		choices += float64(firsts[len(firsts)-1]) / float64(len(firsts)-1)
-	}
-	return int(min(balanceWork/(float64(rows)*choices), float64(len(n.ladders))))
+	return int(min(mostWatched, watchWork/max(rows, 1)))
 }
 
-// A shortfall is, for each group of rows and each bin, the rows expected so far less the
-// rows drawn.
-type shortfall struct {
-	group   func(row uint32) int32
-	amounts []float32
+// A fork is a choice between the bins before a cut and those from it on. It is known by that cut.
+// Zero stands for no fork: only one bin is left.
+type forks struct {
+	roots []int32    // by the row's bin before the step
+	next  [][2]int32 // by fork, then side
 }
 
-// balance takes a step so that each bin is drawn as often as expected: in all, in
-// each context, and beside each bin of the columns drawn before. It leans each
-// row's probabilities towards the bins that its groups are short of.
-func (d *drawing) balance(s *step, watched int) {
-	firsts, target := d.choices(s), s.target().Column
-	bins, fine := d.bins[target], firsts[len(firsts)-1]
-	shortfalls := []shortfall{
-		{func(uint32) int32 { return 0 }, make([]float32, fine)},
-		{func(row uint32) int32 { return d.contexts[row] }, make([]float32, len(s.Weights))},
+// forksOf halves each open range of bins again and again, by the coarsest cut, nearest to the middle.
+func forksOf(ladder *grid.Ladder, known, rung int) forks {
+	f, rungOf := forks{next: make([][2]int32, ladder.Size(rung))}, make([]int, ladder.Size(rung)+1)
+	for coarse := rung; coarse > known; coarse-- {
+		for _, cut := range ladder.Firsts(rung, coarse) {
+			rungOf[cut] = coarse
+		}
 	}
+	var halve func(first, end int32) int32
+	halve = func(first, end int32) (best int32) {
+		offCentre := func(cut int32) int32 { return max(2*cut-first-end, first+end-2*cut) }
+		for cut := first + 1; cut < end; cut++ {
+			if best == 0 || rungOf[cut] < rungOf[best] || rungOf[cut] == rungOf[best] && offCentre(cut) < offCentre(best) {
+				best = cut
+			}
+		}
+		if best > 0 {
+			f.next[best] = [2]int32{halve(first, best), halve(best, end)}
+		}
+		return best
+	}
+	firsts := ladder.Firsts(rung, known)
+	for bin := range len(firsts) - 1 {
+		f.roots = append(f.roots, halve(firsts[bin], firsts[bin+1]))
+	}
+	return f
+}
+
+// A lookup finds where a row's cells begin, in a table with some for each bin of a column.
+type lookup struct {
+	bins   []uint16 // by row
+	places []int32  // by bin
+}
+
+func (d *drawing) lookup(by grid.Axis, start, stride int32) lookup {
+	places := d.ladders[by.Column].Coarsen(d.reached[by.Column], by.Rung)
+	for bin, coarse := range places {
+		places[bin] = start + coarse*stride
+	}
+	return lookup{d.bins[by.Column], places}
+}
+
+// watch returns the lookups of the columns last drawn, in one table from start on, and its end.
+func (d *drawing) watch(s *step, watched int, start int32) (lookups []lookup, end int32) {
+	fine := int32(d.ladders.Size(s.target()))
 	for _, column := range d.drawn[max(0, len(d.drawn)-watched):] {
-		if column == target {
-			continue
+		axis := grid.Axis{Column: column, Rung: d.reached[column]}
+		if len(d.ladders[column].Order) == 0 {
+			axis.Rung = min(axis.Rung, watchedRung)
 		}
-		ladder, rung, others := d.ladders[column], d.reached[column], d.bins[column]
-		if len(ladder.Order) == 0 {
-			rung = min(rung, watchedRung)
+		if column != s.target().Column {
+			lookups = append(lookups, d.lookup(axis, start, fine))
+			start += int32(d.ladders.Size(axis)) * fine
 		}
-		coarse := ladder.Coarsen(d.reached[column], rung)
-		shortfalls = append(shortfalls, shortfall{func(row uint32) int32 { return coarse[others[row]] }, make([]float32, int32(ladder.Size(rung))*fine)})
 	}
+	return lookups, start
+}
 
-	pull := balancePull / float32(len(shortfalls))
-	ofRow, chanceSpace, leanSpace := make([][]float32, len(shortfalls)), make([]float32, fine), make([]float32, fine)
-	d.random.permute(d.order)
-	for _, row := range d.order {
-		first, end := firsts[bins[row]], firsts[bins[row]+1]
-		bins[row] = uint16(first)
-		if end-first == 1 {
-			continue
-		}
-		chances, leaned := chanceSpace[:end-first], leanSpace[:end-first]
-		clear(leaned)
-		for k, shortfall := range shortfalls {
-			ofRow[k] = shortfall.amounts[shortfall.group(row)*fine+first:][:len(leaned)]
-			for i, amount := range ofRow[k] {
-				leaned[i] += amount
+// balance takes a step so that each side of each fork is drawn as often as expected: in all, in each
+// context, and beside each bin of the watched columns. Each such group of rows keeps a debt for each
+// fork, of rows expected less rows drawn, and a row leans towards the side that its groups owe.
+func (d *drawing) balance(s *step, watched int) {
+	target := s.target()
+	firsts, bins, fine := d.choices(s), d.bins[target.Column], int32(d.ladders.Size(target))
+	forks, tilted := forksOf(d.ladders[target.Column], s.knownOfTarget(), target.Rung), d.newTilting(s)
+	lookups, end := d.watch(s, watched, fine+int32(len(s.Weights)))
+	d.debts = append(d.debts[:0], make([]float32, end)...)
+	debts, groups := d.debts, make([]int32, 2+len(lookups)) // the first is all rows
+	pull := balancePull / float32(len(groups))
+
+	runs := d.sorted[:(len(bins)+balanceRun-1)/balanceRun]
+	d.random.permute(runs)
+	for _, run := range runs {
+		for row := int(run) * balanceRun; row < min(int(run+1)*balanceRun, len(bins)); row++ {
+			was, context := bins[row], d.contexts[row]*fine
+			fork, bin := forks.roots[was], firsts[was]
+			cumulative := s.cumulative[context:][:fine]
+			if fork != 0 {
+				groups[1] = fine + context
+				for k, l := range lookups {
+					groups[2+k] = l.places[l.bins[row]]
+				}
+				if tilted != nil {
+					cumulative = tilted.cumulative(row, cumulative, bin, firsts[was+1])
+				}
 			}
-		}
-		var below, total float32
-		for i, through := range s.cumulative[d.contexts[row]*fine+first:][:len(chances)] {
-			chances[i], below = through-below, through
-			total += chances[i] * float32(math.Exp(float64(max(-maxPull, min(pull*leaned[i], maxPull)))))
-			leaned[i] = total
-		}
-		pick, point := 0, d.random.fraction()*float64(total)
-		for pick < len(leaned)-1 && float64(leaned[pick]) <= point {
-			pick++
-		}
-		bins[row] += uint16(pick)
-		chances[pick]--
-		for _, amounts := range ofRow {
-			for i, chance := range chances[:len(amounts)] {
-				amounts[i] += chance
+			for ends := [2]float32{0, 1}; fork != 0; {
+				at, owed := cumulative[fork-1], debts[fork:]
+				chance, point := (ends[1]-at)/(ends[1]-ends[0]), float32(int32(d.random.next()>>40))/(1<<24)
+				side := isBelow(point, chance)
+				if certain < chance && chance < 1-certain {
+					var debt float32
+					for _, group := range groups {
+						debt += owed[group]
+					}
+					after, before := lean(chance, pull*debt)
+					side = isBelow(point*(after+before), after)
+					change := chance - float32(side)
+					for _, group := range groups {
+						owed[group] += change
+					}
+				}
+				ends[1-side], bin, fork = at, bin+(fork-bin)*side, forks.next[fork][side]
 			}
+			bins[row] = uint16(bin)
 		}
 	}
+}
+
+// isBelow returns 1 or 0, with no branch to mispredict.
+func isBelow(a, b float32) (yes int32) {
+	if a < b {
+		yes = 1
+	}
+	return yes
+}
+
+// lean multiplies a chance's odds by about e^by, with a quartic for the exponential.
+func lean(chance, by float32) (after, before float32) {
+	size := math.Float32frombits(math.Float32bits(by) &^ (1 << 31))
+	up, down := 1+(size+by)/8, 1+(size-by)/8
+	up, down = up*up, down*down
+	return chance * up * up, (1 - chance) * down * down
 }

@@ -26,7 +26,7 @@ type networkJob struct {
 // privacy noise, so rows are spread evenly instead: see spread and balance.
 func (n *Network) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
 	size := int64(min(networkBlockRows, networkBlockCodes/len(n.ladders)))
-	blocks, next, watched := (rows+size-1)/size, int64(0), n.columnsToWatch(rows)
+	blocks, next, watched := (rows+size-1)/size, int64(0), columnsToWatch(rows)
 	return parallel.Stream(ctx,
 		func(job *networkJob) (bool, error) {
 			job.block, job.rows = next, int((rows-next+blocks-1)/blocks)
@@ -34,17 +34,28 @@ func (n *Network) Sample(ctx context.Context, rows int64, seed uint64, emit func
 			return job.block < blocks, nil
 		},
 		func(job *networkJob) {
-			job.run(n, job.rows, newRandom(seed, job.block, 0), watched)
+			job.run(ctx, n, job.rows, newRandom(seed, job.block, 0), watched)
+			if ctx.Err() != nil {
+				return
+			}
 			job.codes = job.appendCodes(job.codes[:0])
+			for _, restorer := range n.restorers {
+				restorer.Restore(job.codes, job.random.next())
+			}
 		},
-		func(job *networkJob) error { return emit(job.codes) })
+		func(job *networkJob) error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return emit(job.codes)
+		})
 }
 
 // Bins draws rows quickly, and returns each column's bins on its top rung.
-func (n *Network) Bins(rows int, seed uint64) [][]uint16 {
+func (n *Network) Bins(ctx context.Context, rows int, seed uint64) [][]uint16 {
 	// Two halves are hardly less even than one whole, and can use two cores.
 	var halves [2]drawing
-	parallel.Each(len(halves), func(i int) { halves[i].run(n, (rows+i)/2, newRandom(seed, int64(i), 0), 0) })
+	parallel.Each(len(halves), func(i int) { halves[i].run(ctx, n, (rows+i)/2, newRandom(seed, int64(i), 0), 0) })
 	for j, bins := range halves[1].bins {
 		halves[0].bins[j] = append(halves[0].bins[j], bins...)
 	}
@@ -62,9 +73,18 @@ type drawing struct {
 	contexts      []int32
 	order, sorted []uint32
 	keys          []uint16 // to sort by, for each row in order
+	debts         []float32
 }
 
-func (d *drawing) run(n *Network, rows int, random *random, watched int) {
+// run stops early, with its rows unfinished, if it is cancelled.
+func (d *drawing) run(ctx context.Context, n *Network, rows int, random *random, watched int) {
+	d.start(n, rows, random)
+	for i := 0; i < len(n.steps) && ctx.Err() == nil; i++ {
+		d.take(&n.steps[i], watched)
+	}
+}
+
+func (d *drawing) start(n *Network, rows int, random *random) {
 	d.Network, d.random = n, random
 	d.bins, d.reached, d.drawn = vector.Resize(d.bins, len(n.ladders)), make([]int, len(n.ladders)), nil
 	for j := range d.bins {
@@ -76,26 +96,30 @@ func (d *drawing) run(n *Network, rows int, random *random, watched int) {
 	for row := range d.order {
 		d.order[row] = uint32(row)
 	}
-	for i := range n.steps {
-		s := &n.steps[i]
-		clear(d.contexts)
-		for k, axis := range s.Scope[:len(s.Scope)-1] {
-			coarse, size, contexts := n.ladders[axis.Column].Coarsen(s.known[k], axis.Rung), int32(n.ladders.Size(axis)), d.contexts
-			for row, bin := range d.bins[axis.Column][:len(contexts)] {
-				contexts[row] = contexts[row]*size + coarse[bin]
-			}
+}
+
+func (d *drawing) findContexts(s *step) {
+	clear(d.contexts)
+	for k, axis := range s.Scope[:len(s.Scope)-1] {
+		coarse, size, contexts := d.ladders[axis.Column].Coarsen(s.known[k], axis.Rung), int32(d.ladders.Size(axis)), d.contexts
+		for row, bin := range d.bins[axis.Column][:len(contexts)] {
+			contexts[row] = contexts[row]*size + coarse[bin]
 		}
-		if watched > 0 {
-			d.balance(s, watched)
-		} else {
-			d.spread(s)
-		}
-		target := s.target()
-		if d.reached[target.Column] == 0 {
-			d.drawn = append(d.drawn, target.Column)
-		}
-		d.reached[target.Column] = target.Rung
 	}
+}
+
+func (d *drawing) take(s *step, watched int) {
+	d.findContexts(s)
+	if watched > 0 || len(s.Tilts) > 0 { // no two rows of a tilted step need have the same chances
+		d.balance(s, watched)
+	} else {
+		d.spread(s)
+	}
+	target := s.target()
+	if d.reached[target.Column] == 0 {
+		d.drawn = append(d.drawn, target.Column)
+	}
+	d.reached[target.Column] = target.Rung
 }
 
 const golden = 0x9e3779b9 // of 2^32

@@ -54,6 +54,7 @@ type Request struct {
 	// Delta is the most that may be used.
 	Delta    privacy.Delta
 	MaxCells int
+	Focus    release.Focus
 	Shift    bool
 	Target   target.Target
 	Adaptive bool
@@ -73,7 +74,7 @@ func (r Request) named(name release.Method) (Method, error) {
 	case Tree:
 		return tree.Profiled, nil
 	case Marginals:
-		return marginals.Method{MaxCells: r.MaxCells}, nil
+		return marginals.Method{MaxCells: r.MaxCells, Focus: r.Focus}, nil
 	case PrivTree:
 		return tree.PrivTree(r.Shift), nil
 	case PMM:
@@ -103,6 +104,10 @@ func (r Request) Check() error {
 		return message.BadOption(errors.New("the method moments needs a target"), "Add --target with one of %q. For general use, take laplace.", target.Names)
 	case r.Adaptive && r.Target.Name != target.ReLU:
 		return message.BadOption(errors.New("only the target relu has an adaptive estimator"), "Leave out --adaptive.")
+	case len(r.Focus.Outcomes)+len(r.Focus.Keep) > 0 && r.Name != Auto && r.Name != Marginals:
+		return message.BadOption(errors.New("only the method marginals has outcomes and kept tables"), "Leave out --method, or --outcome and --keep.")
+	case slices.ContainsFunc(r.Focus.Keep, isBadKeep):
+		return message.BadOption(errors.New("a kept table has from 2 to 4 different columns"), "Name them with commas between, as in --keep age,sex,region. Repeat --keep for more tables.")
 	case r.MaxCells != 0 && (r.MaxCells < marginals.LeastMaxCells || r.MaxCells > marginals.MostMaxCells):
 		return message.BadOption(fmt.Errorf("%d is not a number of cells from %s to %s", r.MaxCells,
 			message.Number(marginals.LeastMaxCells), message.Number(marginals.MostMaxCells)), "Leave out --max-cells for a cap that suits the table.")
@@ -110,6 +115,10 @@ func (r Request) Check() error {
 		return nil
 	}
 	return err
+}
+
+func isBadKeep(columns []string) bool {
+	return len(columns) < 2 || len(columns) > 4 || len(slices.Compact(slices.Sorted(slices.Values(columns)))) < len(columns)
 }
 
 // MemoryAdvice adds to the remedy for a table that does not fit in memory.

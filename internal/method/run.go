@@ -30,7 +30,9 @@ type Plan struct {
 // header, and never from what is discovered. A schema without columns is checked as far as can be.
 func (r Request) For(s *schema.Schema) (Plan, error) {
 	p := Plan{Request: r, Guarantee: privacy.Guarantee{Epsilon: r.Epsilon, Delta: r.Delta, Certify: r.Certify}, schema: s}
-	if r.Name == Auto {
+	if len(r.Focus.Names()) > 0 {
+		p.Name = Marginals
+	} else if r.Name == Auto {
 		p.Name = fitting.Auto(s)
 	}
 	var err error
@@ -79,6 +81,9 @@ func Run(ctx context.Context, c *curator.Curator, p Plan) (*release.Release, err
 	}
 	r := &release.Release{Format: release.Format, Schema: c.Schema(), Measure: fitted.Measure}
 	r.Method, r.Seed, r.Discovery, r.Moments = p.Name, p.Seed, found, fitted.Moments
+	if p.Name == Marginals {
+		r.MaxCells, r.Focus = p.MaxCells, p.Focus.Within(r.Schema.Names())
+	}
 	r.EstimatedRows = int64(max(1, min(math.Round(fitted.Rows), curator.MaxRows)))
 	r.Rows = cmp.Or(p.Rows, r.EstimatedRows)
 

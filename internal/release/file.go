@@ -18,7 +18,7 @@ import (
 
 // Format is the version of the file that is written. Every version must stay readable, and
 // keeps samples in testdata.
-const Format = 2
+const Format = 3
 
 // Magic starts every release file.
 const Magic = "moraine-release "

@@ -47,6 +47,9 @@ type Facts struct {
 	// privacy noise.
 	Rows int64  `json:"rows"`
 	Seed uint64 `json:"seed"`
+	// MaxCells and Focus are the settings of marginals, as far as they were given.
+	MaxCells int `json:"max_cells,omitempty"`
+	Focus
 	// Discovery is set if the schema left anything out.
 	Discovery *Discovery `json:"discovery,omitempty"`
 	// Moments is set if the method matched moments.
@@ -130,6 +133,9 @@ func (b body) release(format int) (*Release, error) {
 	}
 	if b.Certificate != nil && !b.Certificate.isValid(s.Domains()) {
 		return nil, errors.New("its certificate is not valid")
+	}
+	if slices.ContainsFunc(b.Names(), func(name string) bool { return !slices.Contains(s.Names(), name) }) {
+		return nil, errors.New("an outcome or a kept table names no column of its schema")
 	}
 	r := &Release{Facts: b.Facts, Format: format, Schema: s}
 	switch m := b.Measure; {

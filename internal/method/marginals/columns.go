@@ -2,6 +2,7 @@ package marginals
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
@@ -10,24 +11,8 @@ import (
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/query/partition"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
-
-// A histogram is one column's fitted distribution. Atom i spreads masses[i] rows
-// evenly from starts[i] up to the next start.
-type histogram struct {
-	domain    codec.Domain
-	starts    []uint64
-	masses    []float64
-	deviation float64 // of the noise in an atom's mass
-}
-
-// codes returns those that an atom covers.
-func (h *histogram) codes(atom int) partition.Range {
-	return partition.RangeFrom(h.starts, atom, h.domain.Last())
-}
 
 // A learner finds one column's histogram in a few passes over the table.
 type learner interface {
@@ -46,31 +31,74 @@ type question struct {
 // isFlat reports whether a column is best counted code by code.
 func isFlat(domain codec.Domain) bool { return !domain.Ordered || domain.Top < 128 }
 
-// measureColumns learns all columns in the same few passes. The number of rows is
-// the mean of all the tables' totals, each weighted by its precision.
-func measureColumns(ctx context.Context, c *curator.Curator, s *schema.Schema, budgets []privacy.Budget) ([]*histogram, float64, error) {
-	learners := make([]learner, len(s.Columns))
-	for j, column := range s.Columns {
-		if isFlat(column.Domain) {
-			learners[j] = &flatLearner{binning: grid.ByCode(j, column.Domain), domain: column.Domain, budget: budgets[j]}
-		} else {
-			learners[j] = newRangeLearner(j, column, budgets[j])
-		}
+// columnsShare of the budget goes to single columns.
+const columnsShare = 0.2
+
+// columnWeight gives more to columns with more to learn.
+func columnWeight(domain codec.Domain) int {
+	if isFlat(domain) {
+		return int(100 * math.Sqrt(float64(min(domain.Last()+1, 100))))
 	}
+	return 2000
+}
+
+// columnBudgets has zero for a column with nothing to learn.
+func (f *fitter) columnBudgets() []privacy.Budget {
+	measured, weights, budget := f.varying, []int(nil), f.purse.whole
+	if len(measured) == 0 { // the rows must still be counted
+		measured = []int{0}
+	}
+	if len(measured) >= 2 {
+		budget = f.purse.take(columnsShare)
+	}
+	for _, j := range measured {
+		weights = append(weights, columnWeight(f.schema.Columns[j].Domain))
+	}
+	budgets := make([]privacy.Budget, len(f.schema.Columns))
+	for i, share := range budget.Split(weights...) {
+		budgets[measured[i]] = share
+	}
+	return budgets
+}
+
+// measureColumns learns each column's histogram, and the number of rows.
+func (f *fitter) measureColumns(ctx context.Context) (err error) {
+	var learners []learner
+	for j, budget := range f.columnBudgets() {
+		column := f.schema.Columns[j]
+		if isFlat(column.Domain) {
+			learners = append(learners, &flatLearner{binning: grid.ByCode(j, column.Domain), domain: column.Domain, budget: budget})
+			continue
+		}
+		ranges := newRangeLearner(j, column.Domain, budget)
+		if zero, reading := column.Encode([]byte("0")); reading == codec.Kept {
+			ranges.alone = append(ranges.alone, zero)
+		}
+		learners = append(learners, ranges)
+	}
+	f.rows, err = f.teach(ctx, learners)
+	if err == nil {
+		f.columns = finishAll(learners, f.rows)
+	}
+	return err
+}
+
+// teach answers all the learners in the same few passes. The number of rows is
+// the mean of all the tables' totals, each weighted by its precision.
+func (f *fitter) teach(ctx context.Context, learners []learner) (rows float64, err error) {
 	var total fitting.Total
 	for pass := range rangePasses {
 		var requests []curator.TableRequest
 		firsts := []int{0}
-		for j, l := range learners {
+		for _, l := range learners {
 			for _, q := range l.ask(pass) {
-				charge := privacy.Charge{Step: q.step, Columns: []string{s.Columns[j].Name}, Budget: q.budget}
-				requests = append(requests, curator.TableRequest{Grid: grid.Grid{q.binning}, Charge: charge})
+				requests = append(requests, curator.TableRequest{Grid: grid.Grid{q.binning}, Charge: f.charge(q.step, q.budget, columnsOf(q.binning)...)})
 			}
 			firsts = append(firsts, len(requests))
 		}
-		answers, err := c.Tables(ctx, requests)
+		answers, err := f.curator.Tables(ctx, requests)
 		if err != nil {
-			return nil, 0, err
+			return 0, err
 		}
 		for _, answer := range answers {
 			total.Add(vector.Sum(answer.Counts), len(answer.Counts), answer.Variance)
@@ -81,12 +109,24 @@ func measureColumns(ctx context.Context, c *curator.Curator, s *schema.Schema, b
 			}
 		})
 	}
-	rows, histograms := max(total.Rows(), 1), make([]*histogram, len(learners))
+	return max(total.Rows(), 1), nil
+}
+
+// columnsOf returns those that a binning reads.
+func columnsOf(binning *grid.Binning) []int {
+	if binning.Form == nil {
+		return []int{binning.Column}
+	}
+	return scaledColumns(binning.Form.Scales)
+}
+
+func finishAll(learners []learner, rows float64) []*histogram {
+	histograms := make([]*histogram, len(learners))
 	parallel.Each(len(learners), func(j int) {
 		histograms[j] = learners[j].finish(rows)
 		scaleTo(histograms[j].masses, rows)
 	})
-	return histograms, rows, nil
+	return histograms
 }
 
 // A flatLearner counts every code once.
@@ -117,6 +157,9 @@ func (f *flatLearner) finish(rows float64) *histogram {
 	vector.Project(h.masses, rows)
 	for i, mass := range h.masses {
 		h.masses[i] = max(mass, floor)
+	}
+	if values := h.values(); h.domain.Ordered && len(values) > leastTapered {
+		copy(values, taperCounts(f.counts.Counts[:len(values)], h.deviation, vector.Sum(values), f.budget.IsPure()))
 	}
 	return h
 }

@@ -19,11 +19,7 @@ const maxCategoryBins = 256
 // value is a bin of its own from the first.
 func orderedRungs(h *histogram, rungs int, deviation float64) grid.Rungs {
 	ladder := grid.Rungs{Starts: [][]uint64{{0}}}
-	values := len(h.starts)
-	if h.domain.Nullable {
-		values--
-	}
-	edges := []int{0, values} // of the bins, in atoms
+	edges := []int{0, len(h.values())} // of the bins, in atoms
 	for rung := 1; rung <= rungs; rung++ {
 		finer := []int{0}
 		for bin := range len(edges) - 1 {
@@ -61,23 +57,61 @@ func medianCut(masses []float64) (cut int) {
 }
 
 // categoryRungs gives ever more of the commonest values a bin of their own, and
-// pools the rest. It sorts the histogram by mass, to match.
-func categoryRungs(h *histogram) grid.Rungs {
+// pools the rest. A missing value that is clearly there has its own from the first, since
+// it often follows from other columns. The histogram is sorted to match.
+func categoryRungs(h *histogram, deviation float64) grid.Rungs {
 	ladder := grid.Rungs{Starts: [][]uint64{{0}}}
 	for code := range h.masses {
 		ladder.Order = append(ladder.Order, uint32(code))
 	}
 	byCode := slices.Clone(h.masses)
 	slices.SortStableFunc(ladder.Order, func(a, b uint32) int { return cmp.Compare(byCode[b], byCode[a]) })
+	apart := 0
+	if h.domain.Nullable && byCode[h.domain.Missing()] > 3*deviation {
+		missing := uint32(h.domain.Missing())
+		ladder.Order, apart = slices.Insert(slices.DeleteFunc(ladder.Order, func(code uint32) bool { return code == missing }), 0, missing), 1
+	}
 	for position, code := range ladder.Order {
 		h.masses[position] = byCode[code]
 	}
-	for bins, most := 1, min(len(h.masses), maxCategoryBins); bins < most; {
-		bins *= 2
-		if bins+bins/4 >= most { // a rung for the last few is not worth having
-			bins = most
-		}
+	for _, bins := range categoryBins(len(h.masses), apart) {
 		ladder.Starts = append(ladder.Starts, h.starts[:bins])
 	}
 	return ladder
+}
+
+// categoryBins returns the number of bins on each rung from 1. Some codes are apart on all of them.
+func categoryBins(codes, apart int) (sizes []int) {
+	for rest, bins, most := 2, 1, min(codes, maxCategoryBins); bins < most; rest *= 2 {
+		bins = apart + rest
+		if bins+rest/4 >= most { // a rung for the last few is not worth having
+			bins = most
+		}
+		sizes = append(sizes, bins)
+	}
+	return sizes
+}
+
+// newLadder builds a column's ladder, with no more bins than a limit unless it has a single rung.
+func newLadder(column int, h *histogram, orderedTop, mostBins int, deviation float64) (*grid.Ladder, error) {
+	var rungs grid.Rungs
+	switch top := cmp.Or(h.mostRungs, orderedTop); {
+	case !h.domain.Ordered:
+		rungs = categoryRungs(h, deviation)
+	case h.cuts != nil:
+		rungs = orderedRungs(h.pooled(h.cuts), top, deviation)
+	default:
+		rungs = orderedRungs(h, top, deviation)
+	}
+	for len(rungs.Starts) > 2 && len(rungs.Starts[len(rungs.Starts)-1]) > mostBins {
+		rungs.Starts = rungs.Starts[:len(rungs.Starts)-1]
+	}
+	ladder, err := grid.NewLadder(column, h.domain, rungs)
+	if err != nil {
+		return nil, err
+	}
+	for rung := range rungs.Starts {
+		ladder.Binning(rung).Form = h.form
+	}
+	return ladder, nil
 }

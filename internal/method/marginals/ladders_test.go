@@ -29,7 +29,7 @@ func TestCategoryRungs(t *testing.T) {
 		for code := range values {
 			h.starts, h.masses = append(h.starts, uint64(code)), append(h.masses, float64(code))
 		}
-		rungs := categoryRungs(h)
+		rungs := categoryRungs(h, 1)
 		var got []int
 		for _, starts := range rungs.Starts {
 			got = append(got, len(starts))

@@ -8,15 +8,17 @@ import (
 	"context"
 	"math"
 	"runtime"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
+	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
@@ -29,21 +31,15 @@ const (
 	MostMaxCells    = 50_000_000
 )
 
-// Rounds are followed by a few sweeps, which is enough to guide the next choice,
-// and the last by many.
-const (
-	sweepsPerRound = 4
-	finalSweeps    = 50
-)
-
-// Method is the mechanism of this package. A MaxCells of zero is the default cap.
-type Method struct{ MaxCells int }
+// Method is the mechanism of this package.
+type Method struct {
+	// MaxCells of zero is the default cap.
+	MaxCells int
+	release.Focus
+}
 
 // UsesDelta implements method.Method.
 func (Method) UsesDelta() bool { return true }
-
-// Check implements method.Method.
-func (Method) Check(*schema.Schema, bool) error { return nil }
 
 // Footprint implements method.Method.
 func (method Method) Footprint(s *schema.Schema, epsilon float64) memory.Footprint {
@@ -72,87 +68,115 @@ func (method Method) Footprint(s *schema.Schema, epsilon float64) memory.Footpri
 	}
 }
 
-// Fit learns each column's distribution, and then, round by round, measures the
-// marginals that the model so far gets most wrong.
-func (method Method) Fit(ctx context.Context, c *curator.Curator, budget privacy.Budget, _ uint64) (fitting.Result, error) {
-	s := c.Schema()
-	plan, err := newPlan(s, budget)
-	if err != nil {
-		return fitting.Result{}, err
-	}
-	columns, rows, err := measureColumns(ctx, c, s, plan.columns)
-	if err != nil {
-		return fitting.Result{}, err
-	}
-	maxCells := plan.capFor(rows, method.MaxCells)
-	m, err := newModel(columns, rows, plan, maxCells)
-	if err != nil {
-		return fitting.Result{}, err
-	}
-	limit := junction.NewLimit(m.ladders, m.scopes(), maxCells)
-	pool := newPool(m, maxCells)
-	m.rebuild(limit.Scopes())
+// A fitter holds what one fit has learned so far.
+type fitter struct {
+	curator *curator.Curator
+	schema  *schema.Schema
+	purse   *purse
+	varying []int // the columns with more than one code
+	// focused marks the columns that the steward named. The model sees those as they are.
+	focused []bool
 
+	rows    float64
+	columns []*histogram
+	// residuals are in the order of peeling, and are restored in reverse.
+	residuals []measure.Residual
+	maps      []*plane
+
+	model  *model
+	limit  *junction.Limit
+	pool   *pool
+	mended []pairTarget
+}
+
+// Fit learns each column's distribution, finds a better view of the columns that lie on a diagonal
+// or a map, and then, round by round, measures the marginals that the model gets most wrong.
+func (method Method) Fit(ctx context.Context, c *curator.Curator, budget privacy.Budget, _ uint64) (fitting.Result, error) {
+	f, focus := &fitter{curator: c, schema: c.Schema()}, method.Focus.Within(c.Schema().Names())
+	for j, column := range f.schema.Columns {
+		f.focused = append(f.focused, slices.Contains(focus.Names(), column.Name))
+		if column.Last() > 0 {
+			f.varying = append(f.varying, j)
+		}
+	}
+	var err error
+	f.purse, err = newPurse(budget)
+	if err != nil {
+		return fitting.Result{}, err
+	}
+	fitModel := func(ctx context.Context) error { return f.fitModel(ctx, askedTables(f.schema, focus), method.MaxCells) }
+	for _, stage := range []func(context.Context) error{f.measureColumns, f.findDurations, f.findGeometry, fitModel} {
+		if err := cmp.Or(stage(ctx), ctx.Err()); err != nil {
+			return fitting.Result{}, err
+		}
+	}
+	network, err := f.network(ctx)
+	return fitting.Result{Measure: network, Rows: f.rows}, cmp.Or(err, ctx.Err())
+}
+
+// fitModel spends what is left of the budget.
+func (f *fitter) fitModel(ctx context.Context, asked []askedTable, maxCells int) error {
+	plan, err := newPlan(f.purse.left, len(f.varying), f.rows, asked)
+	if err != nil {
+		return err
+	}
+	if maxCells == 0 {
+		maxCells = max(defaultCap(len(f.varying), f.rows/plan.deviation), int(min(2*cellsNeeded(f.schema, asked), DefaultMaxCells)))
+	}
+	f.model, err = newModel(f.columns, len(f.varying), f.rows, plan.deviation, maxCells)
+	if err != nil {
+		return err
+	}
+	f.limit, f.pool = junction.NewLimit(f.model.ladders, f.model.scopes(), maxCells), newPool(f.model, maxCells)
+	if err := f.countAsked(ctx, asked, plan.asked, maxCells); err != nil {
+		return err
+	}
+	f.observeMaps()
+	f.refit(ctx)
 	for round, slots := range plan.rounds {
-		guesses, err := pool.guess(m, uint64(round))
-		if err != nil {
-			return fitting.Result{}, err
+		if err := f.runRound(ctx, round, slots); err != nil {
+			return err
 		}
-		ranking, err := c.Rank(ctx, guesses)
-		if err != nil {
-			return fitting.Result{}, err
+	}
+	for round, slots := range plan.mending {
+		if err := f.mend(ctx, round, slots); err != nil {
+			return err
 		}
-		if round%roundsPerCheckpoint == 0 {
-			limit.Checkpoint()
-		}
-		taken := make([]bool, len(s.Columns))
-		for _, slot := range slots {
-			choice, err := ranking.Pick(openGuesses(guesses, taken), limit, privacy.Charge{Step: "choosing marginals", Budget: slot.choose})
-			if err != nil {
-				return fitting.Result{}, err
-			}
-			scope := guesses[choice.Guess].Family.Member(choice.Member)
-			table, err := ranking.Measure(choice, chargeFor(s, m.ladders, scope, slot.count))
-			if err != nil {
-				return fitting.Result{}, err
-			}
-			m.observe(scope, table)
-			limit.Add(scope)
-			pool.link(scope)
-			for _, axis := range scope {
-				taken[axis.Column] = true
-			}
-		}
-		m.rebuild(limit.Scopes())
-		m.sweep(ctx, sweepsPerRound)
 	}
 	if len(plan.rounds) > 0 {
-		m.sweep(ctx, finalSweeps)
+		f.model.sweep(ctx, finalSweeps)
 	}
-	network, err := m.network()
+	debugf("signal %.0f cap %d cells %d", f.rows/plan.deviation, maxCells, len(f.model.storage))
+	return nil
+}
+
+// network returns the model in the form that draws rows.
+func (f *fitter) network(ctx context.Context) (_ *measure.Network, err error) {
+	ladders, steps := slices.Clone(f.model.ladders), f.model.steps()
+	if len(f.mended) > 0 {
+		steps, _, err = f.model.tilt(ctx, f.mended, int(tune("finaliter", finalTiltSweeps)), 0)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, plane := range f.maps {
+		finer, err := plane.extend(ladders, f.columns)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, finer...)
+	}
+	network, err := measure.NewNetwork(ladders, f.model.profiles, steps)
 	if err != nil {
-		return fitting.Result{}, err
+		return nil, err
 	}
-	return fitting.Result{Measure: network, Rows: rows}, ctx.Err()
+	return f.restoring(ctx, network)
 }
 
-// A checkpoint lets refusals be remembered, but every scope must be tried at each.
-const roundsPerCheckpoint = 2
-
-// openGuesses marks those that share no column with the round's earlier picks: the
-// scores do not know of these, and would pick the same error again.
-func openGuesses(guesses []curator.Guess, taken []bool) []bool {
-	open := make([]bool, len(guesses))
-	for i, guess := range guesses {
-		open[i] = !guess.Family.Touches(taken)
-	}
-	return open
-}
-
-func chargeFor(s *schema.Schema, ladders grid.Ladders, scope grid.Scope, budget privacy.Budget) privacy.Charge {
-	charge := privacy.Charge{Step: "marginals", Budget: budget}
-	for _, axis := range scope {
-		charge.Columns, charge.Bins = append(charge.Columns, s.Columns[axis.Column].Name), append(charge.Bins, ladders.Size(axis))
+func (f *fitter) charge(step string, budget privacy.Budget, columns ...int) privacy.Charge {
+	charge := privacy.Charge{Step: step, Budget: budget}
+	for _, j := range columns {
+		charge.Columns = append(charge.Columns, f.schema.Columns[j].Name)
 	}
 	return charge
 }
@@ -162,6 +186,12 @@ func chargeFor(s *schema.Schema, ladders grid.Ladders, scope grid.Scope, budget 
 const minDeviation = 0.3
 
 func deviationOf(variance float64) float64 { return max(math.Sqrt(variance), minDeviation) }
+
+// deviationFor returns that of a count bought with a budget.
+func deviationFor(budget privacy.Budget) (float64, error) {
+	variance, err := curator.TableVariance(budget)
+	return deviationOf(variance), err
+}
 
 // scaleTo scales values so that they add up to a total.
 func scaleTo(values []float64, total float64) { floats.Scale(total/vector.Sum(values), values) }

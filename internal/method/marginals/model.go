@@ -45,38 +45,26 @@ func (m *model) slackFor(deviation float64) float64 {
 }
 
 // newModel builds the ladders, and starts with independent columns.
-func newModel(columns []*histogram, rows float64, p *plan, maxCells int) (*model, error) {
-	m := &model{rows: rows, deviation: p.deviation}
+func newModel(columns []*histogram, varying int, rows, deviation float64, maxCells int) (*model, error) {
+	m := &model{rows: rows, deviation: deviation}
 	// With few columns, a model can afford finer bins.
 	orderedTop := 6
-	if p.varying <= 3 {
+	if varying <= 3 {
 		orderedTop = 8
 	}
 	for j, h := range columns {
-		var rungs grid.Rungs
-		if h.domain.Ordered {
-			rungs = orderedRungs(h, orderedTop, p.deviation)
-		} else {
-			rungs = categoryRungs(h)
-		}
 		// Single columns may take half of the cap, or no relation would ever fit.
-		for len(rungs.Starts) > 2 && len(rungs.Starts[len(rungs.Starts)-1]) > maxCells/2/len(columns) {
-			rungs.Starts = rungs.Starts[:len(rungs.Starts)-1]
-		}
-		ladder, err := grid.NewLadder(j, h.domain, rungs)
+		ladder, err := newLadder(j, h, orderedTop, maxCells/2/len(columns), deviation)
 		if err != nil {
 			return nil, err
 		}
-		profile, err := measure.NewProfile(measure.Pieces{Starts: h.starts, Weights: h.masses}, h.domain)
+		profile, err := measure.NewProfile(h.pieces(), h.domain)
 		if err != nil {
 			return nil, err
 		}
 		m.ladders, m.profiles = append(m.ladders, ladder), append(m.profiles, profile)
 		if top := ladder.Top(); top > 0 {
-			masses := make([]float64, ladder.Size(top))
-			for atom, start := range h.starts {
-				masses[grid.Piece(rungs.Starts[top], start)] += h.masses[atom]
-			}
+			masses := h.pooled(ladder.Starts[top]).masses
 			m.add(&measurement{scope: grid.Scope{{Column: j, Rung: top}}, factor: slices.Clone(masses), target: masses, slack: m.slackFor(h.deviation)})
 		}
 	}
@@ -137,16 +125,25 @@ func (me *measurement) nudge(counts []float64) {
 	}
 }
 
-// network returns the model in the form that draws rows: the cliques in reverse.
-func (m *model) network() (*measure.Network, error) {
-	var steps []measure.Conditional
+// steps returns the model in the form that draws rows: the cliques in reverse.
+func (m *model) steps() (steps []measure.Conditional) {
 	for _, c := range slices.Backward(m.cliques) {
-		counts := c.settled()
-		weights := make([]float32, len(counts))
-		for cell, count := range counts {
-			weights[cell] = float32(count)
-		}
-		steps = append(steps, measure.Conditional{Scope: c.Scope, Weights: weights})
+		steps = append(steps, measure.Conditional{Scope: c.Scope, Weights: narrowed(c.settled())})
 	}
-	return measure.NewNetwork(m.ladders, m.profiles, steps)
+	return steps
+}
+
+func narrowed(values []float64) []float32 {
+	narrow := make([]float32, len(values))
+	for i, value := range values {
+		narrow[i] = float32(value)
+	}
+	return narrow
+}
+
+// projected sums a table onto a scope that its own covers.
+func projected(ladders grid.Ladders, table []float64, from, onto grid.Scope) []float64 {
+	sums := make([]float64, ladders.Cells(onto))
+	grid.Sum(ladders.Project(from, onto), table, sums)
+	return sums
 }

@@ -158,7 +158,7 @@ func TestDrawnRowsFollowTheModel(t *testing.T) {
 		m, _ := randomModel(random, w, 2*trial)
 		m.rebuild(m.scopes())
 		m.sweep(t.Context(), 10)
-		network, err := m.network()
+		network, err := measure.NewNetwork(m.ladders, m.profiles, m.steps())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -4,19 +4,16 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/privacy"
-	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
-// A plan divides the budget, by the schema alone.
+// A plan divides the marginals' budget.
 type plan struct {
-	columns []privacy.Budget // zero for a column with nothing to learn
-	rounds  [][]slot
-	// varying is the number of columns with more than one code.
-	varying int
-	// deviation is that of the noise in each cell of a marginal.
+	// Rounds pick marginals that the tree can hold. Mending rounds then pick any pair.
+	rounds, mending [][]slot
+	// asked pays for each table that the steward asked for.
+	asked []privacy.Budget
+	// deviation is that of the noise in each cell of a round's marginal.
 	deviation float64
 }
 
@@ -26,75 +23,85 @@ type slot struct {
 }
 
 const (
-	// columnsPercent of the budget goes to single columns, and of the rest
-	// choicePercent goes to choosing marginals instead of counting them. Under pure ε
-	// a small share buys less.
-	columnsPercent, choicePercent, pureChoicePercent = 20, 10, 18
+	// choicePercent of a slot goes to choosing its marginal. Under pure ε a small share buys less.
+	choicePercent, pureChoicePercent = 10, 18
 	// More marginals mean more noise in each. That grows faster under pure ε.
 	marginalsPerColumn, pureMarginalsPerColumn = 4, 2
 	maxMarginals                               = 400
 	// A round picks one marginal for this many columns, which keeps the number of
 	// rounds, and so the time, from growing with the table's width.
 	columnsPerPick = 6
+	// What a slot costs, in a round and in mending, and what a kept table does.
+	slotWeight, mendingWeight, keptWeight = 400, 300, 1600
+	mendingRounds                         = 4
+	// A signal is the number of rows over the deviation. Mending starts at weakSignal, or under pure ε or past
+	// manyColumns at strongSignal, where it has as many slots as the rounds.
+	weakSignal, strongSignal, manyColumns = 300, 1600, 30
 )
 
-func newPlan(s *schema.Schema, budget privacy.Budget) (*plan, error) {
-	p := &plan{columns: make([]privacy.Budget, len(s.Columns)), deviation: minDeviation}
-	var measured, weights []int
-	for j, column := range s.Columns {
-		if column.Last() > 0 {
-			measured, weights = append(measured, j), append(weights, columnWeight(column.Domain))
-		}
+// newPlan takes the number of columns with more than one code, and the noisy number of rows.
+func newPlan(budget privacy.Budget, varying int, rows float64, asked []askedTable) (*plan, error) {
+	if varying < 2 {
+		return &plan{deviation: minDeviation}, nil
 	}
-	p.varying = len(measured)
-	if p.varying == 0 { // the rows must still be counted
-		measured, weights = []int{0}, []int{1}
-	}
-	if p.varying >= 2 {
-		parts := budget.Split(columnsPercent, 100-columnsPercent)
-		if err := p.planRounds(parts[1]); err != nil {
-			return nil, err
-		}
-		budget = parts[0]
-	}
-	for i, share := range budget.Split(weights...) {
-		p.columns[measured[i]] = share
-	}
-	return p, nil
-}
-
-// columnWeight gives more to columns with more to learn.
-func columnWeight(domain codec.Domain) int {
-	if isFlat(domain) {
-		return int(100 * math.Sqrt(float64(min(domain.Last()+1, 100))))
-	}
-	return 2000
-}
-
-func (p *plan) planRounds(budget privacy.Budget) error {
 	perColumn, choice := marginalsPerColumn, choicePercent
 	if budget.IsPure() {
 		perColumn, choice = pureMarginalsPerColumn, pureChoicePercent
 	}
-	var slots []slot
-	for _, share := range budget.Split(slices.Repeat([]int{1}, min(perColumn*p.varying, maxMarginals))...) {
-		parts := share.Split(choice, 100-choice)
-		slots = append(slots, slot{choose: parts[0], count: parts[1]})
+	slotsOf := func(shares []privacy.Budget) (slots []slot) {
+		for _, share := range shares {
+			parts := share.Split(choice, 100-choice)
+			slots = append(slots, slot{choose: parts[0], count: parts[1]})
+		}
+		return slots
 	}
-	p.rounds = slices.Collect(slices.Chunk(slots, max(1, min(p.varying, maxMarginals/4)/columnsPerPick)))
-	variance, err := curator.TableVariance(slots[0].count)
-	p.deviation = deviationOf(variance)
-	return err
+	picks := min(perColumn*varying, maxMarginals)
+	weights := slices.Repeat([]int{slotWeight}, picks)
+	deviation, err := deviationFor(slotsOf(budget.Split(weights...)[:1])[0].count)
+	if err != nil {
+		return nil, err
+	}
+	mends := mendsFor(varying, picks, rows/deviation, budget.IsPure())
+	weights = append(weights, slices.Repeat([]int{mendingWeight}, mends)...)
+	shares := budget.Split(append(weights, askedWeights(asked, picks*slotWeight+mends*mendingWeight)...)...)
+
+	p := &plan{asked: shares[picks+mends:]}
+	p.rounds = slices.Collect(slices.Chunk(slotsOf(shares[:picks]), max(1, min(varying, maxMarginals/4)/columnsPerPick)))
+	p.mending = slices.Collect(slices.Chunk(slotsOf(shares[picks:picks+mends]), max(1, (mends+mendingRounds-1)/mendingRounds)))
+	p.deviation, err = deviationFor(p.rounds[0][0].count)
+	return p, err
+}
+
+// mendsFor returns the number of mending slots. A tree can hold all the pairs of three columns.
+func mendsFor(varying, picks int, signal float64, isPure bool) int {
+	if varying <= 3 || signal < weakSignal || signal < strongSignal && (isPure || varying > manyColumns) {
+		return 0
+	}
+	return min(varying*(varying-1)/2, int(float64(picks)*min(2, signal/strongSignal)))
+}
+
+// askedWeights gives the outcomes' tables a third as much as all the slots, and the kept ones at most as much.
+func askedWeights(asked []askedTable, ofSlots int) (weights []int) {
+	kept := 0
+	for _, table := range asked {
+		if table.isKept {
+			kept++
+		}
+	}
+	for _, table := range asked {
+		if table.isKept {
+			weights = append(weights, max(1, min(keptWeight, ofSlots/kept)))
+		} else {
+			weights = append(weights, max(1, ofSlots/3/(len(asked)-kept)))
+		}
+	}
+	return weights
 }
 
 // More cells fit more marginals, and take more time. Past this many for each
 // column and each deviation's worth of rows, they gain little.
 const leastDefaultCells, cellsPerSignal = 100_000, 40
 
-// capFor returns the most cells that the model may have.
-func (p *plan) capFor(rows float64, maxCells int) int {
-	if maxCells > 0 {
-		return maxCells
-	}
-	return int(max(leastDefaultCells, min(cellsPerSignal*float64(p.varying)*rows/p.deviation, DefaultMaxCells)))
+func defaultCap(varying int, signal float64) int {
+	return int(math.Round(clamp(cellsPerSignal*float64(varying)*signal, leastDefaultCells, DefaultMaxCells)))
 }

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
@@ -16,9 +15,6 @@ const (
 	pairCells, tripleCells, leastCells = 1 << 24, 2_000_000, 4096
 	// A round looks at no more pairs and triples than this, drawn at random.
 	maxPairs, maxTriples = 5000, 2000
-	// The model's tables are estimated from a sample of about the table's size, or
-	// more for a small table, or less if rows × tables would pass tallyWork.
-	leastSample, mostSample, tallyWork = 20_000, 300_000, 150_000_000
 )
 
 // A pool holds the marginals that may be picked: every column, every pair, and the
@@ -29,13 +25,15 @@ type pool struct {
 	maxCells [3]int  // by the number of columns, less one
 	linked   [][]int // by column, those measured with it
 	families map[columnSet]*grid.Family
+	// mapped holds the pairs that a map has measured better than a marginal could.
+	mapped map[columnSet]bool
 }
 
 // A columnSet lists up to three columns in ascending order, and then -1.
 type columnSet [3]int
 
 func newPool(m *model, modelCells int) *pool {
-	p := &pool{ladders: m.ladders, linked: make([][]int, len(m.ladders)), families: map[columnSet]*grid.Family{}}
+	p := &pool{ladders: m.ladders, linked: make([][]int, len(m.ladders)), families: map[columnSet]*grid.Family{}, mapped: map[columnSet]bool{}}
 	for j, ladder := range m.ladders {
 		if ladder.Top() > 0 {
 			p.columns = append(p.columns, j)
@@ -67,7 +65,9 @@ func (p *pool) sets(round uint64) (sets [3][]columnSet) {
 	for i, a := range p.columns {
 		sets[0] = append(sets[0], columnSet{a, -1, -1})
 		for _, b := range p.columns[i+1:] {
-			sets[1] = append(sets[1], columnSet{a, b, -1})
+			if pair := (columnSet{a, b, -1}); !p.mapped[pair] {
+				sets[1] = append(sets[1], pair)
+			}
 		}
 		for k, b := range p.linked[a] {
 			for _, c := range p.linked[a][k+1:] {
@@ -97,113 +97,38 @@ func (p *pool) family(set columnSet, size int) *grid.Family {
 		for _, column := range set[:size] {
 			scope = append(scope, grid.Axis{Column: column, Rung: p.ladders[column].Top()})
 		}
-		for p.ladders.Cells(scope) > p.maxCells[size-1] {
-			widest := -1
-			for i, axis := range scope {
-				if axis.Rung > 1 && (widest < 0 || p.ladders.Size(axis) > p.ladders.Size(scope[widest])) {
-					widest = i
-				}
-			}
-			if widest < 0 {
-				break
-			}
-			scope[widest].Rung--
+		for p.ladders.Cells(scope) > p.maxCells[size-1] && lowerWidest(p.ladders, scope, nil) {
 		}
 		p.families[set] = p.ladders.Family(scope)
 	}
 	return p.families[set]
 }
 
-// guess returns what the model expects in each of a round's marginals.
-func (p *pool) guess(m *model, round uint64) ([]curator.Guess, error) {
-	var guesses []curator.Guess
-	for i, sets := range p.sets(round) {
-		for _, set := range sets {
+// lowerWidest takes the axis with the most bins down a rung, and reports false if none can go
+// lower. None goes below rung 1, or below its rung in a floor.
+func lowerWidest(ladders grid.Ladders, scope, floor grid.Scope) bool {
+	widest := -1
+	for i, axis := range scope {
+		if axis.Rung > max(1, floor.Rung(axis.Column)) && (widest < 0 || ladders.Size(axis) > ladders.Size(scope[widest])) {
+			widest = i
+		}
+	}
+	if widest >= 0 {
+		scope[widest].Rung--
+	}
+	return widest >= 0
+}
+
+// candidates returns a round's marginals of some numbers of columns, with nothing guessed yet.
+func (p *pool) candidates(round int, sizes ...int) (guesses []curator.Guess) {
+	sets := p.sets(uint64(round))
+	for _, size := range sizes {
+		for _, set := range sets[size-1] {
 			// Singles, pairs and triples are equally likely, and so are the sets of
 			// each kind, however many resolutions they have.
-			family := p.family(set, i+1)
-			guesses = append(guesses, curator.Guess{Family: family, Prior: uint32(math.MaxUint32 / uint64(len(sets)*family.Len()))})
+			family := p.family(set, size)
+			guesses = append(guesses, curator.Guess{Family: family, Prior: uint32(math.MaxUint32 / uint64(len(sets[size-1])*family.Len()))})
 		}
 	}
-	network, err := m.network()
-	if err != nil {
-		return nil, err
-	}
-	size := int(max(min(leastSample, 20*m.rows+100), min(m.rows, mostSample, tallyWork/float64(len(guesses)))))
-	sample := p.binSample(network.Bins(size, round), guesses)
-	penalty := newPenalty(m, size)
-
-	// Each core keeps its buffers for a long run of guesses.
-	const runs = 16
-	parallel.Each(runs, func(run int) {
-		var counts, scratch []int64
-		for i := run; i < len(guesses); i += runs {
-			guess := &guesses[i]
-			cells := guess.Family.Grid()
-			guess.Sample, guess.RowsPerSample = make([]int32, cells.Cells()), m.rows/float64(size)
-			grid.Tally(cells, guess.Sample, func(binning *grid.Binning) []int32 { return sample[binning] })
-			counts = counts[:0]
-			for _, count := range guess.Sample {
-				counts = append(counts, int64(count))
-			}
-			guess.Penalties = make([]float64, guess.Family.Len())
-			guess.Family.Walk(counts, &scratch, func(member int, table []int64) { guess.Penalties[member] = penalty.of(table) })
-		}
-	})
-	return guesses, nil
-}
-
-// binSample returns the sampled rows' bins in every binning that the guesses use.
-func (p *pool) binSample(topBins [][]uint16, guesses []curator.Guess) map[*grid.Binning][]int32 {
-	sample := map[*grid.Binning][]int32{}
-	for _, guess := range guesses {
-		for _, axis := range guess.Family.Member(0) {
-			ladder := p.ladders[axis.Column]
-			if binning := ladder.Binning(axis.Rung); sample[binning] == nil {
-				bins, coarse := make([]int32, len(topBins[axis.Column])), ladder.Coarsen(ladder.Top(), axis.Rung)
-				for row, bin := range topBins[axis.Column] {
-					bins[row] = coarse[bin]
-				}
-				sample[binning] = bins
-			}
-		}
-	}
-	return sample
-}
-
-// A penalty is the error that would be left in a table even after measuring it.
-// Without it, the finest tables would always seem the most wrong.
-type penalty struct {
-	deviation, rowsPerSample float64
-	bySmallCount             [512]float64
-}
-
-// penaltyFactor is half the mean size of Gaussian noise, in deviations: the fit
-// removes the rest. Higher favours coarser tables.
-const penaltyFactor = 0.4
-
-func newPenalty(m *model, sampleSize int) *penalty {
-	p := &penalty{deviation: m.deviation, rowsPerSample: m.rows / float64(sampleSize)}
-	for count := range p.bySmallCount {
-		p.bySmallCount[count] = p.ofCell(int64(count))
-	}
-	return p
-}
-
-// ofCell allows for the privacy noise and for the sample's own. A cell expected to
-// be empty is charged little, because the fit keeps it near empty.
-func (p *penalty) ofCell(count int64) float64 {
-	rows := float64(count) * p.rowsPerSample
-	return min(penaltyFactor*math.Sqrt(p.deviation*p.deviation+0.5*rows*p.rowsPerSample), rows+0.05*p.deviation)
-}
-
-func (p *penalty) of(table []int64) (total float64) {
-	for _, count := range table {
-		if uint64(count) < uint64(len(p.bySmallCount)) {
-			total += p.bySmallCount[count]
-		} else {
-			total += p.ofCell(count)
-		}
-	}
-	return total
+	return guesses
 }

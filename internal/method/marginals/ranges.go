@@ -33,6 +33,8 @@ type rangeLearner struct {
 	budgets []privacy.Budget // by pass, and then that of the scan
 	// alone lists the codes that are always ranges of their own.
 	alone []uint64
+	// hints are where the first pass cuts, besides evenly.
+	hints []uint64
 	// peaks are narrow ranges that may hold a spike, to be cut very finely next.
 	peaks []partition.Range
 	asked []*survey
@@ -48,13 +50,9 @@ type survey struct {
 	counts []float64 // NaN where of no use
 }
 
-func newRangeLearner(index int, column *codec.Column, budget privacy.Budget) *rangeLearner {
-	r := &rangeLearner{column: index, alone: []uint64{0, column.Top, column.Last()}}
-	if zero, reading := column.Encode([]byte("0")); reading == codec.Kept {
-		r.alone = append(r.alone, zero)
-	}
-	r.domain, r.budgets = column.Domain, budget.Split(append(slices.Repeat([]int{100}, rangePasses), scanPercent)...)
-	return r
+func newRangeLearner(column int, domain codec.Domain, budget privacy.Budget) *rangeLearner {
+	return &rangeLearner{histogram: histogram{domain: domain}, column: column, alone: []uint64{0, domain.Top, domain.Last()},
+		budgets: budget.Split(append(slices.Repeat([]int{100}, rangePasses), scanPercent)...)}
 }
 
 func (r *rangeLearner) ask(pass int) (questions []question) {
@@ -68,13 +66,15 @@ func (r *rangeLearner) ask(pass int) (questions []question) {
 		}
 		slices.Sort(starts)
 		r.asked = append(r.asked, &survey{starts: slices.Compact(starts), fine: fine})
-		questions = append(questions, question{step, grid.Ranges(r.column, r.asked[len(r.asked)-1].starts), budget})
+		binning := grid.Ranges(r.column, r.asked[len(r.asked)-1].starts)
+		binning.Form = r.form
+		questions = append(questions, question{step, binning, budget})
 	}
 	if pass > 0 {
 		add("range counts", r.budgets[pass], r.nextRanges(), r.peaks)
 		return questions
 	}
-	add("range counts", r.budgets[0], appendEvenCuts(nil, partition.Range{High: r.domain.Top}, firstCuts), nil)
+	add("range counts", r.budgets[0], appendEvenCuts(r.hints, partition.Range{High: r.domain.Top}, firstCuts), nil)
 	add("scan for spikes", r.budgets[rangePasses], nil, []partition.Range{{High: r.domain.Top}})
 	return questions
 }
@@ -136,17 +136,6 @@ func (r *rangeLearner) learn(answers []curator.Table) {
 	}
 	scaleTo(r.masses, max(r.total.Rows(), 1))
 	r.fit()
-}
-
-// cutAt cuts the atoms at more starts. Each part inherits mass by its width.
-func (h *histogram) cutAt(starts []uint64) {
-	old := *h
-	h.starts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.starts, starts))))
-	h.masses = make([]float64, len(h.starts))
-	for atom, start := range h.starts {
-		parent := grid.Piece(old.starts, start)
-		h.masses[atom] = old.masses[parent] * h.codes(atom).Width() / old.codes(parent).Width()
-	}
 }
 
 // The bold steps of a fit leave gaps of up to noiseDeviations to the gentle ones.

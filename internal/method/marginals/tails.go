@@ -58,10 +58,7 @@ func (h *histogram) taper(deviation float64) {
 // valleys groups the atoms from each end towards the median, so that a tail's noise
 // is in one group, and returns the groups that are thin.
 func (h *histogram) valleys(deviation float64) (valleys []valley) {
-	values := len(h.starts)
-	if h.domain.Nullable {
-		values--
-	}
+	values := len(h.values())
 	density := func(atom int) float64 {
 		if atom < 0 || atom >= values || h.codes(atom).Width() == 1 { // a spike says nothing of its neighbours
 			return 0

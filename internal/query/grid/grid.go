@@ -10,11 +10,13 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/query/view"
 )
 
 // A Binning puts each code of a column in exactly one bin.
 type Binning struct {
-	Column int // in the table
+	Column int        // in the table
+	Form   *view.Form // if set, its codes are binned instead
 	Size   int
 	// Piece i is the codes from Starts[i] up to the next start, and is in Bins[i].
 	// Starts ascend from zero.
@@ -67,11 +69,11 @@ func (g Grid) Cells() int {
 }
 
 // IsValid reports whether every row has a cell, and cells can be numbered in 31 bits.
-func (g Grid) IsValid() bool {
+func (g Grid) IsValid(domains []codec.Domain) bool {
 	cells := 1.0
 	for _, b := range g {
 		cells *= float64(b.Size)
-		if len(b.Bins) == 0 || len(b.Bins) != len(b.Starts) || slices.Min(b.Bins) < 0 || int(slices.Max(b.Bins)) >= b.Size {
+		if len(b.Bins) == 0 || len(b.Bins) != len(b.Starts) || slices.Min(b.Bins) < 0 || int(slices.Max(b.Bins)) >= b.Size || b.Form != nil && !b.Form.Fits(domains) {
 			return false
 		}
 	}

@@ -76,7 +76,7 @@ func TestBadLaddersAndGrids(t *testing.T) {
 	}
 	huge := &grid.Binning{Size: 1 << 16, Starts: []uint64{0}, Bins: []int32{0}}
 	for _, g := range []grid.Grid{{}, {{Size: 1, Starts: []uint64{0, 1}, Bins: []int32{0, 1}}}, {huge, huge}} {
-		if g.IsValid() {
+		if g.IsValid(nil) {
 			t.Errorf("accepted: %v", g)
 		}
 	}

@@ -58,6 +58,9 @@ func (l *Limit) fits(first int, scope grid.Scope) bool {
 	return l.has(first, scope) || l.eliminator.fits(l.scopes[:first], scope, l.maxCells)
 }
 
+// Fits reports whether the model, as it is now, has room for a scope.
+func (l *Limit) Fits(scope grid.Scope) bool { return l.fits(len(l.scopes), scope) }
+
 // Admits reports whether a member of a family may join the model.
 func (l *Limit) Admits(family *grid.Family, member int) bool {
 	verdicts := l.verdicts[family]

@@ -33,6 +33,9 @@ type Summary struct {
 	Spending []Charge `json:"spending"`
 	// Marginals lists the tables that the method Marginals chose to measure.
 	Marginals []Marginal `json:"marginals,omitempty"`
+	// Outcomes and Keep are the options of those names. Their tables are among the Marginals.
+	Outcomes []string   `json:"outcomes,omitempty"`
+	Keep     [][]string `json:"keep,omitempty"`
 	// Discovery is set if the schema left anything out.
 	Discovery *Discovery `json:"discovery,omitempty"`
 	// Moments is set if the method is Moments.
@@ -75,6 +78,8 @@ func Of(r *release.Release) Summary {
 		Epsilon: facts.Epsilon.Text(), Delta: facts.Delta.Text(), Unit: facts.Unit, MaxRowsPerUser: facts.MaxRowsPerUser,
 		Columns: r.Schema.Names(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
 	}
+	focus := facts.Within(s.Columns) // a copy
+	s.Outcomes, s.Keep = focus.Outcomes, focus.Keep
 	epsilon, unit := facts.Epsilon.Float64(), "row"
 	if facts.MaxRowsPerUser > 0 {
 		unit = "person, with all their rows,"

@@ -134,7 +134,7 @@ func inUnits(rows, most float64) int64 {
 }
 
 // Pick selects a badly guessed table by the exponential mechanism, among the
-// guesses that are open and the members that the limit admits.
+// guesses that are open and the members that the limit, if there is one, admits.
 //
 // Privacy: one row moves one cell of each table by one, and so each score by at
 // most one row. Which members may be picked is public. The limit is a value, not a
@@ -153,7 +153,7 @@ func (r *Ranking) Pick(open []bool, limit *junction.Limit, charge privacy.Charge
 	}
 	candidates := slices.DeleteFunc(slices.Clone(r.candidates()), func(c noise.Candidate) bool { return !open[r.choices[c.ID].Guess] })
 	picked, ok := c.noise().Select(query, candidates, func(id int32) bool {
-		return limit.Admits(r.families[r.choices[id].Guess], r.choices[id].Member)
+		return limit == nil || limit.Admits(r.families[r.choices[id].Guess], r.choices[id].Member)
 	})
 	if !ok {
 		return Choice{}, errors.New("no marginal fits the model")

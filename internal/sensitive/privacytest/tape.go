@@ -17,6 +17,7 @@ import (
 	"github.com/moraine/moraine/internal/query/feature"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/query/view"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 	"github.com/moraine/moraine/internal/sensitive/internal/count"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
@@ -121,7 +122,7 @@ func (w watched) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, erro
 	var cells []byte
 	for _, g := range grids {
 		for _, binning := range g {
-			cells = fmt.Appendf(cells, "column %d in %d bins", binning.Column, binning.Size)
+			cells = fmt.Appendf(cells, "column %d or %v in %d bins", binning.Column, binning.Form, binning.Size)
 			cells, _ = binary.Append(cells, binary.LittleEndian, binning.Starts)
 			cells, _ = binary.Append(cells, binary.LittleEndian, binning.Bins)
 		}
@@ -152,6 +153,11 @@ func (w watched) Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum
 	w.tape.questions = append(w.tape.questions, fmt.Sprintf("sums %x of %v", sha256.Sum256(probed), shape.Columns()))
 	w.tape.shapes = append(w.tape.shapes, shape)
 	return w.counter.Sums(ctx, shape)
+}
+
+func (w watched) Scatter(ctx context.Context, scatter *view.Scatter) ([]int64, error) {
+	w.tape.questions = append(w.tape.questions, fmt.Sprintf("scatter: %v", *scatter))
+	return w.counter.Scatter(ctx, scatter)
 }
 
 func (w watched) Classes(ctx context.Context, column int, rule kind.Rule) ([]int64, error) {

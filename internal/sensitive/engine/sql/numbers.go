@@ -14,6 +14,11 @@ func (b *Builder) Double(value Expr) Expr {
 	return b.either("CAST($1 AS DOUBLE PRECISION)", "CAST($1 AS DOUBLE)", value)
 }
 
+// Truncated cuts a double that is known to fit to a BIGINT, towards zero.
+func (b *Builder) Truncated(value Expr) Expr {
+	return b.either("CAST(trunc($1) AS BIGINT)", "CAST($1 AS BIGINT)", value)
+}
+
 // Quotient divides whole numbers, towards zero. They may be decimals, if the result is a BIGINT.
 func (b *Builder) Quotient(dividend Expr, divisor any) Expr {
 	return b.either("$1 / $2", "$1 div $2", dividend, divisor)

@@ -11,6 +11,7 @@ import (
 	"github.com/moraine/moraine/internal/query/feature"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/query/view"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 )
@@ -34,6 +35,8 @@ type Counter interface {
 	Cells(ctx context.Context, cells *anchors.Cells) (counts []int64, distance int64, err error)
 	// Sums returns the total of each of a shape's features.
 	Sums(ctx context.Context, shape feature.Rowwise) ([]feature.Sum, error)
+	// Scatter returns a scatter's sums.
+	Scatter(ctx context.Context, scatter *view.Scatter) ([]int64, error)
 	// Classes returns the number of rows in each class of an open column's cells.
 	Classes(ctx context.Context, column int, rule kind.Rule) ([]int64, error)
 	// Values shows pick how many rows hold each cleaned cell of an open column, in one batch or

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/view"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/sensitive/internal/count"
 )
@@ -14,20 +15,25 @@ func (c *Counter) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, err
 	if len(grids) == 0 {
 		return nil, ctx.Err()
 	}
-	byColumn := make([][]*grid.Binning, len(c.Schema.Columns))
+	var sources []source
+	bySource, domains := map[source][]*grid.Binning{}, c.Schema.Domains()
 	for _, g := range grids {
-		if !g.IsValid() {
+		if !g.IsValid(domains) {
 			return nil, count.ErrCells
 		}
 		for _, binning := range g {
-			if !slices.Contains(byColumn[binning.Column], binning) {
-				byColumn[binning.Column] = append(byColumn[binning.Column], binning)
+			from := source{binning.Column, binning.Form}
+			if bySource[from] == nil {
+				sources = append(sources, from)
+			}
+			if !slices.Contains(bySource[from], binning) {
+				bySource[from] = append(bySource[from], binning)
 			}
 		}
 	}
 	b, bins := c.builder(), map[*grid.Binning]sql.Expr{}
-	for j, binnings := range byColumn {
-		c.bin(b, j, binnings, bins)
+	for _, from := range sources {
+		c.bin(b, from, bySource[from], bins)
 	}
 	asked := make([]tally, len(grids))
 	for i, g := range grids {
@@ -39,16 +45,25 @@ func (c *Counter) Tables(ctx context.Context, grids []grid.Grid) ([][]int64, err
 	return c.tallies(ctx, b, c.rows(b), asked)
 }
 
-// bin finds a row's bin in each of a column's binnings. One search, among the starts of them
+// A source is what a binning bins: a column, or a form.
+type source struct {
+	column int
+	form   *view.Form
+}
+
+// bin finds a row's bin in each of a source's binnings. One search, among the starts of them
 // all, serves them all.
-func (c *Counter) bin(b *sql.Builder, j int, binnings []*grid.Binning, bins map[*grid.Binning]sql.Expr) {
-	column, piece := c.Schema.Columns[j], b.Column(cellColumn(j))
+func (c *Counter) bin(b *sql.Builder, from source, binnings []*grid.Binning, bins map[*grid.Binning]sql.Expr) {
+	column, piece := c.Schema.Columns[from.column].Domain, b.Column(cellColumn(from.column))
+	if from.form != nil {
+		column, piece = from.form.Domain(c.Schema.Domains()), c.formCode(b, from.form)
+	}
 	var starts []uint64
-	if isListed(column) {
+	if from.form == nil && isListed(c.Schema.Columns[from.column]) {
 		for code := range column.Last() + 1 {
 			starts = append(starts, code)
 		}
-	} else if len(binnings) > 0 {
+	} else {
 		for _, binning := range binnings {
 			starts = append(starts, binning.Starts...)
 		}

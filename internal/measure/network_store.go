@@ -1,0 +1,103 @@
+package measure
+
+import (
+	"encoding/binary"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/query/grid"
+)
+
+// A StoredNetwork is a Network as a release file holds it. See docs/release-format.md.
+type StoredNetwork struct {
+	Columns   []StoredColumn `json:"columns"`
+	Steps     []StoredStep   `json:"steps"`
+	Residuals []Residual     `json:"residuals,omitempty"`
+}
+
+// A StoredColumn is a column's ladder and profile.
+type StoredColumn struct {
+	grid.Rungs
+	Profile Pieces `json:"profile"`
+}
+
+// A StoredStep is a Conditional with its weights as little-endian float32.
+type StoredStep struct {
+	Scope   grid.Scope   `json:"scope"`
+	Weights []byte       `json:"weights"`
+	Tilts   []StoredTilt `json:"tilts,omitempty"`
+}
+
+// A StoredTilt is a Tilt, with its factors as little-endian float32.
+type StoredTilt struct {
+	By      grid.Axis `json:"by"`
+	Factors []byte    `json:"factors"`
+}
+
+func pack(values []float32) []byte {
+	packed, _ := binary.Append(nil, binary.LittleEndian, values) // cannot fail for floats
+	return packed
+}
+
+// unpack returns nothing, which fits no step, for bytes that are not whole floats.
+func unpack(packed []byte) []float32 {
+	if len(packed)%4 != 0 {
+		return nil
+	}
+	values := make([]float32, len(packed)/4)
+	binary.Decode(packed, binary.LittleEndian, values) // the length is right
+	return values
+}
+
+// Store returns the network's stored form.
+func (n *Network) Store() *StoredNetwork {
+	stored := &StoredNetwork{Steps: []StoredStep{}}
+	for j, ladder := range n.ladders {
+		stored.Columns = append(stored.Columns, StoredColumn{ladder.Rungs, n.profiles[j].Pieces})
+	}
+	for _, s := range n.steps {
+		step := StoredStep{Scope: s.Scope, Weights: pack(s.Weights)}
+		for _, tilt := range s.Tilts {
+			step.Tilts = append(step.Tilts, StoredTilt{By: tilt.By, Factors: pack(tilt.Factors)})
+		}
+		stored.Steps = append(stored.Steps, step)
+	}
+	for _, restorer := range n.restorers {
+		stored.Residuals = append(stored.Residuals, restorer.Residual)
+	}
+	return stored
+}
+
+// Load checks a stored network against the columns' domains.
+func (stored *StoredNetwork) Load(domains []codec.Domain) (*Network, error) {
+	if len(stored.Columns) != len(domains) {
+		return nil, errNetwork
+	}
+	restorers, domains, err := loadResiduals(stored.Residuals, domains)
+	if err != nil {
+		return nil, err
+	}
+	ladders, profiles := make(grid.Ladders, len(domains)), make([]*Profile, len(domains))
+	for j, column := range stored.Columns {
+		ladders[j], err = grid.NewLadder(j, domains[j], column.Rungs)
+		if err != nil {
+			return nil, err
+		}
+		profiles[j], err = NewProfile(column.Profile, domains[j])
+		if err != nil {
+			return nil, err
+		}
+	}
+	var conditionals []Conditional
+	for _, s := range stored.Steps {
+		conditional := Conditional{Scope: s.Scope, Weights: unpack(s.Weights)}
+		for _, tilt := range s.Tilts {
+			conditional.Tilts = append(conditional.Tilts, Tilt{By: tilt.By, Factors: unpack(tilt.Factors)})
+		}
+		conditionals = append(conditionals, conditional)
+	}
+	n, err := NewNetwork(ladders, profiles, conditionals)
+	if err != nil {
+		return nil, err
+	}
+	return n.Restoring(restorers), nil
+}

@@ -1,0 +1,173 @@
+package marginals
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/numeric/vector"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/view"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+// A trip ends minutes after it starts, on an axis of a year. No table of the two times is fine enough
+// to show that, so the model sees one of them as the exact time since the other.
+
+const (
+	// Two times are close within this part of their spread. Most rows must have them so.
+	closeShare, mostRows = 0.1, 2.0 / 3
+	maxTimePairs         = 24
+	// A parent is missing in at most this share of the rows that have its child.
+	orphanShare = 0.05
+)
+
+// A duration is a child time, less its parent.
+type duration struct {
+	view.Form
+	zero   uint64  // the code of no time at all
+	window float64 // in codes, of times that are close
+}
+
+// findDurations tests the times that are spread alike, and peels each that follows another closely.
+func (f *fitter) findDurations(ctx context.Context) error {
+	candidates, share := f.durationCandidates(), f.purse.shareFor(0.015*f.rows)
+	if len(candidates) == 0 || share > 0.04 {
+		return nil
+	}
+	candidates = candidates[:min(len(candidates), int(0.12/share), maxTimePairs)]
+	var requests []curator.TableRequest
+	for _, d := range candidates {
+		binning := d.closeness()
+		requests = append(requests, curator.TableRequest{Grid: grid.Grid{binning}, Charge: f.charge("looking for durations", f.purse.take(share), columnsOf(binning)...)})
+	}
+	tables, err := f.curator.Tables(ctx, requests)
+	if err != nil {
+		return err
+	}
+	var found []duration
+	var nearness []float64
+	for i, d := range candidates {
+		child, counts := d.Scales[0].Column, tables[i].Counts
+		present, noise := f.rows*(1-f.columns[child].missingShare()), deviationOf(tables[i].Variance)
+		near, far := counts[veryClose]+counts[isClose], counts[isFar]
+		if near < mostRows*present || near < far+5*noise || counts[orphaned] > orphanShare*present+2*noise {
+			continue
+		}
+		if last := len(found) - 1; last < 0 || found[last].Scales[0].Column != child {
+			found, nearness = append(found, d), append(nearness, near+counts[veryClose])
+		} else if near+counts[veryClose] > nearness[last] {
+			found[last], nearness[last] = d, near+counts[veryClose]
+		}
+	}
+	slices.Reverse(found) // a child is peeled before its parent
+	return f.learnDurations(ctx, found)
+}
+
+// durationCandidates lists each child's parents together. A parent comes earlier in one order, so there is no cycle.
+func (f *fitter) durationCandidates() (candidates []duration) {
+	var times []int
+	for _, j := range f.varying {
+		if column := f.schema.Columns[j]; (column.Type == codec.Date || column.Type == codec.Datetime) && column.Top <= view.MaxTop {
+			times = append(times, j)
+		}
+	}
+	rank := func(j int) float64 {
+		if f.focused[j] {
+			return -1
+		}
+		return math.Floor(f.columns[j].missingShare() / orphanShare)
+	}
+	slices.SortStableFunc(times, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
+	for i, child := range times {
+		for _, parent := range slices.Backward(times[max(0, i-4):i]) {
+			if d, ok := f.durationOf(child, parent); ok && !f.focused[child] {
+				candidates = append(candidates, d)
+			}
+		}
+	}
+	return candidates
+}
+
+// durationOf reports false for two times whose medians are too far apart for their rows to be close.
+func (f *fitter) durationOf(child, parent int) (_ duration, ok bool) {
+	a, b, h := f.schema.Columns[child], f.schema.Columns[parent], f.columns[child]
+	// All is in the child's codes. Its parent's are ratio times as long, and start lead earlier.
+	ratio, lead := wholeIfNear(b.Step()/a.Step()), wholeIfNear((a.Value(0)-b.Value(0))/a.Step())
+	spread, zero := h.quantile(0.9)-h.quantile(0.1), math.Ceil(ratio*float64(b.Top)-lead)
+	top := float64(a.Top) + lead + zero + 1
+	if math.Abs(h.quantile(0.5)+lead-ratio*f.columns[parent].quantile(0.5)) > spread/2 || closeShare*spread < 2 || zero < 1 || top <= zero || top > view.MaxTop {
+		return duration{}, false
+	}
+	// Code 0 is out of every duration's reach, and marks a row without its parent. The half step keeps rounding off the edges.
+	line := view.Line{Weights: []float64{1, -ratio}, Offset: lead + zero + 1 + min(ratio, 1)/2}
+	form := view.Form{Scales: []view.Scale{{Column: child}, {Column: parent}}, Line: line, Top: uint64(top) + 1}
+	return duration{Form: form, zero: uint64(zero) + 1, window: closeShare * spread}, true
+}
+
+// wholeIfNear undoes the rounding of times that were held as days.
+func wholeIfNear(x float64) float64 {
+	if whole := math.Round(x); whole != 0 && math.Abs(x-whole) < 1e-3 {
+		return whole
+	}
+	return x
+}
+
+// The bins of closeness.
+const (
+	veryClose = iota
+	isClose
+	isFar
+	orphaned
+	absent
+)
+
+func (d *duration) closeness() *grid.Binning {
+	b := &grid.Binning{Column: d.Scales[0].Column, Form: &d.Form, Size: absent + 1, Starts: []uint64{0, 1}, Bins: []int32{orphaned, isFar}}
+	for i, gap := range [4]float64{-d.window, -d.window / 16, d.window/16 + 1, d.window + 1} {
+		if start, bin := d.after(gap), [4]int32{isClose, veryClose, isClose, isFar}[i]; start == b.Starts[len(b.Starts)-1] {
+			b.Bins[len(b.Bins)-1] = bin
+		} else {
+			b.Starts, b.Bins = append(b.Starts, start), append(b.Bins, bin)
+		}
+	}
+	b.Starts, b.Bins = append(b.Starts, d.Top+1), append(b.Bins, absent)
+	return b
+}
+
+// after returns the code of a duration.
+func (d *duration) after(codes float64) uint64 {
+	return uint64(clamp(float64(d.zero)+codes, 1, float64(d.Top)))
+}
+
+// learnDurations puts each duration's histogram in its child's place.
+func (f *fitter) learnDurations(ctx context.Context, found []duration) error {
+	var learners []learner
+	for _, d := range found {
+		r := newRangeLearner(d.Scales[0].Column, d.Domain(f.schema.Domains()), f.purse.take(min(0.05, 0.15/float64(len(found)))))
+		r.form, r.alone = &d.Form, append(r.alone, d.zero)
+		for gap := 4 * d.window; gap > max(1, d.window/1e5); gap /= 4 {
+			r.hints = append(r.hints, d.after(-gap), d.after(gap))
+		}
+		learners = append(learners, r)
+	}
+	if _, err := f.teach(ctx, learners); err != nil {
+		return err
+	}
+	for i, h := range finishAll(learners, f.rows) {
+		// Noise alone leaves this much on the side of zero where no row is.
+		noise := 3 * math.Sqrt(12) * h.deviation
+		zero := grid.Piece(h.starts, found[i].zero)
+		for _, side := range [2][]float64{h.masses[min(1, zero):zero], h.values()[zero+1:]} {
+			if mass := vector.Sum(side); mass < min(noise, 0.2*vector.Sum(h.values())) {
+				scaleTo(side, mass*1e-6)
+			}
+		}
+		scaleTo(h.masses, f.rows)
+		f.peel(measure.Residual{Form: found[i].Form}, h)
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package marginals
+
+import (
+	"math"
+
+	"github.com/moraine/moraine/internal/parallel"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+// sampleSize returns how many rows to estimate the model's tables from: about the table's own
+// number, or more for a small table, or fewer if rows × tables would be too much work.
+func sampleSize(rows float64, tables int) int {
+	const least, most, tallyWork = 20_000, 300_000, 150_000_000
+	return int(max(min(least, 20*rows+100), min(rows, most, tallyWork/float64(tables))))
+}
+
+// guess fills in what a sample of the model, in its columns' top bins, expects of each marginal.
+func (m *model) guess(guesses []curator.Guess, topBins [][]uint16, penalty *penalty) {
+	sample := m.binSample(topBins, guesses)
+	// Each core keeps its buffers for a long run of guesses.
+	const runs = 16
+	parallel.Each(runs, func(run int) {
+		var counts, scratch []int64
+		for i := run; i < len(guesses); i += runs {
+			guess := &guesses[i]
+			cells := guess.Family.Grid()
+			guess.Sample, guess.RowsPerSample = make([]int32, cells.Cells()), penalty.rowsPerSample
+			grid.Tally(cells, guess.Sample, func(binning *grid.Binning) []int32 { return sample[binning] })
+			counts = counts[:0]
+			for _, count := range guess.Sample {
+				counts = append(counts, int64(count))
+			}
+			guess.Penalties = make([]float64, guess.Family.Len())
+			guess.Family.Walk(counts, &scratch, func(member int, table []int64) { guess.Penalties[member] = penalty.of(table) })
+		}
+	})
+}
+
+// binSample returns the sampled rows' bins in every binning that the guesses use.
+func (m *model) binSample(topBins [][]uint16, guesses []curator.Guess) map[*grid.Binning][]int32 {
+	sample := map[*grid.Binning][]int32{}
+	for _, guess := range guesses {
+		for _, axis := range guess.Family.Member(0) {
+			ladder := m.ladders[axis.Column]
+			if binning := ladder.Binning(axis.Rung); sample[binning] == nil {
+				bins, coarse := make([]int32, len(topBins[axis.Column])), ladder.Coarsen(ladder.Top(), axis.Rung)
+				for row, bin := range topBins[axis.Column] {
+					bins[row] = coarse[bin]
+				}
+				sample[binning] = bins
+			}
+		}
+	}
+	return sample
+}
+
+// A penalty is the error that would be left in a table even after measuring it.
+// Without it, the finest tables would always seem the most wrong.
+type penalty struct {
+	deviation, rowsPerSample float64
+	// A cell is charged factor times its noise, which has this much more variance for each row in it.
+	factor, variancePerRow float64
+	bySmallCount           [512]float64
+}
+
+// roundPenalty is half the mean size of the noise: the fit removes the rest. It allows for the sample's
+// noise, and for the real rows' own, which would else win fine tables the room that real relations need.
+func (m *model) roundPenalty(sampleSize int) *penalty {
+	rowsPerSample := m.rows / float64(sampleSize)
+	return penalty{deviation: m.deviation, rowsPerSample: rowsPerSample, factor: 0.4, variancePerRow: 0.5*rowsPerSample + tune("rowvar", 2)}.ready()
+}
+
+// mendingPenalty is for coarse pairs, in which a balanced sample has little noise.
+func (m *model) mendingPenalty(sampleSize int) *penalty {
+	rowsPerSample := m.rows / float64(sampleSize)
+	return penalty{deviation: m.deviation, rowsPerSample: rowsPerSample, factor: 0.6, variancePerRow: 0.05 * rowsPerSample}.ready()
+}
+
+func (p penalty) ready() *penalty {
+	for count := range p.bySmallCount {
+		p.bySmallCount[count] = p.ofCell(int64(count))
+	}
+	return &p
+}
+
+// ofCell charges little for a cell that is expected to be empty, because the fit keeps it near empty.
+func (p *penalty) ofCell(count int64) float64 {
+	rows := float64(count) * p.rowsPerSample
+	return min(p.factor*math.Sqrt(p.deviation*p.deviation+rows*p.variancePerRow), rows+0.05*p.deviation)
+}
+
+func (p *penalty) of(table []int64) (total float64) {
+	for _, count := range table {
+		if uint64(count) < uint64(len(p.bySmallCount)) {
+			total += p.bySmallCount[count]
+		} else {
+			total += p.ofCell(count)
+		}
+	}
+	return total
+}

@@ -1,0 +1,86 @@
+package marginals
+
+import (
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/numeric/vector"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/query/view"
+)
+
+// A histogram is one column's fitted distribution. Atom i spreads masses[i] rows
+// evenly from starts[i] up to the next start.
+type histogram struct {
+	domain    codec.Domain
+	starts    []uint64
+	masses    []float64
+	deviation float64 // of the noise in an atom's mass
+
+	// form, if set, is what the model sees in the column's place. The codes are the form's.
+	form *view.Form
+	// mostRungs and cuts, if set, limit the column's ladder.
+	mostRungs int
+	cuts      []uint64
+}
+
+// codes returns those that an atom covers.
+func (h *histogram) codes(atom int) partition.Range {
+	return partition.RangeFrom(h.starts, atom, h.domain.Last())
+}
+
+func (h *histogram) pieces() measure.Pieces {
+	return measure.Pieces{Starts: h.starts, Weights: h.masses}
+}
+
+// values returns the masses of the atoms that are not missing.
+func (h *histogram) values() []float64 {
+	if h.domain.Nullable {
+		return h.masses[:len(h.masses)-1]
+	}
+	return h.masses
+}
+
+func (h *histogram) missingShare() float64 { return 1 - vector.Sum(h.values())/vector.Sum(h.masses) }
+
+// spikeShare returns the share of the commonest value.
+func (h *histogram) spikeShare() (share float64) {
+	for atom, mass := range h.values() {
+		share = max(share, mass/h.codes(atom).Width())
+	}
+	return share / vector.Sum(h.masses)
+}
+
+// quantile returns a place among the values, where a code c reaches from c to c+1.
+func (h *histogram) quantile(level float64) float64 {
+	left := level * vector.Sum(h.values())
+	for atom, mass := range h.values() {
+		if left < mass {
+			return float64(h.starts[atom]) + left/mass*h.codes(atom).Width()
+		}
+		left -= mass
+	}
+	return float64(h.domain.Top) + 1
+}
+
+// cutAt cuts the atoms at more starts. Each part inherits mass by its width.
+func (h *histogram) cutAt(starts []uint64) {
+	old := *h
+	h.starts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.starts, starts))))
+	h.masses = make([]float64, len(h.starts))
+	for atom, start := range h.starts {
+		parent := grid.Piece(old.starts, start)
+		h.masses[atom] = old.masses[parent] * h.codes(atom).Width() / old.codes(parent).Width()
+	}
+}
+
+// pooled returns the histogram with fewer atoms. Their starts must be among its own.
+func (h *histogram) pooled(starts []uint64) *histogram {
+	coarse := &histogram{domain: h.domain, starts: starts, masses: make([]float64, len(starts))}
+	for atom, start := range h.starts {
+		coarse.masses[grid.Piece(starts, start)] += h.masses[atom]
+	}
+	return coarse
+}

@@ -1,0 +1,90 @@
+package marginals
+
+import (
+	"context"
+
+	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/junction"
+	"github.com/moraine/moraine/internal/sensitive/curator"
+)
+
+const (
+	// Rounds are followed by a few sweeps, which is enough to guide the next choice,
+	// and the last by many.
+	sweepsPerRound, finalSweeps = 4, 50
+	// A checkpoint lets refusals be remembered, but every scope must be tried at each.
+	roundsPerCheckpoint = 2
+)
+
+// runRound measures the marginals that the model gets most wrong, among those that its tree can hold.
+func (f *fitter) runRound(ctx context.Context, round int, slots []slot) error {
+	m, guesses := f.model, f.pool.candidates(round, 1, 2, 3)
+	network, err := measure.NewNetwork(m.ladders, m.profiles, m.steps())
+	if err != nil {
+		return err
+	}
+	size := sampleSize(m.rows, len(guesses))
+	m.guess(guesses, network.Bins(ctx, size, uint64(round)), m.roundPenalty(size))
+	ranking, err := f.curator.Rank(ctx, guesses)
+	if err != nil {
+		return err
+	}
+	if round%roundsPerCheckpoint == 0 {
+		f.limit.Checkpoint()
+	}
+	taken := make([]bool, len(m.ladders))
+	for _, slot := range slots {
+		choice, table, err := f.pickAndCount(ranking, guesses, openGuesses(guesses, taken), f.limit, slot)
+		if err != nil {
+			return err
+		}
+		scope := guesses[choice.Guess].Family.Member(choice.Member)
+		m.observe(scope, table)
+		f.admit(scope)
+		for _, axis := range scope {
+			taken[axis.Column] = true
+		}
+	}
+	f.refit(ctx)
+	return nil
+}
+
+// openGuesses marks those that share no column with the round's earlier picks: the
+// scores do not know of these, and would pick the same error again.
+func openGuesses(guesses []curator.Guess, taken []bool) []bool {
+	open := make([]bool, len(guesses))
+	for i, guess := range guesses {
+		open[i] = !guess.Family.Touches(taken)
+	}
+	return open
+}
+
+func (f *fitter) pickAndCount(ranking *curator.Ranking, guesses []curator.Guess, open []bool, limit *junction.Limit, s slot) (curator.Choice, curator.Table, error) {
+	choice, err := ranking.Pick(open, limit, privacy.Charge{Step: "choosing marginals", Budget: s.choose})
+	if err != nil {
+		return choice, curator.Table{}, err
+	}
+	table, err := ranking.Measure(choice, f.tableCharge("marginals", s.count, guesses[choice.Guess].Family.Member(choice.Member)))
+	return choice, table, err
+}
+
+// admit makes room in the tree for a scope.
+func (f *fitter) admit(scope grid.Scope) {
+	f.limit.Add(scope)
+	f.pool.link(scope)
+}
+
+func (f *fitter) refit(ctx context.Context) {
+	f.model.rebuild(f.limit.Scopes())
+	f.model.sweep(ctx, sweepsPerRound)
+}
+
+func (f *fitter) tableCharge(step string, budget privacy.Budget, scope grid.Scope) privacy.Charge {
+	charge := privacy.Charge{Step: step, Budget: budget}
+	for _, axis := range scope {
+		charge.Columns, charge.Bins = append(charge.Columns, f.schema.Columns[axis.Column].Name), append(charge.Bins, f.model.ladders.Size(axis))
+	}
+	return charge
+}
