@@ -15,7 +15,7 @@ const (
 	// watchedRung keeps enough rows in each bin of a watched ordered column.
 	watchedRung = 4
 	// A higher pull evens the counts out sooner, and bends the model more.
-	balancePull = 4
+	balancePull = 8
 	// A chance this near to 0 or 1 is left as it is.
 	certain = 1e-5
 	// Rows are visited in shuffled runs of this many, which share their cache lines.

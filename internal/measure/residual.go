@@ -15,14 +15,18 @@ type Residual struct {
 	view.Form
 	// Own is the column's own distribution, which a row that lacks a parent draws from.
 	Own Pieces `json:"own"`
-	// Ranks, if there are any, are quantiles of the numbers that the form gives back, at RankLevel. A number
-	// moves to the same rank of Own, by at most Reach, which restores the column's spikes and edges.
+	// Ranks, if there are any, are quantiles of the numbers that the form gives back. A number moves to the
+	// same rank of Own, by at most Reach, which restores the column's spikes and edges. The ranks leave out a
+	// Tail at each end, where Own is mostly noise. A number there moves as far as the nearest rank does.
 	Ranks []float64 `json:"ranks,omitempty"`
 	Reach float64   `json:"reach,omitempty"`
+	Tail  float64   `json:"tail,omitempty"`
 }
 
-// RankLevel returns the level of one of some ranks. They crowd towards the two ends.
-func RankLevel(i, ranks int) float64 { return (1 - math.Cos(math.Pi*float64(i)/float64(ranks-1))) / 2 }
+// Level returns that of one of some ranks. They crowd towards the two ends.
+func (r *Residual) Level(i, ranks int) float64 {
+	return 0.5 - (0.5-r.Tail)*math.Cos(math.Pi*float64(i)/float64(ranks-1))
+}
 
 // Number returns the column's number on its scale, given a row with the residual and the parents.
 // It reports false if a parent is missing.
@@ -51,7 +55,7 @@ var errResidual = errors.New("a residual does not fit the columns")
 
 // NewRestorer checks a residual against the table's domains.
 func NewRestorer(r Residual, domains []codec.Domain) (*Restorer, error) {
-	if !r.Fits(domains) || r.Weights[0] == 0 || len(r.Ranks) == 1 || !slices.IsSorted(r.Ranks) || r.Reach < 0 {
+	if !r.Fits(domains) || r.Weights[0] == 0 || len(r.Ranks) == 1 || !slices.IsSorted(r.Ranks) || r.Reach < 0 || r.Tail < 0 || r.Tail > 0.5 {
 		return nil, errResidual
 	}
 	domain := domains[r.Scales[0].Column]
@@ -64,7 +68,7 @@ func NewRestorer(r Residual, domains []codec.Domain) (*Restorer, error) {
 		restorer.present = own.Cut(&restorer.present, domain.Missing())[0]
 	}
 	for i := range r.Ranks {
-		restorer.levels = append(restorer.levels, RankLevel(i, len(r.Ranks)))
+		restorer.levels = append(restorer.levels, r.Level(i, len(r.Ranks)))
 	}
 	return restorer, nil
 }
@@ -82,8 +86,9 @@ func (r *Restorer) Restore(codes []uint64, seed uint64) {
 			row[scale.Column] = r.quantile(random.fraction())
 		default:
 			if len(r.Ranks) > 0 {
-				wanted := scale.Of(float64(r.quantile(r.rankOf(number))))
-				number = max(number-r.Reach, min(wanted, number+r.Reach))
+				ranked := max(r.Ranks[0], min(number, r.Ranks[len(r.Ranks)-1]))
+				move := scale.Of(float64(r.quantile(r.rankOf(ranked)))) - ranked
+				number += max(-r.Reach, min(move, r.Reach))
 			}
 			row[scale.Column] = advance(r.present.Range, scale.Code(number)+0.5)
 		}

@@ -129,22 +129,45 @@ func finishAll(learners []learner, rows float64) []*histogram {
 	return histograms
 }
 
-// A flatLearner counts every code once.
+// A flatLearner counts every code. Where that pays, it counts again with the light ones in groups.
 type flatLearner struct {
 	binning *grid.Binning
 	domain  codec.Domain
 	budget  privacy.Budget
 	counts  curator.Table
+	tally   *tally // of an ordered column with enough values to taper
 }
+
+func (f *flatLearner) isTapered() bool { return f.domain.Ordered && f.domain.Top >= leastTapered }
 
 func (f *flatLearner) ask(pass int) []question {
-	if pass > 0 || f.budget.Equals(privacy.Budget{}) {
-		return nil
+	// Under pure ε, two halves of a budget buy less than the whole.
+	isCountedTwice := f.isTapered() && !f.budget.IsPure()
+	switch {
+	case pass == 0 && isCountedTwice:
+		return []question{{"value counts", f.binning, f.budget.Split(1, 1)[0]}}
+	case pass == 1 && isCountedTwice:
+		return []question{{"value counts", grid.Ranges(f.binning.Column, withMissing(f.tally.starts(), f.domain)), f.budget.Split(1, 1)[1]}}
+	case pass == 0 && !f.budget.Equals(privacy.Budget{}):
+		return []question{{"value counts", f.binning, f.budget}}
 	}
-	return []question{{"value counts", f.binning, f.budget}}
+	return nil
 }
 
-func (f *flatLearner) learn(answers []curator.Table) { f.counts = answers[0] }
+func (f *flatLearner) learn(answers []curator.Table) {
+	if f.tally == nil {
+		f.counts = answers[0]
+		if f.isTapered() {
+			f.tally = newTally(f.counts.Counts[:f.domain.Top+1], deviationOf(f.counts.Variance), f.budget.IsPure())
+		}
+		return
+	}
+	again, counts := answers[0].Counts, f.counts.Counts
+	f.tally.recount(again)
+	counts[len(counts)-1] = (counts[len(counts)-1] + again[len(again)-1]) / 2 // for a missing value
+	copy(counts, f.tally.counts)
+	f.counts.Variance /= 2
+}
 
 func (f *flatLearner) finish(rows float64) *histogram {
 	h := &histogram{domain: f.domain, starts: f.binning.Starts, masses: []float64{rows}, deviation: deviationOf(f.counts.Variance)}
@@ -158,8 +181,8 @@ func (f *flatLearner) finish(rows float64) *histogram {
 	for i, mass := range h.masses {
 		h.masses[i] = max(mass, floor)
 	}
-	if values := h.values(); h.domain.Ordered && len(values) > leastTapered {
-		copy(values, taperCounts(f.counts.Counts[:len(values)], h.deviation, vector.Sum(values), f.budget.IsPure()))
+	if f.tally != nil {
+		copy(h.masses, f.tally.masses(vector.Sum(h.values())))
 	}
 	return h
 }

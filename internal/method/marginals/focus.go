@@ -131,7 +131,7 @@ func widestLadder(j int, column *codec.Column) *grid.Ladder {
 }
 
 // countAsked measures the asked tables. They are in the model before anything else can fill it.
-func (f *fitter) countAsked(ctx context.Context, asked []askedTable, budgets []privacy.Budget, maxCells int) error {
+func (f *fitter) countAsked(ctx context.Context, asked []askedTable, budgets []privacy.Budget) error {
 	if len(asked) == 0 {
 		return nil
 	}
@@ -151,7 +151,7 @@ func (f *fitter) countAsked(ctx context.Context, asked []askedTable, budgets []p
 			if err != nil {
 				return err
 			}
-			step, scopes[i] = "kept tables", f.refined(scopes[i], int(min(f.rows/deviation/4, float64(maxCells/8))))
+			step, scopes[i] = "kept tables", f.refined(scopes[i], int(min(f.rows/deviation/4, float64(f.maxCells/8))))
 		}
 		requests = append(requests, curator.TableRequest{Grid: ladders.Grid(scopes[i]), Charge: f.tableCharge(step, budgets[i], scopes[i])})
 	}

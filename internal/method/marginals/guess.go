@@ -11,7 +11,7 @@ import (
 // sampleSize returns how many rows to estimate the model's tables from: about the table's own
 // number, or more for a small table, or fewer if rows × tables would be too much work.
 func sampleSize(rows float64, tables int) int {
-	const least, most, tallyWork = 20_000, 300_000, 150_000_000
+	const least, most, tallyWork = 20_000, 300_000, 75_000_000
 	return int(max(min(least, 20*rows+100), min(rows, most, tallyWork/float64(tables))))
 }
 
@@ -64,17 +64,24 @@ type penalty struct {
 	bySmallCount           [512]float64
 }
 
-// roundPenalty is half the mean size of the noise: the fit removes the rest. It allows for the sample's
-// noise, and for the real rows' own, which would else win fine tables the room that real relations need.
-func (m *model) roundPenalty(sampleSize int) *penalty {
-	rowsPerSample := m.rows / float64(sampleSize)
-	return penalty{deviation: m.deviation, rowsPerSample: rowsPerSample, factor: 0.4, variancePerRow: 0.5*rowsPerSample + tune("rowvar", 2)}.ready()
+// roundPenalty is half the mean size of the noise: the fit removes the rest. It allows for the sample's noise.
+// If the tree can fill up, it also allows for the real rows' own, which would else win fine tables the room that real relations need.
+func (m *model) roundPenalty(sampleSize, maxCells int) *penalty {
+	p, cells := penalty{deviation: m.deviation, rowsPerSample: m.rows / float64(sampleSize), factor: 0.4}, 1.0
+	p.variancePerRow = 0.5 * p.rowsPerSample
+	for _, ladder := range m.ladders {
+		cells *= float64(ladder.Size(ladder.Top()))
+	}
+	if cells > float64(maxCells) {
+		p.variancePerRow += 2
+	}
+	return p.ready()
 }
 
 // mendingPenalty is for coarse pairs, in which a balanced sample has little noise.
-func (m *model) mendingPenalty(sampleSize int) *penalty {
+func (m *model) mendingPenalty(sampleSize int, deviation float64) *penalty {
 	rowsPerSample := m.rows / float64(sampleSize)
-	return penalty{deviation: m.deviation, rowsPerSample: rowsPerSample, factor: 0.6, variancePerRow: 0.05 * rowsPerSample}.ready()
+	return penalty{deviation: deviation, rowsPerSample: rowsPerSample, factor: 0.6, variancePerRow: 0.05 * rowsPerSample}.ready()
 }
 
 func (p penalty) ready() *penalty {

@@ -21,9 +21,10 @@ type histogram struct {
 
 	// form, if set, is what the model sees in the column's place. The codes are the form's.
 	form *view.Form
-	// mostRungs and cuts, if set, limit the column's ladder.
-	mostRungs int
-	cuts      []uint64
+	// discount, below 1, is the part of an error in the form that would not show in the column.
+	discount float64
+	// cuts, in a column of a map, are the only places where its ladder may cut.
+	cuts []uint64
 }
 
 // codes returns those that an atom covers.
@@ -83,4 +84,12 @@ func (h *histogram) pooled(starts []uint64) *histogram {
 		coarse.masses[grid.Piece(starts, start)] += h.masses[atom]
 	}
 	return coarse
+}
+
+// withMissing appends the start of a missing value, if a column can have one.
+func withMissing(starts []uint64, domain codec.Domain) []uint64 {
+	if domain.Nullable {
+		return append(starts, domain.Missing())
+	}
+	return starts
 }

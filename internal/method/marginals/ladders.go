@@ -95,13 +95,13 @@ func categoryBins(codes, apart int) (sizes []int) {
 // newLadder builds a column's ladder, with no more bins than a limit unless it has a single rung.
 func newLadder(column int, h *histogram, orderedTop, mostBins int, deviation float64) (*grid.Ladder, error) {
 	var rungs grid.Rungs
-	switch top := cmp.Or(h.mostRungs, orderedTop); {
+	switch {
 	case !h.domain.Ordered:
 		rungs = categoryRungs(h, deviation)
 	case h.cuts != nil:
-		rungs = orderedRungs(h.pooled(h.cuts), top, deviation)
+		rungs = orderedRungs(h.pooled(h.cuts), planeRungs, deviation)
 	default:
-		rungs = orderedRungs(h, top, deviation)
+		rungs = orderedRungs(h, orderedTop, deviation)
 	}
 	for len(rungs.Starts) > 2 && len(rungs.Starts[len(rungs.Starts)-1]) > mostBins {
 		rungs.Starts = rungs.Starts[:len(rungs.Starts)-1]

@@ -30,7 +30,7 @@ func (f *fitter) findMaps(ctx context.Context, c *cloud) error {
 	} else {
 		share *= math.Sqrt2
 	}
-	if share > 0.02 || f.purse.shareFor(f.rows/mapSignal) > mapPassShare {
+	if share > 0.02 || f.purse.shareFor(f.rows/mapSignal) > f.mapPassShare() {
 		return nil
 	}
 	ladders, guesses, err := f.mapCandidates(c)
@@ -54,7 +54,6 @@ func (f *fitter) findMaps(ctx context.Context, c *cloud) error {
 		if err != nil {
 			return err
 		}
-		debugf("map %v", plane.columns)
 		f.maps = append(f.maps, plane)
 	}
 	return nil
@@ -74,7 +73,7 @@ func (f *fitter) mapCandidates(c *cloud) (ladders grid.Ladders, guesses []curato
 		for i := 1.0; i < mapQuantiles; i++ {
 			starts = append(starts, min(uint64(h.quantile(i/mapQuantiles)), h.domain.Top))
 		}
-		starts = withMissing(slices.Compact(starts), &h)
+		starts = withMissing(slices.Compact(starts), h.domain)
 		h.cutAt(starts)
 		margins = append(margins, h.pooled(starts))
 		if err := add(s.Column, starts); err != nil {
@@ -96,13 +95,6 @@ func (f *fitter) mapCandidates(c *cloud) (ladders grid.Ladders, guesses []curato
 	}
 	guesses[0].Prior = uint32(len(guesses)) // as likely as all the pairs
 	return ladders, guesses, nil
-}
-
-func withMissing(starts []uint64, h *histogram) []uint64 {
-	if h.domain.Nullable {
-		return append(starts, h.domain.Missing())
-	}
-	return starts
 }
 
 // copulaGuess returns the table of two margins that a normal copula joins. Missing values are independent.

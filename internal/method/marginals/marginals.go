@@ -83,10 +83,11 @@ type fitter struct {
 	residuals []measure.Residual
 	maps      []*plane
 
-	model  *model
-	limit  *junction.Limit
-	pool   *pool
-	mended []pairTarget
+	maxCells int
+	model    *model
+	limit    *junction.Limit
+	pool     *pool
+	mended   []pairTarget
 }
 
 // Fit learns each column's distribution, finds a better view of the columns that lie on a diagonal
@@ -127,34 +128,21 @@ func (f *fitter) fitModel(ctx context.Context, asked []askedTable, maxCells int)
 	if err != nil {
 		return err
 	}
-	f.limit, f.pool = junction.NewLimit(f.model.ladders, f.model.scopes(), maxCells), newPool(f.model, maxCells)
-	if err := f.countAsked(ctx, asked, plan.asked, maxCells); err != nil {
+	f.maxCells = maxCells
+	f.limit, f.pool = junction.NewLimit(f.model.ladders, f.model.scopes(), maxCells), newPool(f.model, f.columns, maxCells)
+	if err := f.countAsked(ctx, asked, plan.asked); err != nil {
 		return err
 	}
 	f.observeMaps()
 	f.refit(ctx)
-	for round, slots := range plan.rounds {
-		if err := f.runRound(ctx, round, slots); err != nil {
-			return err
-		}
-	}
-	for round, slots := range plan.mending {
-		if err := f.mend(ctx, round, slots); err != nil {
-			return err
-		}
-	}
-	if len(plan.rounds) > 0 {
-		f.model.sweep(ctx, finalSweeps)
-	}
-	debugf("signal %.0f cap %d cells %d", f.rows/plan.deviation, maxCells, len(f.model.storage))
-	return nil
+	return f.runPlan(ctx, plan)
 }
 
 // network returns the model in the form that draws rows.
 func (f *fitter) network(ctx context.Context) (_ *measure.Network, err error) {
 	ladders, steps := slices.Clone(f.model.ladders), f.model.steps()
 	if len(f.mended) > 0 {
-		steps, _, err = f.model.tilt(ctx, f.mended, int(tune("finaliter", finalTiltSweeps)), 0)
+		steps, _, err = f.model.tilt(ctx, f.mended, finalTiltSweeps, 0)
 		if err != nil {
 			return nil, err
 		}

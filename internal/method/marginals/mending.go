@@ -23,17 +23,33 @@ type pairTarget struct {
 	isMended bool // and not held by the tree
 }
 
+// hasRoomForAllPairs reports whether the tree would take any one pair, as finely as it could be mended.
+func (f *fitter) hasRoomForAllPairs() bool {
+	return !slices.ContainsFunc(f.pool.candidates(0, 2), func(pair curator.Guess) bool { return !f.limit.Fits(mendable(pair.Family.Member(0))) })
+}
+
+func mendable(scope grid.Scope) (coarse grid.Scope) {
+	for _, axis := range scope {
+		coarse = append(coarse, grid.Axis{Column: axis.Column, Rung: min(axis.Rung, tiltRung)})
+	}
+	return coarse
+}
+
 // mend runs one round of mending.
 func (f *fitter) mend(ctx context.Context, round int, slots []slot) error {
 	m, guesses := f.model, f.pool.candidates(0, 2)
-	_, sample, err := m.tilt(ctx, f.mended, int(tune("rounditer", tiltSweepsPerRound)), uint64(round))
+	_, sample, err := m.tilt(ctx, f.mended, tiltSweepsPerRound, uint64(round))
 	if err != nil {
 		return err
 	}
-	m.guess(guesses, sample, m.mendingPenalty(len(sample[0])))
+	deviation, err := deviationFor(slots[0].count)
+	if err != nil {
+		return err
+	}
+	m.guess(guesses, sample, m.mendingPenalty(len(sample[0]), deviation))
 	for _, guess := range guesses {
 		for member := range guess.Penalties {
-			if slices.ContainsFunc(guess.Family.Member(member), func(axis grid.Axis) bool { return axis.Rung > tiltRung }) {
+			if scope := guess.Family.Member(member); !mendable(scope).Covers(scope) {
 				guess.Penalties[member] = math.Inf(1)
 			}
 		}
@@ -42,7 +58,7 @@ func (f *fitter) mend(ctx context.Context, round int, slots []slot) error {
 	if err != nil {
 		return err
 	}
-	open := slices.Repeat([]bool{true}, len(guesses))
+	open, mendedBefore := slices.Repeat([]bool{true}, len(guesses)), len(f.mended)
 	for _, slot := range slots {
 		choice, table, err := f.pickAndCount(ranking, guesses, open, nil, slot)
 		if err != nil {
@@ -57,13 +73,14 @@ func (f *fitter) mend(ctx context.Context, round int, slots []slot) error {
 			f.mended = append(f.mended, m.mendedTarget(scope, table))
 		}
 	}
-	f.refit(ctx)
-	debugf("mend round %d: %d slots, %d mended", round, len(slots), len(f.mended))
+	if len(f.mended) < mendedBefore+len(slots) {
+		f.refit(ctx)
+	}
 	return nil
 }
 
 func (m *model) mendedTarget(scope grid.Scope, table curator.Table) pairTarget {
-	return pairTarget{scope: scope, counts: table.Counts, slack: tune("mslack", 2) * m.slackFor(deviationOf(table.Variance)), isMended: true}
+	return pairTarget{scope: scope, counts: table.Counts, slack: m.slackFor(deviationOf(table.Variance)), isMended: true}
 }
 
 // fitted returns the model's table of a scope, from the measurement that knows it best, and that one's
@@ -78,7 +95,7 @@ func (m *model) fitted(scope grid.Scope) pairTarget {
 			best = me
 		}
 	}
-	return pairTarget{scope: scope, counts: projected(m.ladders, best.target, best.scope, scope), slack: tune("hslack", 1) * slackOf(best)}
+	return pairTarget{scope: scope, counts: projected(m.ladders, best.target, best.scope, scope), slack: 2 * slackOf(best)}
 }
 
 // heldPairs returns the pairs that the tree has measured, which the tilts must leave as they are.
@@ -87,7 +104,7 @@ func (m *model) heldPairs() (held []pairTarget) {
 	for _, me := range m.measurements {
 		for i, a := range me.scope {
 			for _, b := range me.scope[i+1:] {
-				pair := grid.Scope{{Column: a.Column, Rung: min(a.Rung, tiltRung)}, {Column: b.Column, Rung: min(b.Rung, tiltRung)}}
+				pair := mendable(grid.Scope{a, b})
 				if !slices.ContainsFunc(scopes, func(s grid.Scope) bool { return s.Covers(pair) }) {
 					scopes = append(slices.DeleteFunc(scopes, pair.Covers), pair)
 				}

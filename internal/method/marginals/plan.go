@@ -10,7 +10,8 @@ import (
 // A plan divides the marginals' budget.
 type plan struct {
 	// Rounds pick marginals that the tree can hold. Mending rounds then pick any pair.
-	rounds, mending [][]slot
+	// If the tree has room for every pair, more rounds spend the same instead.
+	rounds, mending, instead [][]slot
 	// asked pays for each table that the steward asked for.
 	asked []privacy.Budget
 	// deviation is that of the noise in each cell of a round's marginal.
@@ -31,12 +32,14 @@ const (
 	// A round picks one marginal for this many columns, which keeps the number of
 	// rounds, and so the time, from growing with the table's width.
 	columnsPerPick = 6
-	// What a slot costs, in a round and in mending, and what a kept table does.
-	slotWeight, mendingWeight, keptWeight = 400, 300, 1600
-	mendingRounds                         = 4
-	// A signal is the number of rows over the deviation. Mending starts at weakSignal, or under pure ε or past
-	// manyColumns at strongSignal, where it has as many slots as the rounds.
-	weakSignal, strongSignal, manyColumns = 300, 1600, 30
+	// What a slot costs, and what a kept table does.
+	slotWeight, keptWeight            = 400, 1600
+	mendingRounds, leastMendsPerRound = 4, 6
+	// A signal is the number of rows over the deviation. Mending starts at weakSignal, or under
+	// pure ε at strongSignal, where it has as many slots as the rounds.
+	weakSignal, strongSignal = 300, 1600
+	// Each column past so many adds only two marginals, since the tree is full by then.
+	manyColumns = 30
 )
 
 // newPlan takes the number of columns with more than one code, and the noisy number of rows.
@@ -55,27 +58,40 @@ func newPlan(budget privacy.Budget, varying int, rows float64, asked []askedTabl
 		}
 		return slots
 	}
-	picks := min(perColumn*varying, maxMarginals)
+	picks := min(perColumn*varying, 2*varying+2*manyColumns, maxMarginals)
 	weights := slices.Repeat([]int{slotWeight}, picks)
 	deviation, err := deviationFor(slotsOf(budget.Split(weights...)[:1])[0].count)
 	if err != nil {
 		return nil, err
 	}
 	mends := mendsFor(varying, picks, rows/deviation, budget.IsPure())
+	// Coarse pairs gain little from a signal past the strong one, so their slots then get cheaper.
+	mendingWeight := int(0.75 * slotWeight * clamp(strongSignal*deviation/rows, 0.1, 1))
 	weights = append(weights, slices.Repeat([]int{mendingWeight}, mends)...)
 	shares := budget.Split(append(weights, askedWeights(asked, picks*slotWeight+mends*mendingWeight)...)...)
 
 	p := &plan{asked: shares[picks+mends:]}
-	p.rounds = slices.Collect(slices.Chunk(slotsOf(shares[:picks]), max(1, min(varying, maxMarginals/4)/columnsPerPick)))
-	p.mending = slices.Collect(slices.Chunk(slotsOf(shares[picks:picks+mends]), max(1, (mends+mendingRounds-1)/mendingRounds)))
+	perRound := max(1, min(varying, maxMarginals/4)/columnsPerPick)
+	p.rounds = slices.Collect(slices.Chunk(slotsOf(shares[:picks]), perRound))
+	if mends > 0 {
+		var forMending privacy.Budget
+		for _, share := range shares[picks : picks+mends] {
+			forMending = forMending.Plus(share)
+		}
+		p.mending = slices.Collect(slices.Chunk(slotsOf(shares[picks:picks+mends]), max(leastMendsPerRound, picks/6, (mends+mendingRounds-1)/mendingRounds)))
+		p.instead = slices.Collect(slices.Chunk(slotsOf(forMending.Split(slices.Repeat([]int{1}, max(1, mends*mendingWeight/slotWeight))...)), perRound))
+	}
 	p.deviation, err = deviationFor(p.rounds[0][0].count)
 	return p, err
 }
 
 // mendsFor returns the number of mending slots. A tree can hold all the pairs of three columns.
 func mendsFor(varying, picks int, signal float64, isPure bool) int {
-	if varying <= 3 || signal < weakSignal || signal < strongSignal && (isPure || varying > manyColumns) {
+	if varying <= 3 || signal < weakSignal || signal < strongSignal && isPure {
 		return 0
+	}
+	if isPure { // every slot then adds to the noise of all in full
+		return min(varying*(varying-1)/2, picks/2)
 	}
 	return min(varying*(varying-1)/2, int(float64(picks)*min(2, signal/strongSignal)))
 }

@@ -22,10 +22,12 @@ type plane struct {
 const (
 	// A column is cut in planeParts, and the model sees planeRungs of them.
 	planeParts, planeRungs = 128, 5
-	// A pass takes mapPassShare of the budget, or less if that gives a signal above ampleSignal.
-	// Below mapSignal, a map would be no better than a marginal.
-	mapPassShare, mapSignal, ampleSignal = 0.02, 100, 20_000
+	// Below mapSignal, a pass would be no better than a marginal. It needs no more than ampleSignal.
+	mapSignal, ampleSignal = 100, 20_000
 )
+
+// mapPassShare is less in a wide table, where a map is one pair among many.
+func (f *fitter) mapPassShare() float64 { return min(0.02, 0.2/float64(len(f.varying))) }
 
 // boxDeviations says, for each pass, above how many deviations' worth of rows a box is cut.
 var boxDeviations = []float64{8, 5, 4, 4, 4, 4}
@@ -44,7 +46,7 @@ func (f *fitter) measurePlane(ctx context.Context, columns [2]int) (*plane, erro
 	if err != nil {
 		return nil, err
 	}
-	share, width := min(mapPassShare, f.purse.shareFor(f.rows/ampleSignal)), len(p.starts[1])
+	share, width := min(f.mapPassShare(), f.purse.shareFor(f.rows/ampleSignal)), len(p.starts[1])
 	inner := [2]int{len(axes[0].Masses), len(axes[1].Masses)}
 	fit, random := density.New(axes), rand.New(rand.NewPCG(uint64(columns[0]), uint64(columns[1])))
 	var deviation float64
@@ -97,7 +99,7 @@ func planeAxis(own *histogram) (starts []uint64, axis density.Axis) {
 		starts = append(starts, uint64(min(places[part*len(places)/planeParts], end)))
 	}
 	slices.Sort(starts)
-	starts = withMissing(slices.Compact(starts), own)
+	starts = withMissing(slices.Compact(starts), own.domain)
 	own.cutAt(starts)
 	h, unit := own.pooled(starts), max(own.quantile(0.98)-own.quantile(0.02), 1)
 	axis = density.Axis{Masses: h.values(), Deviation: own.deviation}
@@ -142,7 +144,7 @@ func (p *plane) reshape(k int, h *histogram, deviation float64) {
 		interval := grid.Piece(p.starts[k], start)
 		h.masses[atom] = max(h.masses[atom]*margin[interval]/was[interval], 1e-9)
 	}
-	h.cuts, h.mostRungs, h.deviation = p.starts[k], planeRungs, min(h.deviation, max(deviation, minDeviation))
+	h.cuts, h.deviation = p.starts[k], min(h.deviation, max(deviation, minDeviation))
 }
 
 // table sums the plane in coarser intervals, with the second column's last or, if turned, first.

@@ -20,11 +20,12 @@ const (
 // A pool holds the marginals that may be picked: every column, every pair, and the
 // triples in which two of the three pairs have been measured.
 type pool struct {
-	ladders  grid.Ladders
-	columns  []int   // that vary
-	maxCells [3]int  // by the number of columns, less one
-	linked   [][]int // by column, those measured with it
-	families map[columnSet]*grid.Family
+	ladders   grid.Ladders
+	columns   []int   // that vary
+	maxCells  [3]int  // by the number of columns, less one
+	linked    [][]int // by column, those measured with it
+	families  map[columnSet]*grid.Family
+	discounts []uint8 // by column
 	// mapped holds the pairs that a map has measured better than a marginal could.
 	mapped map[columnSet]bool
 }
@@ -32,9 +33,10 @@ type pool struct {
 // A columnSet lists up to three columns in ascending order, and then -1.
 type columnSet [3]int
 
-func newPool(m *model, modelCells int) *pool {
+func newPool(m *model, columns []*histogram, modelCells int) *pool {
 	p := &pool{ladders: m.ladders, linked: make([][]int, len(m.ladders)), families: map[columnSet]*grid.Family{}, mapped: map[columnSet]bool{}}
 	for j, ladder := range m.ladders {
+		p.discounts = append(p.discounts, uint8(256*columns[j].discount))
 		if ladder.Top() > 0 {
 			p.columns = append(p.columns, j)
 		}
@@ -127,7 +129,11 @@ func (p *pool) candidates(round int, sizes ...int) (guesses []curator.Guess) {
 			// Singles, pairs and triples are equally likely, and so are the sets of
 			// each kind, however many resolutions they have.
 			family := p.family(set, size)
-			guesses = append(guesses, curator.Guess{Family: family, Prior: uint32(math.MaxUint32 / uint64(len(sets[size-1])*family.Len()))})
+			guess := curator.Guess{Family: family, Prior: uint32(math.MaxUint32 / uint64(len(sets[size-1])*family.Len()))}
+			for _, column := range set[:size] {
+				guess.Discount = max(guess.Discount, p.discounts[column])
+			}
+			guesses = append(guesses, guess)
 		}
 	}
 	return guesses

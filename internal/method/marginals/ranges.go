@@ -200,6 +200,10 @@ func (r *rangeLearner) finish(rows float64) *histogram {
 	}
 	scaleTo(r.masses, rows)
 	r.taper(s)
+	if r.form == nil { // a duration has a cliff at zero
+		r.smoothTails()
+		scaleTo(r.masses, rows)
+	}
 
 	// Light atoms let the ladder cut near any quantile.
 	var starts []uint64

@@ -8,7 +8,6 @@ import (
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
-	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/query/view"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
@@ -19,8 +18,11 @@ import (
 const (
 	// A residual has this many codes to its deviation, and reaches so many deviations each way.
 	residualCodes, residualReach = 256, 16
-	// It is counted in so many bins on each side, which widen outwards, and each is then cut in atoms.
-	residualBins, atomsPerBin = 14, 8
+	atomsPerBin                  = 8
+	// Its counts aim at this noise, as a part of the rows.
+	residualNoise = 0.003
+	// The outermost rows of a column, so many deviations' worth, are too noisy to rank by.
+	unrankedDeviations = 10
 )
 
 // findResiduals peels the columns that the cloud shows to be predictable, and counts their residuals in one pass.
@@ -28,22 +30,23 @@ func (f *fitter) findResiduals(ctx context.Context, c *cloud) error {
 	order := f.peelingOrder(c)
 	var requests []curator.TableRequest
 	for _, r := range order {
-		binning := grid.Ranges(c.scores[r.child].Column, residualStarts(f.columns[c.scores[r.child].Column].domain.Nullable))
-		binning.Form = c.formOf(r)
-		budget := f.purse.take(min(clamp(f.purse.shareFor(0.003*f.rows), 0.001, 0.01), 0.1/float64(len(order))))
+		form := c.formOf(r)
+		binning := grid.Ranges(form.Scales[0].Column, withMissing(residualRuler.cuts(form.Top, 1), form.Domain(f.schema.Domains())))
+		binning.Form = form
+		budget := f.purse.take(min(clamp(f.purse.shareFor(residualNoise*f.rows), 0.001, 0.01), 0.1/float64(len(order))))
 		requests = append(requests, curator.TableRequest{Grid: grid.Grid{binning}, Charge: f.charge("residual counts", budget, columnsOf(binning)...)})
 	}
 	tables, err := f.curator.Tables(ctx, requests)
 	for i, table := range tables {
 		r, binning := order[i], requests[i].Grid[0]
-		debugf("peel %v t=%.3f coef %.2f log %v", requests[i].Charge.Columns, r.looseness, r.coefficients, binning.Form.Scales)
 		h := f.residualHistogram(binning, table)
-		if r.looseness < tune("tight2", 0.15) { // an error in so tight a residual hardly shows in the real columns
-			h.mostRungs = int(tune("rungs2", 2))
-		} else if r.looseness < tight {
-			h.mostRungs = int(tune("rungs3", 3))
+		h.discount = 1 - clamp(math.Sqrt(r.looseness/0.7), 0.1, 1)
+		residual := measure.Residual{Form: *binning.Form, Reach: 3 * r.deviation * c.scores[r.child].deviation}
+		// A value so heavy that it fills a tail, such as a top code, is no noise.
+		if own := f.columns[binning.Column]; own.quantile(0.995)-own.quantile(0.99) > 1 {
+			residual.Tail = min(unrankedDeviations*own.deviation/f.rows, 0.1)
 		}
-		f.peel(measure.Residual{Form: *binning.Form, Reach: 3 * r.deviation * c.scores[r.child].deviation}, h)
+		f.peel(residual, h)
 	}
 	return err
 }
@@ -66,50 +69,30 @@ func (c *cloud) formOf(r regression) *view.Form {
 	return &view.Form{Scales: scales, Line: line, Top: 2*middle - 1, Fallback: middle}
 }
 
-func residualStarts(isNullable bool) []uint64 {
-	starts := []uint64{0}
-	for i := 1 - residualBins; i < residualBins; i++ {
-		starts = append(starts, uint64(residualCodes*(residualReach+0.8*math.Sinh(float64(i)/4))))
-	}
-	if isNullable {
-		starts = append(starts, 2*residualCodes*residualReach)
-	}
-	return starts
-}
+// residualRuler has a knot at each edge of the bins that a residual is counted in.
+var residualRuler = ruler{centre: residualCodes * residualReach, unit: 0.8 * residualCodes}
 
-// residualHistogram tapers the counts, and slopes each bin as its neighbours do.
+// residualHistogram fits a curve to the counts. As many rows are missing as in the column itself.
 func (f *fitter) residualHistogram(binning *grid.Binning, table curator.Table) *histogram {
-	own := f.columns[binning.Column]
-	h := &histogram{domain: binning.Form.Domain(f.schema.Domains()), form: binning.Form, starts: binning.Starts, deviation: deviationOf(table.Variance)}
-	present := vector.Sum(own.values())
-	h.masses = taperCounts(table.Counts[:2*residualBins], h.deviation, present, f.purse.whole.IsPure())
-	scaleTo(h.masses, present)
-	h.masses = append(h.masses, own.masses[len(own.values()):]...)
-
-	bins := *h
-	centre := func(codes partition.Range) float64 { return float64(codes.Low) + codes.Width()/2 }
-	logDensity := func(bin int) float64 { return math.Log(bins.masses[bin] / bins.codes(bin).Width()) }
-	var cuts []uint64
-	for bin := range 2 * residualBins {
-		cuts = appendEvenCuts(cuts, bins.codes(bin), atomsPerBin)
+	own, deviation := f.columns[binning.Column], deviationOf(table.Variance)
+	h := &histogram{domain: binning.Form.Domain(f.schema.Domains()), form: binning.Form, starts: binning.Starts, deviation: deviation}
+	for _, count := range table.Counts {
+		h.masses = append(h.masses, max(count, 0))
 	}
-	h.cutAt(cuts)
-	for bin := range 2 * residualBins {
-		before, after := max(bin-1, 0), min(bin+1, 2*residualBins-1)
-		steepest := 4 / bins.codes(bin).Width()
-		slope := clamp((logDensity(after)-logDensity(before))/(centre(bins.codes(after))-centre(bins.codes(before))), -steepest, steepest)
-		atoms := h.masses[bin*atomsPerBin:][:atomsPerBin]
-		for i := range atoms {
-			atoms[i] *= math.Exp(slope * (centre(h.codes(bin*atomsPerBin+i)) - centre(bins.codes(bin))))
-		}
-		scaleTo(atoms, bins.masses[bin])
+	h.cutAt(residualRuler.cuts(h.domain.Top, atomsPerBin))
+	atoms := make([]int, len(h.values()))
+	for atom := range atoms {
+		atoms[atom] = atom
 	}
+	masses, _ := h.curveOver(atoms, residualRuler, []*survey{{starts: binning.Starts, counts: table.Counts}}, deviation).fit(h.masses)
+	scaleTo(masses, vector.Sum(own.values()))
+	h.masses = append(masses, own.masses[len(own.values()):]...)
 	return h
 }
 
 // restoring returns the network with its residuals. Their ranks are taken from a sample of it.
 func (f *fitter) restoring(ctx context.Context, network *measure.Network) (*measure.Network, error) {
-	const sampleRows, ranks = 60_000, 257
+	const sampleRows, ranks = 30_000, 257
 	var sample []uint64
 	if slices.ContainsFunc(f.residuals, func(r measure.Residual) bool { return r.Reach > 0 }) {
 		err := network.Sample(ctx, int64(min(sampleRows, 20*f.rows+100)), 0, func(codes []uint64) error {
@@ -131,7 +114,7 @@ func (f *fitter) restoring(ctx context.Context, network *measure.Network) (*meas
 		}
 		slices.Sort(numbers)
 		for i := 0; i < ranks && len(numbers) > 0; i++ {
-			r.Ranks = append(r.Ranks, numbers[int(measure.RankLevel(i, ranks)*float64(len(numbers)-1))])
+			r.Ranks = append(r.Ranks, numbers[int(r.Level(i, ranks)*float64(len(numbers)-1))])
 		}
 		restorer, err := measure.NewRestorer(r, domains)
 		if err != nil {

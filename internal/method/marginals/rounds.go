@@ -13,10 +13,34 @@ import (
 const (
 	// Rounds are followed by a few sweeps, which is enough to guide the next choice,
 	// and the last by many.
-	sweepsPerRound, finalSweeps = 4, 50
+	sweepsPerRound, finalSweeps = 2, 48
 	// A checkpoint lets refusals be remembered, but every scope must be tried at each.
 	roundsPerCheckpoint = 2
 )
+
+func (f *fitter) runPlan(ctx context.Context, p *plan) error {
+	run := func(round func(context.Context, int, []slot) error, first int, rounds [][]slot) error {
+		for i, slots := range rounds {
+			if err := round(ctx, first+i, slots); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := run(f.runRound, 0, p.rounds)
+	if err != nil || len(p.rounds) == 0 {
+		return err
+	}
+	if len(p.mending) > 0 && f.hasRoomForAllPairs() {
+		err = run(f.runRound, len(p.rounds), p.instead)
+	} else {
+		err = run(f.mend, 0, p.mending)
+	}
+	if err == nil {
+		f.model.sweep(ctx, finalSweeps)
+	}
+	return err
+}
 
 // runRound measures the marginals that the model gets most wrong, among those that its tree can hold.
 func (f *fitter) runRound(ctx context.Context, round int, slots []slot) error {
@@ -26,7 +50,7 @@ func (f *fitter) runRound(ctx context.Context, round int, slots []slot) error {
 		return err
 	}
 	size := sampleSize(m.rows, len(guesses))
-	m.guess(guesses, network.Bins(ctx, size, uint64(round)), m.roundPenalty(size))
+	m.guess(guesses, network.Bins(ctx, size, uint64(round)), m.roundPenalty(size, f.maxCells))
 	ranking, err := f.curator.Rank(ctx, guesses)
 	if err != nil {
 		return err

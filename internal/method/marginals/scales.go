@@ -17,7 +17,7 @@ type score struct {
 }
 
 // maxScores keeps a scatter's noise and its time small.
-const maxScores = 24
+const maxScores = 16
 
 // scores returns those of the ordered columns in which no one value, nor missing, holds a tenth of the rows.
 func (f *fitter) scores() (scores []score) {

@@ -76,7 +76,6 @@ func (f *fitter) measureCloud(ctx context.Context) (*cloud, error) {
 		next.Product(&half, mat.NewDiagDense(size, unnormalised(spreads)), half.T())
 		next.Scale(float64(size)/next.Trace(), &next)
 		shape = mat.NewSymDense(size, next.RawMatrix().Data)
-		debugf("scatter least %.4f of %d", slices.Min(spreads), size)
 		if slices.Min(spreads) > 1/(4*float64(size)) {
 			break
 		}

@@ -12,8 +12,8 @@ import (
 
 const (
 	tiltSweepsPerRound, finalTiltSweeps = 2, 6
-	// draftRows are enough for the tables of coarse pairs, since they are balanced.
-	draftRows = 40_000
+	// A balanced sample of these sizes has less error in a coarse pair than the noise has.
+	draftPerSignal, leastDraft, mostDraft = 25, 15_000, 40_000
 )
 
 // tilt returns the model's steps, tilted to meet the mended pairs, and a sample of them in top bins. It draws
@@ -23,7 +23,7 @@ func (m *model) tilt(ctx context.Context, mended []pairTarget, sweeps int, seed 
 	for _, target := range mended {
 		targets = append(targets, m.shifted(target))
 	}
-	draft := measure.NewDraft(m.ladders, int(min(tune("draft", draftRows), 20*m.rows+100)), seed)
+	draft := measure.NewDraft(m.ladders, int(min(clamp(draftPerSignal*m.rows/m.deviation, leastDraft, mostDraft), 20*m.rows+100)), seed)
 	for _, step := range m.steps() {
 		axis := step.Scope[len(step.Scope)-1]
 		coarse := grid.Axis{Column: axis.Column, Rung: min(axis.Rung, tiltRung)}
@@ -76,7 +76,7 @@ func (m *model) rakesFor(draft *measure.Draft, axis grid.Axis, targets []pairTar
 		}
 		by.Rung = min(by.Rung, draft.Reached(by.Column))
 		if own.Rung > draft.Reached(axis.Column) && by.Rung > 0 {
-			rakes, isNeeded = append(rakes, m.newRake(target, by, own, draft.Rows())), isNeeded || target.isMended || tune("holdall", 0) > 0
+			rakes, isNeeded = append(rakes, m.newRake(target, by, own, draft.Rows())), isNeeded || target.isMended
 		}
 	}
 	if !isNeeded {

@@ -15,7 +15,7 @@ import (
 )
 
 // Scores are whole numbers of this many parts of a row.
-const scoreUnit = 256
+const scoreBits, scoreUnit = 8, 1 << 8
 
 // A Guess is what a mechanism expects in one family of tables. All of it comes
 // from public and noisy values.
@@ -26,6 +26,8 @@ type Guess struct {
 	RowsPerSample float64
 	// Penalties, in rows, are taken off each member's score.
 	Penalties []float64
+	// Discount is then taken off every score, in 256ths of it.
+	Discount uint8
 	// Prior is each member's weight before the data is seen. It must be positive.
 	Prior uint32
 }
@@ -118,7 +120,9 @@ func score(guess Guess, exact []int64, members []noise.Candidate) {
 		for _, gap := range table {
 			distance += max(gap, -gap)
 		}
-		members[member].Score = distance - inUnits(guess.Penalties[member], room)
+		// The whole rows move by at most one, and the same way as the excess, so the discount adds no sensitivity.
+		excess := distance - inUnits(guess.Penalties[member], room)
+		members[member].Score = excess - excess>>scoreBits*int64(guess.Discount)
 	})
 }
 

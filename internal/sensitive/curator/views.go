@@ -55,12 +55,6 @@ func scatterVariance(query Query) float64 {
 	return inUnits / view.Units(0, 0) / view.Units(0, 0)
 }
 
-// ScatterVariance is TableVariance, for a scatter.
-func ScatterVariance(scatter *view.Scatter, budget privacy.Budget) (float64, error) {
-	query, err := scatterQuery(scatter, budget)
-	return scatterVariance(query), err
-}
-
 // A Census holds the exact counts of a grid, out of a mechanism's reach.
 type Census struct {
 	curator *Curator

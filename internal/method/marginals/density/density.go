@@ -174,10 +174,8 @@ func (f *Fit) cost(heights, gradient []float64) float64 {
 	}
 	cost, pulls := floats.Dot(heights, heights)/2, make([]float64, len(f.masses))
 	for _, c := range f.counts {
-		gaps := floats.ScaleTo(make([]float64, len(c.rows)), -1, c.rows)
-		for cell, group := range c.groupOf {
-			gaps[group] += f.masses[cell]
-		}
+		gaps := c.totals(f.masses)
+		floats.Sub(gaps, c.rows)
 		precision := 1 / (c.deviation * c.deviation)
 		cost += floats.Dot(gaps, gaps) * precision / 2
 		for cell, group := range c.groupOf {
@@ -204,6 +202,22 @@ func (f *Fit) Thinned(deviation float64) []float64 {
 		}
 		thinned[cell] = mass*near*near/(near*near+deviation*deviation) + 1e-12
 	}
-	floats.Scale(floats.Sum(f.masses)/floats.Sum(thinned), thinned)
+	// Thinning alone would cut off both columns' tails, and move their means.
+	for range 4 {
+		for _, margin := range f.counts[:len(f.axes)] {
+			wanted, have := margin.totals(f.masses), margin.totals(thinned)
+			for cell, run := range margin.groupOf {
+				thinned[cell] *= wanted[run] / have[run]
+			}
+		}
+	}
 	return thinned
+}
+
+func (c count) totals(masses []float64) []float64 {
+	totals := make([]float64, len(c.rows))
+	for cell, group := range c.groupOf {
+		totals[group] += masses[cell]
+	}
+	return totals
 }
