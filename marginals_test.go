@@ -143,7 +143,8 @@ func TestMaxCellsBoundsTheModel(t *testing.T) {
 			}
 			sizes = append(sizes, cells)
 		}
-		if sizes[0] > 1000 || sizes[1] > 30_000 || sizes[1] <= 1000 {
+		// A tilted step is stored twice: coarsely, and whole.
+		if sizes[0] > 2*1000 || sizes[1] > 2*30_000 || sizes[1] <= 2*1000 {
 			t.Errorf("the models have %v cells", sizes)
 		}
 	})

@@ -42,7 +42,7 @@ type Options struct {
 	// Other methods ignore it.
 	MaxCells int
 	// Outcomes are columns to count against every other, so that a study of them holds up.
-	// They share a quarter of the marginals' budget.
+	// They share up to a quarter of the marginals' budget.
 	Outcomes []string
 	// Keep lists cross-tables that must be measured, each by its 2 to 4 columns. With this or
 	// Outcomes, Auto is Marginals, and other methods refuse. So does a model whose MaxCells is too low.

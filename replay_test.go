@@ -36,10 +36,11 @@ const (
 	skippedEmptyCell
 	trueRowCount
 	keenSelection
+	quietScatter
 )
 
 func (f fault) String() string {
-	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count", "half the noise in selection"}[f]
+	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count", "half the noise in selection", "an eighth of the noise in a scatter"}[f]
 }
 
 // tryFit runs the real pipeline on CSV text, through the given noise, which may be a tape.
@@ -52,6 +53,8 @@ func tryFit(t testing.TB, text string, options Options, noise curator.Noise, pla
 		noise = skipEmpty{Noise: noise}
 	case keenSelection:
 		noise = privacytest.KeenSelection{Noise: noise}
+	case quietScatter:
+		noise = quietSums{Noise: noise}
 	case trueRowCount:
 		options.Rows = int64(strings.Count(text, "\n"))
 	}
@@ -126,11 +129,15 @@ var (
 )
 
 // replay records a run on one table, and replays its noisy answers on another.
-func replay(t *testing.T, first, second string, options Options, planted fault) error {
+// The check functions are shown the release.
+func replay(t *testing.T, first, second string, options Options, planted fault, checks ...func(*Release)) error {
 	recorded := privacytest.Record(curator.ExactNoise())
 	release, want, err := published(t, first, options, recorded, planted)
 	if err != nil {
 		return err
+	}
+	for _, check := range checks {
+		check(release)
 	}
 	replayed := recorded.Replay()
 	_, got, err := published(t, second, options, replayed, planted)
@@ -314,4 +321,15 @@ func (f skipEmpty) Add(query curator.Query, values []int64) {
 			values[i], present = present[0], present[1:]
 		}
 	}
+}
+
+// quietSums is a planted fault: a scatter under pure ε gets too little noise, and all else enough.
+type quietSums struct{ curator.Noise }
+
+func (f quietSums) Add(query curator.Query, values []int64) {
+	if query.Sensitivity == 1 {
+		f.Noise.Add(query, values)
+		return
+	}
+	privacytest.HalfNoise{Noise: privacytest.HalfNoise{Noise: privacytest.HalfNoise{Noise: f.Noise}}}.Add(query, values)
 }

@@ -113,7 +113,7 @@ func quantileBins(column int, domain codec.Domain, rows [][]uint64) *grid.Binnin
 // categoryBins gives each value a bin, or if they are too many pools the rows'
 // rarest. It returns the pool's bin, or -1.
 func categoryBins(column int, domain codec.Domain, rows [][]uint64, most int) (*grid.Binning, int) {
-	binning := grid.ByCode(column, domain)
+	binning := grid.Ranges(column, domain.Codes())
 	if binning.Size <= most {
 		return binning, -1
 	}

@@ -12,6 +12,15 @@ type Domain struct {
 // Missing returns the code of a missing value in a nullable column.
 func (d Domain) Missing() uint64 { return d.Top + 1 }
 
+// Codes lists them all. It is for a domain that is known to be small.
+func (d Domain) Codes() []uint64 {
+	codes := make([]uint64, d.Last()+1)
+	for code := range codes {
+		codes[code] = uint64(code)
+	}
+	return codes
+}
+
 // Last returns the highest code, that of a missing value included.
 func (d Domain) Last() uint64 {
 	if d.Nullable {

@@ -67,7 +67,7 @@ func (f *fitter) measureColumns(ctx context.Context) (err error) {
 	for j, budget := range f.columnBudgets() {
 		column := f.schema.Columns[j]
 		if isFlat(column.Domain) {
-			learners = append(learners, &flatLearner{binning: grid.ByCode(j, column.Domain), domain: column.Domain, budget: budget})
+			learners = append(learners, &flatLearner{binning: grid.Ranges(j, column.Codes()), domain: column.Domain, budget: budget})
 			continue
 		}
 		ranges := newRangeLearner(j, column.Domain, budget)

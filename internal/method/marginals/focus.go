@@ -123,7 +123,7 @@ func widestLadder(j int, column *codec.Column) *grid.Ladder {
 	if h.domain.Ordered {
 		h.starts = slices.Compact(append(appendEvenCuts(nil, partition.Range{High: h.domain.Top}, 256), h.domain.Last()))
 	} else {
-		h.starts = grid.ByCode(j, h.domain).Starts
+		h.starts = h.domain.Codes()
 	}
 	h.masses = slices.Repeat([]float64{1}, len(h.starts))
 	ladder, _ := newLadder(j, h, 8, math.MaxInt, 0) // fits its own domain

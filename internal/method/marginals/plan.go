@@ -91,7 +91,7 @@ func mendsFor(varying, picks int, signal float64, isPure bool) int {
 		return 0
 	}
 	if isPure { // every slot then adds to the noise of all in full
-		return min(varying*(varying-1)/2, picks/2)
+		signal /= 2
 	}
 	return min(varying*(varying-1)/2, int(float64(picks)*min(2, signal/strongSignal)))
 }

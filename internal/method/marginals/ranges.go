@@ -67,7 +67,9 @@ func (r *rangeLearner) ask(pass int) (questions []question) {
 		slices.Sort(starts)
 		r.asked = append(r.asked, &survey{starts: slices.Compact(starts), fine: fine})
 		binning := grid.Ranges(r.column, r.asked[len(r.asked)-1].starts)
-		binning.Form = r.form
+		if r.form != nil {
+			binning.Form, step = r.form, "duration counts"
+		}
 		questions = append(questions, question{step, binning, budget})
 	}
 	if pass > 0 {

@@ -33,15 +33,6 @@ func Ranges(column int, starts []uint64) *Binning {
 	return b
 }
 
-// ByCode returns the binning that gives each of a column's codes a bin of its own.
-func ByCode(column int, domain codec.Domain) *Binning {
-	codes := make([]uint64, domain.Last()+1)
-	for code := range codes {
-		codes[code] = uint64(code)
-	}
-	return Ranges(column, codes)
-}
-
 // Of returns a code's bin.
 func (b *Binning) Of(code uint64) int32 { return b.Bins[Piece(b.Starts, code)] }
 

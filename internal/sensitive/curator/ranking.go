@@ -145,13 +145,11 @@ func inUnits(rows, most float64) int64 {
 // callback, so that no mechanism learns which were tried. See docs/privacy.md#selection.
 func (r *Ranking) Pick(open []bool, limit *junction.Limit, charge privacy.Charge) (Choice, error) {
 	c := r.curator
-	query := Query{Kind: Scores, Sensitivity: scoreUnit}
-	var err error
-	query.Rate, err = privacy.LaplaceRate(privacy.SelectionEpsilon(charge.Budget), 2*query.Sensitivity)
+	rate, err := privacy.LaplaceRate(privacy.SelectionEpsilon(charge.Budget), 2*scoreUnit)
 	if err != nil {
 		return Choice{}, err
 	}
-	query, err = c.pay(query, charge)
+	query, err := c.pay(Query{Kind: Scores, Sensitivity: scoreUnit, Rate: rate}, charge)
 	if err != nil {
 		return Choice{}, err
 	}

@@ -60,9 +60,7 @@ func (c *Counter) bin(b *sql.Builder, from source, binnings []*grid.Binning, bin
 	}
 	var starts []uint64
 	if from.form == nil && isListed(c.Schema.Columns[from.column]) {
-		for code := range column.Last() + 1 {
-			starts = append(starts, code)
-		}
+		starts = column.Codes()
 	} else {
 		for _, binning := range binnings {
 			starts = append(starts, binning.Starts...)
