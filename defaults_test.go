@@ -134,6 +134,10 @@ func TestLinesInACellAreNoPeopleUnderSeal(t *testing.T) {
 	comment := tableOf("", 500, func(i int) string { return fmt.Sprintf("forged%d,1,", i) })
 	table := "id,a,note\nann,0,\"" + comment + "\"\nbob,0,\"never closed\ncy,0,\ndi,0,\", and so on\"\n"
 	release, _, _ := allOf(t, table, Options{Schema: mustSchema(t, twoBits[0]), Epsilon: "1000", Sealed: true, User: "id", MaxRowsPerUser: 1})
+	inches, _, _ := allOf(t, "note,a,height\n\""+comment+"bye\",1,5'11\"\n", Options{Schema: mustSchema(t, twoBits[0]), Epsilon: "1000", Sealed: true})
+	if rows := inches.Summary().EstimatedRows; rows != 1 {
+		t.Errorf("a bare quote after a long cell gave %d rows", rows)
+	}
 	if rows := release.Summary().EstimatedRows; rows != 3 { // the noise is zero but for a chance under e^-100
 		t.Errorf("got %d rows", rows)
 	}

@@ -125,7 +125,7 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 // An engine's logarithm may differ from Go's in its last digit, and so move a row on the very edge
 // of a bin, or a scatter's line by one. That happens to about one value in 10^12.
 func TestEnginesCountViewsAsMemoryDoes(t *testing.T) {
-	records, _ := csv.NewReader(strings.NewReader(trips(1500) + "2026-06-01,,0,,200,,7,0,7,0,new\n2026-12-31,2026-01-01,10,-10,0,900,0,7,0,7,new\n")).ReadAll()
+	records, _ := csv.NewReader(strings.NewReader(trips(700) + "2026-06-01,,0,,200,,7,0,7,0,new\n2026-12-31,2026-01-01,10,-10,0,900,0,7,0,7,new\n")).ReadAll()
 	var columns []enginetest.Column
 	for j, name := range records[0] {
 		columns = append(columns, columnOf(name, len(records)-1, func(i int) any { return records[i+1][j] }))

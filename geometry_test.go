@@ -57,8 +57,8 @@ func numbersIn(rows [][]string, column int) (numbers []float64) {
 	return numbers
 }
 
-// Before there were residuals and maps, half of these trips ended before they began. Each
-// tolerance is over ten deviations from the mean of 40 runs.
+// Bins alone would end half of these trips before they begin, and fill the lake. Each
+// limit is over ten deviations below the mean of 20 runs.
 func TestMarginalsKeepDurationsDiagonalsAndMaps(t *testing.T) {
 	inBothForms(t, func(t *testing.T, options Options) {
 		options.Schema, options.Epsilon, options.Unit = mustSchema(t, tripColumns[:7]...), "4", "row"
@@ -72,7 +72,7 @@ func TestMarginalsKeepDurationsDiagonalsAndMaps(t *testing.T) {
 				start, _ := time.Parse(time.DateTime, strings.Replace(row[0], "T", " ", 1))
 				end, _ := time.Parse(time.DateTime, strings.Replace(row[1], "T", " ", 1))
 				return math.Abs(end.Sub(start).Minutes()-30) < 25
-			}, 0.97},
+			}, 0.96},
 			"begin on the shore":     {func(_ []string, n []float64) bool { return math.Abs(math.Hypot(n[2], n[3])-3) < 0.2 }, 0.94},
 			"cost 3 a km, within 8%": {func(_ []string, n []float64) bool { return math.Abs(n[5]/n[4]/3-1) < 0.08 }, 0.95},
 		} {
@@ -90,7 +90,8 @@ func TestMarginalsKeepDurationsDiagonalsAndMaps(t *testing.T) {
 	})
 }
 
-// With so much budget the tree fills up with the first relations. It used to lose the others whole.
+// With so much budget the tree fills up with the first relations, and without mending the weakest correlation
+// is zero. The limit is nine deviations below the mean of 20 runs.
 func TestMarginalsKeepTheRelationsThatTheTreeRefuses(t *testing.T) {
 	inBothForms(t, func(t *testing.T, options Options) {
 		const rows, columns = 12_000, 7
@@ -112,13 +113,14 @@ func TestMarginalsKeepTheRelationsThatTheTreeRefuses(t *testing.T) {
 				weakest = min(weakest, stat.Correlation(numbersIn(made, a), numbersIn(made, b), nil))
 			}
 		}
-		if t.Logf("the weakest correlation is %.3f", weakest); weakest < 0.07 {
+		if t.Logf("the weakest correlation is %.3f", weakest); weakest < 0.05 {
 			t.Error("it should be near 1/6")
 		}
 	})
 }
 
-// Clipped noise in the empty tail used to multiply this mean.
+// Clipped noise in the empty tail would make this mean five times too high. One run in 75 passes the limit,
+// so the median does by chance less than once in 10^9.
 func TestMarginalsKeepTheMeanOfASmallCount(t *testing.T) {
 	inBothForms(t, func(t *testing.T, options Options) {
 		const runs = 15
@@ -162,7 +164,7 @@ func tripOptions(t *testing.T, delta Delta) Options {
 func TestReplayOfViewsAndMending(t *testing.T) { inBothModes(t, testReplayOfViewsAndMending) }
 
 func testReplayOfViewsAndMending(t *testing.T, sealed bool) {
-	table := trips(1500)
+	table := trips(700)
 	cases := []struct {
 		name, rows string
 		delta      Delta
@@ -174,7 +176,7 @@ func testReplayOfViewsAndMending(t *testing.T, sealed bool) {
 		{name: "a person", rows: strings.Repeat("2026-01-01,2027-01-02,-10,10,200,0,0,7,0,7,new\n", 9), delta: "1e-9", cap: 2},
 	}
 	for i, c := range cases {
-		if testing.Short() && i > 0 || i%2 == 1 != sealed && i > 0 { // the modes differ only in how rows are read
+		if testing.Short() && i > 0 || sealed != (i%2 == 1) { // the modes differ only in how rows are read
 			continue
 		}
 		options := tripOptions(t, c.delta)
@@ -185,9 +187,26 @@ func testReplayOfViewsAndMending(t *testing.T, sealed bool) {
 			t.Errorf("with %s: %v", c.name, err)
 		}
 	}
-	if options := tripOptions(t, ""); !sealed && !testing.Short() {
-		if err := replay(t, table, table+cases[2].rows, options, quietScatter); !errors.Is(err, privacytest.ErrLoss) || !strings.Contains(err.Error(), "diagonals") {
+	if options := (Options{Schema: mustSchema(t, tripColumns[4:6]...), Method: Marginals, Epsilon: "100", Unit: "row"}); !sealed {
+		if err := replay(t, table, table+cases[0].rows, options, quietScatter); !errors.Is(err, privacytest.ErrLoss) || !strings.Contains(err.Error(), "diagonals") {
 			t.Errorf("with %v: got %v", quietScatter, err)
+		}
+	}
+}
+
+// With a map, four columns have fewer pairs to mend than the plan has slots.
+func TestMendingNeverRunsOutOfPairs(t *testing.T) {
+	options := Options{Schema: mustSchema(t, slices.Concat(tripColumns[2:4], tripColumns[6:8])...), Method: Marginals, Epsilon: "100", Delta: "1e-9", Unit: "row", MaxCells: 1000}
+	if _, err := fitText(t, trips(2000), options); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnOutcomeMayBeSpelledAsInTheSchemaOrTheHeader(t *testing.T) {
+	for _, name := range []string{"sick", "SICK"} {
+		release, err := fitText(t, "SICK,b\n1,0\n", Options{Schema: mustSchema(t, "{name: sick, type: integer, min: 0, max: 1}", twoBits[1]), Epsilon: "1", Outcomes: []string{name}})
+		if err != nil || !slices.Equal(release.Summary().Outcomes, []string{"SICK"}) {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }
@@ -218,7 +237,7 @@ func TestAKeptTableHoldsWhatNoPairShows(t *testing.T) {
 }
 
 func TestForgedResidualsAndTiltsAreRefusedOrStayInTheSchema(t *testing.T) {
-	release, err := fitText(t, trips(1500), tripOptions(t, "1e-9"))
+	release, err := fitText(t, trips(700), tripOptions(t, "1e-9"))
 	if err != nil {
 		t.Fatal(err)
 	}

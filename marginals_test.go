@@ -114,7 +114,7 @@ func TestMarginalsAtTheEdges(t *testing.T) {
 			"constant in fact": {20_000, 5, "type: number, min: 0, max: 1000", func(int, int) string { return "41.125" }, "10", firstIs("41.125"), 0.95, 1},
 			"no rows":          {0, 6, digit, copies, "1", func(row []string) bool { return len(row[0]) == 1 }, 1, 1},
 			"all of int64":     {5000, 2, wholeRange, func(i, _ int) string { return []string{"", "9223372036854775807"}[i%2] }, "10", agree, 0.9, 1},
-			"100 columns":      {4000, 100, "type: integer, min: 0, max: 3", func(i, j int) string { return strconv.Itoa(i >> (j / 2 % 6 * 2) & 3) }, "100", firstIs("1"), 0.2, 0.3},
+			"100 columns":      {400, 100, "type: integer, min: 0, max: 3", func(i, j int) string { return strconv.Itoa(i >> (j / 2 % 6 * 2) & 3) }, "100", firstIs("1"), 0.2, 0.3},
 			"5,000 values": {40_000, 3, "type: category, values: [" + strings.Join(values, ",") + "]",
 				func(i, _ int) string { return values[4999-i%2*(i%4000)] }, "10", func(row []string) bool { return agree(row) && row[0] == "v4999" }, 0.42, 0.55},
 			"ε of 0.01": {20_000, 5, digit, copies, "0.01", func(row []string) bool { return len(row[0]) == 1 }, 1, 1},

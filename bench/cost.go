@@ -15,8 +15,9 @@ import (
 
 // A cost is what one process used.
 type cost struct {
-	cpu, wall float64 // seconds; cpu is user and system time on all cores
-	mb        float64 // peak resident memory
+	cpu, wall float64   // seconds; cpu is user and system time on all cores
+	mb        float64   // peak resident memory
+	rounds    []float64 // the CPU time of each run, if this is their median
 }
 
 func (c cost) String() string {
@@ -51,7 +52,7 @@ func (b *bench) medians(commands [][]string) []cost {
 	}
 	medians := make([]cost, len(commands))
 	for i, r := range runs {
-		medians[i] = cost{cpu: median(r.cpu), wall: median(r.wall), mb: median(r.mb)}
+		medians[i] = cost{cpu: median(r.cpu), wall: median(r.wall), mb: median(r.mb), rounds: r.cpu}
 	}
 	return medians
 }

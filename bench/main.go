@@ -5,7 +5,7 @@
 // core and at other sizes. It also times the transport solver against POT's. It exits
 // with 1 if a target is missed. See docs/measurements.md.
 //
-//	go run ./bench -data FOLDER [-duckdb PROGRAM] [-python PROGRAM] [-runs N] [-only PART]
+//	go run ./bench -data FOLDER [-duckdb PROGRAM] [-python PROGRAM] [-before PROGRAM] [-runs N] [-only PART]
 package main
 
 import (
@@ -23,6 +23,7 @@ import (
 type bench struct {
 	data, scratch           string
 	moraine, duckdb, python string
+	before                  string // an earlier build, if there is one to compare with
 	runs                    int
 	missed                  bool
 }
@@ -33,10 +34,11 @@ func main() {
 	flag.StringVar(&b.data, "data", "", "the `folder` with the tables, as NAME.csv and NAME.schema.json")
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has POT")
-	flag.IntVar(&b.runs, "runs", 3, "take the median of `N` runs")
-	only := flag.String("only", "", "run one `part`: speed, parquet, cores, memory, scaling, moments or transport")
+	flag.StringVar(&b.before, "before", "", "an earlier moraine `program`, for the part wide")
+	flag.IntVar(&b.runs, "runs", 5, "take the median of `N` runs")
+	only := flag.String("only", "", "run one `part`: speed, drawing, wide, parquet, cores, memory, scaling, moments or transport")
 	flag.Parse()
-	if b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "parquet", "cores", "memory", "scaling", "moments", "transport"}, *only) {
+	if b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "drawing", "wide", "parquet", "cores", "memory", "scaling", "moments", "transport"}, *only) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -57,7 +59,7 @@ func (b *bench) run(only string) {
 		name string
 		run  func()
 	}{
-		{"speed", b.speed}, {"parquet", b.parquet}, {"cores", b.cores}, {"memory", b.memory},
+		{"speed", b.speed}, {"drawing", b.drawing}, {"wide", b.wide}, {"parquet", b.parquet}, {"cores", b.cores}, {"memory", b.memory},
 		{"scaling", b.scaling}, {"moments", b.moments}, {"transport", b.transport},
 	} {
 		if only == "" || only == part.name {

@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A speedTarget bounds CPU time, as a multiple of DuckDB's, and peak memory.
@@ -19,9 +22,9 @@ type speedTarget struct {
 }
 
 var speedTargets = []speedTarget{
-	{table: "flights", flags: "--method tree", ratio: 1, mb: 600},
-	{table: "flights", flags: "--method marginals --delta 1e-9", ratio: 5, mb: 1000},
-	{table: "flights", flags: "--method marginals", ratio: 5, mb: 1000},
+	{table: "flights", flags: "--method tree", ratio: 0.9, mb: 600},
+	{table: "flights", flags: "--method marginals --delta 1e-9", ratio: 4.5, mb: 1000},
+	{table: "flights", flags: "--method marginals", ratio: 4.5, mb: 1000},
 	{table: "adult", flags: "--method marginals --delta 1e-9", ratio: 3, mb: 1000},
 	{table: "adult", flags: "--method marginals", ratio: 3, mb: 1000},
 }
@@ -41,9 +44,9 @@ func (b *bench) speed() {
 	fmt.Printf("%-45s %v\n", "flights, copied by DuckDB", costs[0])
 	for i, target := range speedTargets {
 		cost := costs[i+1]
-		ratio := cost.cpu / costs[0].cpu
-		fmt.Printf("%-45s %v  %.2f× DuckDB (at most %g× and %g MB) %s\n", target.table+" "+target.flags, cost,
-			ratio, target.ratio, target.mb, b.verdict(ratio <= target.ratio && cost.mb < target.mb))
+		ratio, ratios := cost.cpu/costs[0].cpu, floats.DivTo(make([]float64, b.runs), cost.rounds, costs[0].rounds)
+		fmt.Printf("%-45s %v  %.2f× DuckDB, from %.2f to %.2f (at most %g× and %g MB) %s\n", target.table+" "+target.flags, cost,
+			ratio, slices.Min(ratios), slices.Max(ratios), target.ratio, target.mb, b.verdict(ratio <= target.ratio && cost.mb < target.mb))
 	}
 }
 

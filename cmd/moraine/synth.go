@@ -126,9 +126,6 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 		fmt.Fprintf(w, "Method: %s, picked for %s.\n", summary.Method, columns)
 	}
 	printGuarantee(w, summary)
-	if asked.Sealed && asked.User != "" {
-		fmt.Fprintln(w, "  Sealed, each line of a CSV file is a row. A line inside a cell could pass for another person's, and escape the cap.")
-	}
 	printBudget(w, summary)
 	if summary.Method == moraine.Marginals && summary.Rho == "" {
 		fmt.Fprintln(w, "  This method is more accurate with --delta, such as 1e-9.")

@@ -29,6 +29,7 @@ type Plan struct {
 // For settles the method and the use of δ. They follow from the schema, or without one from the
 // header, and never from what is discovered. A schema without columns is checked as far as can be.
 func (r Request) For(s *schema.Schema) (Plan, error) {
+	r.Focus = r.Focus.SpelledAs(s.Names())
 	p := Plan{Request: r, Guarantee: privacy.Guarantee{Epsilon: r.Epsilon, Delta: r.Delta, Certify: r.Certify}, schema: s}
 	if len(r.Focus.Names()) > 0 {
 		p.Name = Marginals

@@ -4,6 +4,7 @@ package output
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,5 +78,20 @@ func TestAnEarlySyncsFailureStopsTheCommit(t *testing.T) {
 	}
 	if entries, _ := os.ReadDir("."); len(entries) > 0 {
 		t.Errorf("%v is left", entries)
+	}
+}
+
+func TestAFailedCommitKeepsTheCopyThatAnotherRunMade(t *testing.T) {
+	t.Chdir(t.TempDir())
+	ours, _ := ReserveRelease(ToFile("out.moraine"))
+	theirs, _ := ReserveRelease(ToFile("out.moraine"))
+	rows, _ := Reserve(ToFile("out.csv"))
+	stage := func(w io.Writer) error { _, err := io.WriteString(w, "ours"); return err }
+	must(t, errors.Join(ours.Put([]byte("ours")), theirs.Put([]byte("theirs")), rows.Stage(stage), ours.Stage(stage), os.Mkdir("out.csv", 0o755)))
+	if Commit(rows, ours) == nil {
+		t.Fatal("the rows replaced a folder")
+	}
+	if kept, err := os.ReadFile("out.1.moraine"); string(kept) != "ours" {
+		t.Errorf("our release is lost: %q, %v", kept, err)
 	}
 }

@@ -67,13 +67,14 @@ func (d Destination) keepEarlier(staged string) (paths []string, err error) {
 		}
 	}
 	for _, number := range append(numbers[1:], next) {
-		if sameContent(numbered(number), staged) { // a run that overlapped this one kept it
-			os.Remove(numbered(number))
-		} else {
-			paths = append(paths, numbered(number))
-		}
+		paths = append(paths, numbered(number))
 	}
 	return paths, nil
+}
+
+// dropCopies removes the kept files that equal the one now in place. A run that overlapped this one kept them.
+func (o *Output) dropCopies() {
+	o.Kept = slices.DeleteFunc(o.Kept, func(path string) bool { return sameContent(path, o.path) && os.Remove(path) == nil })
 }
 
 func sameContent(a, b string) bool {

@@ -122,7 +122,8 @@ func (o *Output) Stage(content func(io.Writer) error) (err error) {
 
 // Commit puts staged files in their places. If the last one Keeps, no other run's come in between.
 func Commit(outputs ...*Output) (err error) {
-	if last := outputs[len(outputs)-1]; last.Keeps && last.opened != nil {
+	last := outputs[len(outputs)-1]
+	if last.Keeps && last.opened != nil {
 		defer last.takeTurn()()
 		last.Kept, err = last.keepEarlier(last.opened.file.Name())
 	}
@@ -130,6 +131,9 @@ func Commit(outputs ...*Output) (err error) {
 		if err == nil && o.opened != nil {
 			err, o.opened = o.opened.Commit(), nil
 		}
+	}
+	if err == nil {
+		last.dropCopies()
 	}
 	return err
 }

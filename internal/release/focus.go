@@ -1,6 +1,10 @@
 package release
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec/spelling"
+)
 
 // A Focus is what the steward said matters most.
 type Focus struct {
@@ -12,6 +16,25 @@ type Focus struct {
 
 // Names returns all the columns that it names.
 func (f Focus) Names() []string { return slices.Concat(f.Outcomes, slices.Concat(f.Keep...)) }
+
+// SpelledAs returns the focus with each name as some columns spell it, if one differs only in case or spacing.
+func (f Focus) SpelledAs(columns []string) (spelled Focus) {
+	respell := func(names []string) (respelled []string) {
+		for _, name := range names {
+			alike := slices.IndexFunc(columns, func(column string) bool { return spelling.FoldName(column) == spelling.FoldName(name) })
+			if alike >= 0 && !slices.Contains(columns, name) {
+				name = columns[alike]
+			}
+			respelled = append(respelled, name)
+		}
+		return respelled
+	}
+	spelled.Outcomes = respell(f.Outcomes)
+	for _, names := range f.Keep {
+		spelled.Keep = append(spelled.Keep, respell(names))
+	}
+	return spelled
+}
 
 // Within returns as much of the focus as some columns allow, with no repeats.
 func (f Focus) Within(columns []string) (within Focus) {

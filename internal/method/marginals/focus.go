@@ -136,12 +136,12 @@ func (f *fitter) countAsked(ctx context.Context, asked []askedTable, budgets []p
 		return nil
 	}
 	ladders, scopes := f.model.ladders, make([]grid.Scope, len(asked))
+	// A discovered category can have more values than was foreseen, so every table first gets room for 8 of them.
 	for i, table := range asked {
-		scopes[i] = table.scope(ladders)
-		// Only a discovered category can have more values than was foreseen.
-		for !f.limit.Fits(scopes[i]) && lowerWidest(ladders, scopes[i], nil) {
-		}
-		f.admit(scopes[i])
+		scopes[i] = f.admitWithin(askedTable{columns: table.columns}.scope(ladders), nil, math.MaxInt)
+	}
+	for i, table := range asked {
+		scopes[i] = f.admitWithin(table.scope(ladders), scopes[i], math.MaxInt)
 	}
 	var requests []curator.TableRequest
 	for i, table := range asked {
@@ -151,7 +151,11 @@ func (f *fitter) countAsked(ctx context.Context, asked []askedTable, budgets []p
 			if err != nil {
 				return err
 			}
-			step, scopes[i] = "kept tables", f.refined(scopes[i], int(min(f.rows/deviation/4, float64(f.maxCells/8))))
+			finest := slices.Clone(scopes[i])
+			for k := range finest {
+				finest[k].Rung = ladders[finest[k].Column].Top()
+			}
+			step, scopes[i] = "kept tables", f.admitWithin(finest, scopes[i], int(min(f.rows/deviation/4, float64(f.maxCells/8))))
 		}
 		requests = append(requests, curator.TableRequest{Grid: ladders.Grid(scopes[i]), Charge: f.tableCharge(step, budgets[i], scopes[i])})
 	}
@@ -162,12 +166,9 @@ func (f *fitter) countAsked(ctx context.Context, asked []askedTable, budgets []p
 	return err
 }
 
-// refined admits a scope as fine as some cells allow, and the model has room for.
-func (f *fitter) refined(floor grid.Scope, cells int) grid.Scope {
-	ladders, scope := f.model.ladders, slices.Clone(floor)
-	for i := range scope {
-		scope[i].Rung = ladders[scope[i].Column].Top()
-	}
+// admitWithin lowers a scope, but not below a floor, until it has at most some cells and the model has room. Then it admits it.
+func (f *fitter) admitWithin(scope, floor grid.Scope, cells int) grid.Scope {
+	ladders := f.model.ladders
 	for (ladders.Cells(scope) > cells || !f.limit.Fits(scope)) && lowerWidest(ladders, scope, floor) {
 	}
 	f.admit(scope)

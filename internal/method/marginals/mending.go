@@ -65,6 +65,9 @@ func (f *fitter) mend(ctx context.Context, round int, slots []slot) error {
 			return err
 		}
 		open[choice.Guess] = false
+		if !slices.Contains(open, true) { // the plan counted the pairs of maps too
+			open = slices.Repeat([]bool{true}, len(guesses))
+		}
 		scope := guesses[choice.Guess].Family.Member(choice.Member)
 		if f.limit.Fits(scope) {
 			m.observe(scope, table)

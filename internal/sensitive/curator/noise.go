@@ -20,9 +20,8 @@ type Noise interface {
 type Query struct {
 	Kind   Kind
 	Charge int // the index in the Receipt of the charge that pays for it
-	// Sensitivity is how far one row moves one value. It moves only one, except
-	// among Scores and Thresholds. Among Sums it is how far it moves them all, in
-	// Euclidean length.
+	// Sensitivity is how far one row moves the values in total. Among Sums it is how far in
+	// Euclidean length, and among Scores and Thresholds how far it moves each one.
 	Sensitivity privacy.Sensitivity
 	Rate        noise.Rate  // of Laplace noise, or of a selection
 	Sigma       noise.Sigma // of Gaussian noise

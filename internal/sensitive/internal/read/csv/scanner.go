@@ -90,7 +90,7 @@ func (s *scanner) next() flaw {
 			start := at
 			at = s.fieldEnd(text, at)
 			field = text[start:at]
-			if s.line > firstLine && s.mode == lenient && bytes.IndexByte(field, '"') >= 0 {
+			if s.line > firstLine && s.mode == lenient && bytes.IndexByte(field, '"') >= 0 && text[start-2] == '"' && (text[start-3] == s.separator || text[start-3] == s.lineEnd) {
 				return s.skipLine(textAfterQuote) // a stray quote has paired with one that opens a field
 			}
 			if at == len(text) || text[at] != s.separator {
