@@ -15,14 +15,15 @@ import (
 // It holds exact counts, and is not for publication. [owner.Note] lists the kinds.
 type Note = owner.Note
 
-// A Checkup says how a table would be read: its usable Rows and those LeftOut, its Layout, its Columns
-// and those Ignored, the Notes that [Fit] would give and why it would Stop, and its Users and their Caps.
+// A Checkup says how a table would be read: its usable Rows and those LeftOut, its Layout, its Columns,
+// those Ignored and those Computed, its Rules, the Notes that [Fit] would give and why it would Stop, and its Users and their Caps.
 // Its counts are exact, so it is for the table's owner alone, and not for publication. See [owner.Checkup].
 type Checkup = owner.Checkup
 
-// The parts of a [Checkup]. For their fields, see [owner.ColumnCheckup], [owner.Cells] and [owner.Cap].
+// The parts of a [Checkup]. For their fields, see [owner.ColumnCheckup], [owner.RuleCheckup], [owner.Cells] and [owner.Cap].
 type (
 	ColumnCheckup = owner.ColumnCheckup
+	RuleCheckup   = owner.RuleCheckup
 	Cells         = owner.Cells
 	Cap           = owner.Cap
 )
@@ -83,16 +84,17 @@ type EvaluateOptions struct {
 }
 
 // An Evaluation says how far a synthetic table is from the real one: its Figures, the same for a
-// resample as Bootstrap, any Distance that was asked for, RealRows, SyntheticRows and a Verdict in
+// resample as Bootstrap, the Rules that are broken, any Distance that was asked for, RealRows, SyntheticRows and a Verdict in
 // words. Its JSON is what `moraine eval --json` prints. See docs/evaluation.md and [owner.Evaluation].
 // It comes from the real rows without noise, and is not for publication.
 type Evaluation owner.Evaluation
 
-// The parts of an [Evaluation]. For their fields, see [owner.Figures] and [owner.MeasuredDistance].
+// The parts of an [Evaluation]. For their fields, see [owner.Figures], [owner.MeasuredDistance] and [owner.BrokenRule].
 // A figure that does not apply to the columns is nil.
 type (
 	Figures          = owner.Figures
 	MeasuredDistance = owner.MeasuredDistance
+	BrokenRule       = owner.BrokenRule
 )
 
 // Evaluate compares a synthetic table, made by any tool, with the real one. It spends

@@ -12,9 +12,13 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/measure/ruled"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/release"
+	"github.com/moraine/moraine/internal/release/summary"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/schema/rule"
 	"github.com/moraine/moraine/internal/write"
 )
 
@@ -25,9 +29,41 @@ type SampleOptions struct {
 	// Seed, if set, makes the draw repeatable with the same build of Moraine. It
 	// has no bearing on privacy.
 	Seed *uint64
+	// Where, if not empty, is a condition that every row meets, such as "age >= 65 AND region = 'north'".
+	// See docs/rules.md. Group, if set, is told first what those rows stand for.
+	Where string
+	Group func(Group)
 	// Progress, if set, is told how far the work has come.
 	Progress func(Progress)
 }
+
+// A Group describes the rows that meet a condition: their Share of the table, the EstimatedRows
+// that they stand for, and Warnings if those are too few to trust. See [summary.Group].
+type Group = summary.Group
+
+// ErrNoRows marks a condition that none of a release's rows meet.
+var ErrNoRows = ruled.ErrNoRows
+
+// sampler returns the rows that the options ask for.
+func (r *Release) sampler(ctx context.Context, options SampleOptions) (measure.Sampler, error) {
+	all := ruled.Written{Model: r.release.Measure, Schema: r.release.Schema}
+	if err := checkRows(options.Rows); err != nil || options.Where == "" {
+		return all, err
+	}
+	where, err := rule.Where(options.Where, r.written().Columns)
+	if err != nil {
+		return nil, message.Mark(fmt.Errorf("in the condition, %w", err), ErrOption)
+	}
+	group, err := all.Where(ctx, where)
+	if errors.Is(err, ErrNoRows) {
+		return nil, message.WithRemedy(err, "It may lie outside the schema's bounds or rules, or be too rare to find. Widen it.")
+	} else if err == nil && options.Group != nil {
+		options.Group(summary.OfGroup(r.release, group.Share))
+	}
+	return group, err
+}
+
+func (r *Release) written() *schema.Schema { return r.release.Schema.Written() }
 
 // freshSeed has 53 bits, so that programs that read JSON numbers as floats keep it.
 func freshSeed() uint64 {
@@ -46,31 +82,32 @@ func (o SampleOptions) seed() uint64 {
 // Sample writes synthetic rows in the destination's format. Its
 // memory does not grow with their number.
 func (r *Release) Sample(ctx context.Context, to Destination, options SampleOptions) error {
-	if err := checkRows(options.Rows); err != nil {
+	rows, err := r.sampler(ctx, options)
+	if err != nil {
 		return err
 	}
 	out, err := output.ReserveTable(output.Destination(to), r.rowsFor(options), r.file)
 	if err != nil {
 		return err
 	}
-	return out.Write(r.rowsIn(ctx, out.Format, options))
+	return out.Write(r.rowsIn(ctx, out.Format, rows, options))
 }
 
-func (r *Release) rowsIn(ctx context.Context, format write.Format, options SampleOptions) func(io.Writer) error {
+func (r *Release) rowsIn(ctx context.Context, format write.Format, rows measure.Sampler, options SampleOptions) func(io.Writer) error {
 	return func(w io.Writer) error {
-		return format.WriteCodes(ctx, w, r.release.Schema, r.rowsFor(options), func(put func([]uint64) error) error {
-			return r.draw(ctx, options, put)
+		return format.WriteCodes(ctx, w, r.written(), r.rowsFor(options), func(put func([]uint64) error) error {
+			return r.draw(ctx, rows, options, put)
 		})
 	}
 }
 
 func (r *Release) rowsFor(options SampleOptions) int64 { return cmp.Or(options.Rows, r.release.Rows) }
 
-func (r *Release) draw(ctx context.Context, options SampleOptions, emit func(codes []uint64) error) error {
+func (r *Release) draw(ctx context.Context, rows measure.Sampler, options SampleOptions, emit func(codes []uint64) error) error {
 	progress, done, total := message.Listener(options.Progress), int64(0), r.rowsFor(options)
 	progress.Tell(Writing, 0, total)
-	return r.release.Measure.Sample(ctx, total, options.seed(), func(codes []uint64) error {
-		done += int64(len(codes) / len(r.release.Schema.Columns))
+	return rows.Sample(ctx, total, options.seed(), func(codes []uint64) error {
+		done += int64(len(codes) / len(r.written().Columns))
 		defer progress.Tell(Writing, done, total)
 		return emit(codes)
 	})
@@ -82,11 +119,11 @@ func (r *Release) draw(ctx context.Context, options SampleOptions, emit func(cod
 func (r *Release) Rows(ctx context.Context, options SampleOptions) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
 		errStopped := errors.New("the loop ended early")
-		columns := r.release.Schema.Columns
+		columns := r.written().Columns
 		var cell []byte
-		err := checkRows(options.Rows)
+		rows, err := r.sampler(ctx, options)
 		if err == nil {
-			err = r.draw(ctx, options, func(block []uint64) error {
+			err = r.draw(ctx, rows, options, func(block []uint64) error {
 				for codes := range slices.Chunk(block, len(columns)) {
 					row := make([]string, len(columns))
 					for j, column := range columns {
@@ -111,14 +148,17 @@ func (r *Release) Rows(ctx context.Context, options SampleOptions) iter.Seq2[[]s
 // A row holds a point drawn from the cell, in the table's own columns; the cell's
 // share of the whole, as "weight"; and each column's first and last value in the
 // cell, as "NAME_from" and "NAME_to". An added name that the table uses already
-// gets underscores in front. The options' Rows must be zero.
+// gets underscores in front. The options may have no Rows or Where.
 func (r *Release) Weights(ctx context.Context, to Destination, options SampleOptions) error {
 	cells, ok := r.release.Measure.(measure.Weighted)
-	if !ok {
+	if !ok || r.written() != r.release.Schema {
 		return message.BadOption(fmt.Errorf("a release of the method %s has no list of weighted cells", r.release.Method), "Draw rows from it instead.")
 	}
 	if options.Rows != 0 {
 		return message.BadOption(errors.New("the weights have one row for each cell, so their number cannot be chosen"), "Leave out --rows.")
+	}
+	if options.Where != "" {
+		return message.BadOption(errors.New("the weights are of all cells, and take no condition"), "Leave out --where or --weights.")
 	}
 	out, err := output.ReserveTable(output.Destination(to), 0, r.file)
 	if err != nil {

@@ -37,10 +37,10 @@ func LoadSchema(path string) (*Schema, error) {
 }
 
 // Columns returns the names of the columns, in order.
-func (s *Schema) Columns() []string { return s.schema.Names() }
+func (s *Schema) Columns() []string { return s.schema.Written().Names() }
 
 // MarshalJSON writes the schema in a form that [ParseSchema] reads.
-func (s *Schema) MarshalJSON() ([]byte, error) { return json.Marshal(s.schema.Spec) }
+func (s *Schema) MarshalJSON() ([]byte, error) { return json.Marshal(s.schema.Stated()) }
 
 func (s *Schema) checkGiven() error {
 	if s == nil || s.schema == nil {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/moraine/moraine/internal/files"
+	"github.com/moraine/moraine/internal/measure/ruled"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 )
@@ -90,7 +91,7 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 
 // write saves the release before it draws the rows, as that was paid for.
 func (r *Result) write(ctx context.Context, rowsOut, releaseOut *output.Output, progress func(Progress)) error {
-	rows := r.Release.rowsIn(ctx, rowsOut.Format, SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
+	rows := r.Release.rowsIn(ctx, rowsOut.Format, ruled.Written{Model: r.Release.release.Measure, Schema: r.Release.release.Schema}, SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
 	if rowsOut.IsStream() || releaseOut.IsStream() {
 		if err := r.saveTo(releaseOut); err != nil {
 			return r.rescue(err)

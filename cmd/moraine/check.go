@@ -63,6 +63,16 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 	w := escaper{buffer}
 	fmt.Fprintf(w, "Read as %s.\n\n", c.Layout)
 	printColumns(w, c.Columns)
+	if c.Computed != nil {
+		fmt.Fprintf(w, "Computed from the others, and never read: %s.\n", message.Names(c.Computed))
+	}
+	for _, r := range c.Rules {
+		if r.Pending {
+			fmt.Fprintf(w, "%s: tested once synth has discovered its columns\n", r.Rule)
+		} else {
+			fmt.Fprintf(w, "%s: broken by %s%s\n", r.Rule, message.Count(r.Broken.Count, "row"), message.FirstOn(r.Broken.FirstLine))
+		}
+	}
 	if c.Ignored != nil {
 		fmt.Fprintf(w, "Not in the schema, and never written: %s.\n", message.Names(c.Ignored))
 	}

@@ -71,7 +71,7 @@ func runDemo(ctx context.Context, epsilon moraine.Epsilon, folder, htmlPath stri
 	printGuarantee(stderr, summary)
 	printBudget(stderr, summary)
 	printCertificate(stderr, summary)
-	printWarnings(stderr, summary)
+	printWarnings(stderr, summary.Warnings)
 	if htmlPath != "" {
 		evaluation, err := moraine.Evaluate(ctx, moraine.FromRows(demo.Header, rows), moraine.FromRows(summary.Columns, made), moraine.EvaluateOptions{Schema: schema})
 		if err != nil {

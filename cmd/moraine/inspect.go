@@ -53,6 +53,12 @@ func printSummary(w io.Writer, s moraine.Summary) {
 	if d := s.Discovery; d != nil {
 		fmt.Fprintf(w, "Discovery: %s, for %.3g%% of the budget and δ = %s.\n", message.Names(d.Columns), 100*d.Share, d.Delta)
 	}
+	if len(s.Computed) > 0 {
+		fmt.Fprintf(w, "Computed from the others: %s.\n", message.Names(s.Computed))
+	}
+	for i, rule := range s.Rules {
+		fmt.Fprintf(w, "Rule %d: %s\n", i+1, strings.Join(strings.Fields(rule), " "))
+	}
 	if len(s.Outcomes) > 0 {
 		fmt.Fprintf(w, "Outcomes, counted against every other column: %s.\n", message.Names(s.Outcomes))
 	}
@@ -76,7 +82,7 @@ func printSummary(w io.Writer, s moraine.Summary) {
 		}
 		fmt.Fprintf(w, "  %s\n", strings.Join(axes, " × "))
 	}
-	printWarnings(w, s)
+	printWarnings(w, s.Warnings)
 }
 
 func printSpending(w io.Writer, s moraine.Summary) {

@@ -74,8 +74,8 @@ func printCertificate(w io.Writer, s moraine.Summary) {
 	}
 }
 
-func printWarnings(w io.Writer, s moraine.Summary) {
-	for _, warning := range s.Warnings {
+func printWarnings(w io.Writer, warnings []moraine.Warning) {
+	for _, warning := range warnings {
 		fmt.Fprintf(w, "Warning: %s.\n  %s\n", warning.Message, warning.Remedy)
 	}
 }

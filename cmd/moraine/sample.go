@@ -1,9 +1,13 @@
 package main
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/message"
 )
 
 func sampleCommand() *cobra.Command {
@@ -21,10 +25,15 @@ spends no budget, however many rows are drawn. Each run is a new draw unless
 --seed is given; the seed that "moraine inspect" shows repeats synth's own rows.
 OUT may end in .csv, .tsv, .jsonl, .parquet or .xlsx, and text in .gz or .zst.
 
+With --where it draws only rows that meet a condition, however rare they are, and
+says what share of the table they stand for. A condition is written as in SQL:
+= <> < <= > >=, IN, BETWEEN, IS NULL, AND, OR, NOT, with text in single quotes.
+
 With --weights it writes the fitted distribution itself: a row for each cell, with
 a point in it, its share of the whole, and its first and last value in each column.`,
 		Example: `  moraine sample synthetic.moraine --rows 1000000 -o large.parquet
   moraine sample synthetic.moraine --rows 10 --seed 7 -o -
+  moraine sample synthetic.moraine --where "age >= 65 AND ward = 'north'" -o old.csv
   moraine sample synthetic.moraine --weights -o cells.csv`,
 		Args:              oneArgument("the release to draw from"),
 		ValidArgsFunction: completeFiles("moraine"),
@@ -42,15 +51,26 @@ a point in it, its share of the whole, and its first and last value in each colu
 			}
 			bar := newProgressBar(outputPath)
 			defer bar.clear()
-			options.Progress = bar.update
+			options.Progress, options.Group = bar.update, printGroup
 			return release.Sample(command.Context(), to, options)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVarP(&outputPath, "output", "o", "", "write to `OUT`, or - for standard output")
 	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows (default: as many as synth wrote)")
+	flags.Var(nameFlag{&options.Where, "CONDITION"}, "where", "draw only rows that meet CONDITION")
 	flags.Uint64Var(&seed, "seed", 0, "draw the same rows whenever the seed is `N`")
 	flags.BoolVar(&weights, "weights", false, "write the weighted cells instead of rows")
 	command.MarkFlagRequired("output")
 	return command
+}
+
+func printGroup(g moraine.Group) {
+	rows := "about " + message.Count(int64(math.Round(g.EstimatedRows)), "real row")
+	if g.EstimatedRows < 1 {
+		rows = "less than one real row"
+	}
+	percent := 100 * g.Share
+	fmt.Fprintf(stderr, "These rows stand for %.*f%% of the table: %s.\n", max(0, 2-int(math.Floor(math.Log10(percent)))), percent, rows)
+	printWarnings(stderr, g.Warnings)
 }

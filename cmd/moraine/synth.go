@@ -120,6 +120,8 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 		columns := "a schema of " + message.Count(len(summary.Columns), "column")
 		if len(asked.Outcomes)+len(asked.Keep) > 0 {
 			columns = "--outcome or --keep"
+		} else if len(summary.Rules)+len(summary.Computed) > 0 {
+			columns = "the schema's rules or computed columns"
 		} else if summary.Discovery != nil {
 			columns = "the number of columns, before discovery"
 		}
@@ -131,7 +133,7 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 		fmt.Fprintln(w, "  This method is more accurate with --delta, such as 1e-9.")
 	}
 	printCertificate(w, summary)
-	printWarnings(w, summary)
+	printWarnings(w, summary.Warnings)
 	if summary.Discovery != nil {
 		fmt.Fprintln(w, "`moraine inspect --schema` prints the schema that was discovered. Reusing it costs nothing more.")
 	}

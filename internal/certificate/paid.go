@@ -31,7 +31,7 @@ const (
 
 // A Sample is the rows that a release will write.
 type Sample struct {
-	Measure measure.Measure
+	Measure measure.Sampler
 	Rows    int64
 	Seed    uint64
 }

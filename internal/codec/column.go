@@ -40,6 +40,9 @@ type Column struct {
 	coding coding
 }
 
+// IsTime reports whether it holds dates or datetimes.
+func (c *Column) IsTime() bool { return c.Type == Date || c.Type == Datetime }
+
 // A coding is the part of a Column that depends on its type.
 type coding interface {
 	// encode returns Empty or Unreadable, with no code, for a cell without a value.

@@ -78,10 +78,11 @@ func parseBound(key, text string) (*big.Rat, error) {
 		digits.Neg(digits)
 	}
 	bound := new(big.Rat).SetInt(digits)
-	return bound.Mul(bound, powerOfTen(number.Exponent)), nil
+	return bound.Mul(bound, PowerOfTen(number.Exponent)), nil
 }
 
-func powerOfTen(exponent int) *big.Rat {
+// PowerOfTen returns 10^exponent, exactly.
+func PowerOfTen(exponent int) *big.Rat {
 	power := new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(exponent, -exponent))), nil))
 	if exponent < 0 {
 		power.Inv(power)
@@ -92,7 +93,7 @@ func powerOfTen(exponent int) *big.Rat {
 // unitsWithin returns the first and last multiple of 10^exponent in the bounds.
 func unitsWithin(low, high *big.Rat, exponent int) (first, last *big.Int) {
 	floor := func(x *big.Rat) *big.Int {
-		units := new(big.Rat).Mul(x, powerOfTen(-exponent))
+		units := new(big.Rat).Mul(x, PowerOfTen(-exponent))
 		return new(big.Int).Div(units.Num(), units.Denom())
 	}
 	first = floor(new(big.Rat).Neg(low))

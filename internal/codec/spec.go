@@ -50,6 +50,8 @@ type Spec struct {
 	Values   []string `json:"values,omitempty"`
 	Other    string   `json:"other,omitempty"`
 	Nullable bool     `json:"nullable,omitempty"`
+	// Computed, if set, is the formula that gives the column. It is then never read.
+	Computed string `json:"computed,omitempty"`
 	Marks
 
 	// Line is where the column is in the schema's file, if there is one.

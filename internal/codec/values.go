@@ -24,6 +24,20 @@ func (c *Column) Value(code uint64) float64 {
 	return float64(code)
 }
 
+// Nearest is the inverse of Value, within the bounds. What is not finite is missing, if the column may be.
+func (c *Column) Nearest(value float64) uint64 {
+	steps := math.Round((value - c.Value(0)) / c.Step())
+	switch {
+	case c.Nullable && (math.IsNaN(value) || math.IsInf(value, 0)):
+		return c.Missing()
+	case steps >= float64(c.Top):
+		return c.Top
+	case steps > 0:
+		return uint64(steps)
+	}
+	return 0
+}
+
 // Step returns the difference in Value between one code and the next.
 func (c *Column) Step() float64 {
 	switch coding := c.coding.(type) {

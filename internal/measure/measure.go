@@ -8,12 +8,20 @@ import (
 	"context"
 
 	"github.com/moraine/moraine/internal/query/partition"
+	"github.com/moraine/moraine/internal/query/region"
 )
 
 // A Measure is a distribution over rows of codes.
 type Measure interface {
+	Sampler
+	// Within conditions it on some columns' codes.
+	Within(parts []region.Part) Portion
+}
+
+// A Sampler draws rows of codes.
+type Sampler interface {
 	// Sample draws rows in random order, and passes them to emit in batches, as
-	// one row's codes after another's. A batch is valid only during that call.
+	// one row's codes after another's. A batch is valid, and may be changed, only during that call.
 	// The same seed gives the same rows, on any number of cores.
 	Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error
 }

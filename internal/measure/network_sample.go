@@ -39,9 +39,7 @@ func (n *Network) Sample(ctx context.Context, rows int64, seed uint64, emit func
 				return
 			}
 			job.codes = job.appendCodes(job.codes[:0])
-			for _, restorer := range n.restorers {
-				restorer.Restore(job.codes, job.random.next())
-			}
+			n.Restore(job.codes, job.random.next())
 		},
 		func(job *networkJob) error {
 			if err := ctx.Err(); err != nil {

@@ -50,7 +50,7 @@ func unpack(packed []byte) []float32 {
 
 // Store returns the network's stored form.
 func (n *Network) Store() *StoredNetwork {
-	stored := &StoredNetwork{Steps: []StoredStep{}}
+	stored := &StoredNetwork{Steps: []StoredStep{}, Residuals: n.Residuals()}
 	for j, ladder := range n.ladders {
 		stored.Columns = append(stored.Columns, StoredColumn{ladder.Rungs, n.profiles[j].Pieces})
 	}
@@ -60,9 +60,6 @@ func (n *Network) Store() *StoredNetwork {
 			step.Tilts = append(step.Tilts, StoredTilt{By: tilt.By, Factors: pack(tilt.Factors)})
 		}
 		stored.Steps = append(stored.Steps, step)
-	}
-	for _, restorer := range n.restorers {
-		stored.Residuals = append(stored.Residuals, restorer.Residual)
 	}
 	return stored
 }

@@ -120,6 +120,21 @@ func (n *Network) Restoring(restorers []*Restorer) *Network {
 	return &restoring
 }
 
+// Residuals returns those of the network, in the order of restoring.
+func (n *Network) Residuals() (residuals []Residual) {
+	for _, restorer := range n.restorers {
+		residuals = append(residuals, restorer.Residual)
+	}
+	return residuals
+}
+
+// Restore works the residuals' columns out again, in rows that have the residuals.
+func (n *Network) Restore(codes []uint64, seed uint64) {
+	for _, restorer := range n.restorers {
+		restorer.Restore(codes, seed)
+	}
+}
+
 // loadResiduals also returns the domains that the network's own columns have.
 func loadResiduals(residuals []Residual, domains []codec.Domain) (restorers []*Restorer, inside []codec.Domain, err error) {
 	inside, waiting := slices.Clone(domains), map[int]bool{}

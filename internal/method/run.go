@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/certificate"
+	"github.com/moraine/moraine/internal/measure/ruled"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/method/discovery"
 	"github.com/moraine/moraine/internal/method/fitting"
@@ -31,7 +32,10 @@ type Plan struct {
 func (r Request) For(s *schema.Schema) (Plan, error) {
 	r.Focus = r.Focus.SpelledAs(s.Names())
 	p := Plan{Request: r, Guarantee: privacy.Guarantee{Epsilon: r.Epsilon, Delta: r.Delta, Certify: r.Certify}, schema: s}
-	if len(r.Focus.Names()) > 0 {
+	hasRules := len(s.Rules)+len(s.Computed()) > 0
+	if hasRules && r.Name != Auto && r.Name != Marginals {
+		return Plan{}, message.BadOption(fmt.Errorf("the method %s cannot honour the schema's rules or computed columns", r.Name), "Leave out --method, which then is marginals, or take them out of the schema.")
+	} else if hasRules || len(r.Focus.Names()) > 0 {
 		p.Name = Marginals
 	} else if r.Name == Auto {
 		p.Name = fitting.Auto(s)
@@ -91,7 +95,7 @@ func Run(ctx context.Context, c *curator.Curator, p Plan) (*release.Release, err
 	// Pick the certificate from the options, never by comparing bounds: each holds with 95%
 	// confidence, so the smaller of two would hold with less.
 	if p.Certify {
-		sample := certificate.Sample{Measure: r.Measure, Rows: r.Rows, Seed: r.Seed}
+		sample := certificate.Sample{Measure: ruled.Rows{Model: r.Measure, Schema: r.Schema}, Rows: r.Rows, Seed: r.Seed}
 		r.Certificate, err = certificate.Paid(ctx, c, r.Schema.Domains(), sample, forCertificate)
 		if err != nil {
 			return nil, err

@@ -103,7 +103,7 @@ type storedMeasure struct {
 }
 
 func (r *Release) body() (body, error) {
-	b := body{Facts: r.Facts, Schema: r.Schema.Spec}
+	b := body{Facts: r.Facts, Schema: r.Schema.Stated()}
 	switch m := r.Measure.(type) {
 	case *measure.Tree:
 		b.Measure = storedMeasure{Kind: "tree", Tree: m.Store()}

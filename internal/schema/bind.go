@@ -152,7 +152,7 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 		specs[fields[0]], binding.Fields = spec, append(binding.Fields, fields[0])
 	}
 	slices.Sort(binding.Fields)
-	bound := Spec{Marks: s.Spec.Marks}
+	bound := s.Spec.With(nil)
 	for _, field := range binding.Fields {
 		bound.Columns = append(bound.Columns, specs[field])
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/schema/rule"
 )
 
 // Parse is Read, for text in memory.
@@ -57,6 +58,7 @@ func Read(stream io.Reader) (*Schema, error) {
 			spec.Columns = append(spec.Columns, column)
 			return err
 		}),
+		"rules": readRules(&spec.Rules),
 	})
 	if err != nil {
 		return nil, err
@@ -98,12 +100,13 @@ func jsonAsYAML(data []byte) []byte {
 func readColumn(node *yaml.Node) (codec.Spec, error) {
 	column := codec.Spec{Line: node.Line}
 	err := readKeys(node, "a column", map[string]reader{
-		"name":   readText(&column.Name),
-		"type":   readText((*string)(&column.Type)),
-		"min":    readText(&column.Min),
-		"max":    readText(&column.Max),
-		"format": readText(&column.Format),
-		"other":  readText(&column.Other),
+		"name":     readText(&column.Name),
+		"type":     readText((*string)(&column.Type)),
+		"min":      readText(&column.Min),
+		"max":      readText(&column.Max),
+		"format":   readText(&column.Format),
+		"other":    readText(&column.Other),
+		"computed": readText(&column.Computed),
 		"nullable": func(node *yaml.Node) error {
 			column.NullableStated = true
 			return readBool(&column.Nullable)(node)
@@ -127,6 +130,42 @@ func readColumn(node *yaml.Node) (codec.Spec, error) {
 		}),
 	})
 	return column, err
+}
+
+func readRules(into *[]rule.Spec) reader {
+	values, combinations := 0, 0 // aliases can multiply a list
+	readTexts := func(into *[]string) reader {
+		return readList(func(node *yaml.Node) error {
+			values++
+			if values > MaxTotalValues {
+				return at(node, rule.ErrCombinations)
+			} else if isNull(node) {
+				return at(node, message.WithRemedy(errors.New("a rule lists an empty value, or null"), "Remove it: a row that lacks a value breaks no list. For the word null, use quotes."))
+			}
+			*into = append(*into, "")
+			return readText(&(*into)[len(*into)-1])(node)
+		})
+	}
+	return readList(func(node *yaml.Node) error {
+		*into = append(*into, rule.Spec{Line: node.Line})
+		spec := &(*into)[len(*into)-1]
+		if node.Kind == yaml.ScalarNode {
+			return readText(&spec.Holds)(node)
+		}
+		return readKeys(node, "a rule", map[string]reader{
+			"if":      readText(&spec.If),
+			"then":    readText(&spec.Then),
+			"columns": readTexts(&spec.Columns),
+			"allowed": readList(func(node *yaml.Node) error {
+				spec.Allowed = append(spec.Allowed, nil)
+				combinations++
+				if combinations > rule.MaxCombinations {
+					return at(node, rule.ErrCombinations)
+				}
+				return readTexts(&spec.Allowed[len(spec.Allowed)-1])(node)
+			}),
+		})
+	})
 }
 
 // A reader takes in one node of the syntax tree.

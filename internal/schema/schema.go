@@ -10,6 +10,7 @@ import (
 
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/schema/rule"
 )
 
 // Limits on a schema, far above real use.
@@ -26,14 +27,19 @@ type Spec struct {
 	Reviewed *bool `json:"reviewed,omitempty"`
 	codec.Marks
 	Columns []codec.Spec `json:"columns"`
+	Rules   []rule.Spec  `json:"rules,omitempty"`
 
-	keepsEmptyRows bool // see Schema.Refined
+	computed       []computedSpec // once New has taken them out of Columns
+	keepsEmptyRows bool           // see Schema.Refined
 }
 
 // A Schema is a checked Spec, ready to code values. It is immutable.
 type Schema struct {
+	// Spec and Columns have the columns that are read. See Written for the computed ones.
 	Spec    Spec
 	Columns []*codec.Column
+	rule.Book
+	computing *computing
 	// User, if not empty, is the column that says whose row each is. See In.
 	User string
 	// HeaderLine, if not zero, is the line that the header is on. See At.
@@ -44,13 +50,30 @@ type Schema struct {
 
 // New checks a spec. Its columns may be open.
 func New(spec Spec) (*Schema, error) {
+	spec = spec.withComputedApart()
+	s, err := withColumns(spec)
+	if err != nil {
+		return nil, err
+	}
+	s.Book, err = rule.Compile(spec.Rules, s.Columns, s.Computed())
+	if err != nil {
+		return nil, err
+	}
+	if typed := s.typedByRules(); typed != nil {
+		spec.Columns = typed
+		return New(spec)
+	}
+	return s, s.compileFormulas()
+}
+
+func withColumns(spec Spec) (*Schema, error) {
 	if len(spec.Columns) == 0 {
 		return nil, message.WithRemedy(errors.New("the schema lists no columns"),
 			"List them under `columns:`, or draft a schema with `moraine schema`.")
 	}
-	if len(spec.Columns) > MaxColumns {
+	if columns := len(spec.Columns) + len(spec.computed); columns > MaxColumns {
 		return nil, message.WithRemedy(fmt.Errorf("the schema lists %s, and the limit is %s",
-			message.Count(len(spec.Columns), "column"), message.Number(MaxColumns)), "List only those that the release needs.")
+			message.Count(columns, "column"), message.Number(MaxColumns)), "List only those that the release needs.")
 	}
 	if err := spec.Marks.Check(); err != nil {
 		return nil, err
@@ -63,7 +86,7 @@ func New(spec Spec) (*Schema, error) {
 		switch {
 		case err != nil:
 		case named[column.Name]:
-			err = message.WithRemedy(errors.New("it is listed twice"), "Remove one of the two.")
+			err = errListedTwice
 		case values > MaxTotalValues:
 			err = errTooManyValues
 		}
@@ -74,6 +97,11 @@ func New(spec Spec) (*Schema, error) {
 		s.Columns = append(s.Columns, column)
 	}
 	return s, nil
+}
+
+// With returns the spec with other columns to read, and the same rules and computed ones.
+func (spec Spec) With(columns []codec.Spec) Spec {
+	return Spec{Marks: spec.Marks, Columns: columns, Rules: spec.Rules, computed: spec.computed}
 }
 
 // IsDraft reports whether the schema was drawn from the data and still awaits
@@ -88,6 +116,8 @@ func (s *Schema) Names() []string {
 	}
 	return names
 }
+
+var errListedTwice = message.WithRemedy(errors.New("it is listed twice"), "Remove one of the two.")
 
 var errTooManyValues = message.WithRemedy(fmt.Errorf("too many values: the limit is %s in all", message.Number(MaxTotalValues)),
 	"List the common ones, and pool the rest with `other`.")
@@ -104,11 +134,11 @@ func (s *Schema) Domains() []codec.Domain {
 // Refined returns the schema with numbers kept to about fifteen digits, whatever
 // precision it states, so that a distance is measured on the values as written. A
 // synthetic table has no spacer rows, so there a row of empty cells is a row. Its
-// numbers are written with decimal points, whatever marks the real table has.
+// numbers are written with decimal points, whatever marks the real table has. It has no rules, so no row is left out for them.
 func (s *Schema) Refined(synthetic bool) (*Schema, error) {
 	spec := s.Spec
 	spec.keepsEmptyRows = synthetic && !slices.ContainsFunc(s.Columns, func(c *codec.Column) bool { return !c.Nullable })
-	spec.Columns = slices.Clone(spec.Columns)
+	spec.Columns, spec.computed, spec.Rules = s.Stated().Columns, nil, nil
 	for i := range spec.Columns {
 		spec.Columns[i].Refined, spec.Columns[i].Synthetic = true, synthetic
 	}

@@ -82,7 +82,11 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		return nil, nil, message.WithRemedy(fmt.Errorf("no column is left to release: no values were found for %s", message.Names(report.Columns)),
 			"State `values` in a schema, or for numbers and dates `type`, `min` and `max`.")
 	}
-	complete, err := schema.New(spec)
+	var lost []string
+	for _, loss := range report.Lost {
+		lost = append(lost, loss.Column)
+	}
+	complete, err := s.Discovered(spec.Columns, lost)
 	return complete, report, err
 }
 
@@ -123,7 +127,8 @@ func (s *columnSearch) findValues(budget privacy.Budget) (release.Reason, error)
 			order, covered = append(order, i), covered+counts[i]
 		}
 	}
-	if order == nil || covered < leastCovered*s.filled {
+	named := s.schema.ValuesInRules(s.column)
+	if named == nil && (order == nil || covered < leastCovered*s.filled) {
 		return release.RareValues, nil
 	}
 	room := schema.MaxTotalValues
@@ -131,11 +136,11 @@ func (s *columnSearch) findValues(budget privacy.Budget) (release.Reason, error)
 		room -= len(column.Values)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
-	order = order[:min(len(order), codec.MaxValues, max(1, room/len(s.schema.Columns)))]
-	slices.Sort(order)
+	order = order[:min(len(order), max(0, codec.MaxValues-len(named)), max(1, room/len(s.schema.Columns)))]
 	for _, i := range order {
 		s.spec.Values = append(s.spec.Values, values[i])
 	}
+	s.spec.Values = slices.Compact(slices.Sorted(slices.Values(append(s.spec.Values, named...))))
 	if s.spec.Other == "" {
 		for s.spec.Other = "other"; slices.Contains(s.spec.Values, s.spec.Other); {
 			s.spec.Other += "_"

@@ -71,16 +71,31 @@ func (f *fitter) measureColumns(ctx context.Context) (err error) {
 			continue
 		}
 		ranges := newRangeLearner(j, column.Domain, budget)
+		ranges.edges = f.edgesOf(j)
 		if zero, reading := column.Encode([]byte("0")); reading == codec.Kept {
 			ranges.alone = append(ranges.alone, zero)
 		}
 		learners = append(learners, ranges)
 	}
 	f.rows, err = f.teach(ctx, learners)
-	if err == nil {
-		f.columns = finishAll(learners, f.rows)
+	if err != nil {
+		return err
 	}
-	return err
+	f.columns = finishAll(learners, f.rows)
+	for j, h := range f.columns {
+		h.edges, h.classOf = f.edgesOf(j), classesOf(f.schema.Broken, j)
+	}
+	return nil
+}
+
+// edgesOf returns at most as many as a ladder has room for.
+func (f *fitter) edgesOf(j int) []uint64 {
+	const mostEdges = 200
+	if !f.schema.Columns[j].Ordered {
+		return nil
+	}
+	edges := edgesOf(f.schema.Broken, j, f.schema.Columns[j].Domain)
+	return edges[:min(len(edges), mostEdges)]
 }
 
 // teach answers all the learners in the same few passes. The number of rows is

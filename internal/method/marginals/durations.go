@@ -6,10 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/moraine/moraine/internal/codec"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/query/partition"
 	"github.com/moraine/moraine/internal/query/view"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
@@ -30,13 +32,35 @@ type duration struct {
 	view.Form
 	zero   uint64  // the code of no time at all
 	window float64 // in codes, of times that are close
+	apart  float64 // the two medians, as a part of the child's spread
+	// isRuled is set if a rule orders the two. Their form then has only the codes that are allowed.
+	isRuled bool
+	allowed partition.Range
 }
 
-// findDurations tests the times that are spread alike, and peels each that follows another closely.
+// findDurations peels each column that follows another closely: by a rule, or as a test of times that are spread alike shows.
 func (f *fitter) findDurations(ctx context.Context) error {
-	candidates, share := f.durationCandidates(), f.purse.shareFor(0.015*f.rows)
+	order := f.durationOrder()
+	found := f.ruledDurations(order)
+	tested, err := f.testDurations(ctx, f.durationCandidates(order, found))
+	found = append(found, tested...)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	// A child is peeled before its parent.
+	slices.SortFunc(found, func(a, b duration) int {
+		return cmp.Compare(slices.Index(order, b.child()), slices.Index(order, a.child()))
+	})
+	return f.learnDurations(ctx, found)
+}
+
+func (d *duration) child() int { return d.Scales[0].Column }
+
+// testDurations returns, for each child, the candidate whose rows are closest, if most are close.
+func (f *fitter) testDurations(ctx context.Context, candidates []duration) (found []duration, err error) {
+	share := f.purse.shareFor(0.015 * f.rows)
 	if len(candidates) == 0 || share > 0.04 {
-		return nil
+		return nil, nil
 	}
 	candidates = candidates[:min(len(candidates), int(0.12/share), maxTimePairs)]
 	var requests []curator.TableRequest
@@ -46,9 +70,8 @@ func (f *fitter) findDurations(ctx context.Context) error {
 	}
 	tables, err := f.curator.Tables(ctx, requests)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var found []duration
 	var nearness []float64
 	for i, d := range candidates {
 		child, counts := d.Scales[0].Column, tables[i].Counts
@@ -63,16 +86,20 @@ func (f *fitter) findDurations(ctx context.Context) error {
 			found[last], nearness[last] = d, near+counts[veryClose]
 		}
 	}
-	slices.Reverse(found) // a child is peeled before its parent
-	return f.learnDurations(ctx, found)
+	return found, nil
 }
 
-// durationCandidates lists each child's parents together. A parent comes earlier in one order, so there is no cycle.
-func (f *fitter) durationCandidates() (candidates []duration) {
-	var times []int
+// durationOrder lists the columns that may have a part in a duration. A parent comes before its child, so there is no cycle.
+func (f *fitter) durationOrder() (order []int) {
+	depths := map[int]int{} // by the longest chain of rules that leads to a column
+	for range min(len(f.orders), len(f.varying)) {
+		for _, gap := range f.orders {
+			depths[gap.A], depths[gap.B] = max(depths[gap.A], depths[gap.B]+1), max(depths[gap.B], 1)
+		}
+	}
 	for _, j := range f.varying {
-		if column := f.schema.Columns[j]; (column.Type == codec.Date || column.Type == codec.Datetime) && column.Top <= view.MaxTop {
-			times = append(times, j)
+		if (f.schema.Columns[j].IsTime() || depths[j] > 0) && f.schema.Columns[j].Top <= view.MaxTop {
+			order = append(order, j)
 		}
 	}
 	rank := func(j int) float64 {
@@ -81,10 +108,17 @@ func (f *fitter) durationCandidates() (candidates []duration) {
 		}
 		return math.Floor(f.columns[j].missingShare() / orphanShare)
 	}
-	slices.SortStableFunc(times, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(depths[a], depths[b])) })
+	return order
+}
+
+// durationCandidates lists each child's parents together.
+func (f *fitter) durationCandidates(order []int, ruled []duration) (candidates []duration) {
+	times := slices.DeleteFunc(slices.Clone(order), func(j int) bool { return !f.schema.Columns[j].IsTime() })
 	for i, child := range times {
+		isTaken := f.focused[child] || slices.ContainsFunc(ruled, func(d duration) bool { return d.child() == child })
 		for _, parent := range slices.Backward(times[max(0, i-4):i]) {
-			if d, ok := f.durationOf(child, parent); ok && !f.focused[child] {
+			if d, ok := f.durationOf(child, parent); ok && !isTaken {
 				candidates = append(candidates, d)
 			}
 		}
@@ -99,13 +133,14 @@ func (f *fitter) durationOf(child, parent int) (_ duration, ok bool) {
 	ratio, lead := wholeIfNear(b.Step()/a.Step()), wholeIfNear((a.Value(0)-b.Value(0))/a.Step())
 	spread, zero := h.quantile(0.9)-h.quantile(0.1), math.Ceil(ratio*float64(b.Top)-lead)
 	top := float64(a.Top) + lead + zero + 1
-	if math.Abs(h.quantile(0.5)+lead-ratio*f.columns[parent].quantile(0.5)) > spread/2 || closeShare*spread < 2 || zero < 1 || top <= zero || top > view.MaxTop {
+	apart := math.Abs(h.quantile(0.5)+lead-ratio*f.columns[parent].quantile(0.5)) / spread
+	if apart > 0.5 || closeShare*spread < 2 || zero < 1 || top <= zero || top > view.MaxTop {
 		return duration{}, false
 	}
 	// Code 0 is out of every duration's reach, and marks a row without its parent. The half step keeps rounding off the edges.
 	line := view.Line{Weights: []float64{1, -ratio}, Offset: lead + zero + 1 + min(ratio, 1)/2}
 	form := view.Form{Scales: []view.Scale{{Column: child}, {Column: parent}}, Line: line, Top: uint64(top) + 1}
-	return duration{Form: form, zero: uint64(zero) + 1, window: closeShare * spread}, true
+	return duration{Form: form, zero: uint64(zero) + 1, window: closeShare * spread, apart: apart, allowed: partition.Range{Low: 1, High: form.Top}}, true
 }
 
 // wholeIfNear undoes the rounding of times that were held as days.
@@ -147,8 +182,8 @@ func (d *duration) after(codes float64) uint64 {
 func (f *fitter) learnDurations(ctx context.Context, found []duration) error {
 	var learners []learner
 	for _, d := range found {
-		r := newRangeLearner(d.Scales[0].Column, d.Domain(f.schema.Domains()), f.purse.take(min(0.05, 0.15/float64(len(found)))))
-		r.form, r.alone = &d.Form, append(r.alone, d.zero)
+		r := newRangeLearner(d.Scales[0].Column, d.Domain(f.schema.Domains()), f.purse.take(min(max(0.05, 0.3/float64(len(f.varying))), 0.15/float64(len(found)))))
+		r.form, r.alone, r.edges = &d.Form, append(r.alone, d.zero), []uint64{d.allowed.Low, min(d.allowed.High+1, d.Top)}
 		for gap := 4 * d.window; gap > max(1, d.window/1e5); gap /= 4 {
 			r.hints = append(r.hints, d.after(-gap), d.after(gap))
 		}
@@ -158,16 +193,30 @@ func (f *fitter) learnDurations(ctx context.Context, found []duration) error {
 		return err
 	}
 	for i, h := range finishAll(learners, f.rows) {
-		// Noise alone leaves this much on the side of zero where no row is.
-		noise := 3 * math.Sqrt(12) * h.deviation
-		zero := grid.Piece(h.starts, found[i].zero)
-		for _, side := range [2][]float64{h.masses[min(1, zero):zero], h.values()[zero+1:]} {
-			if mass := vector.Sum(side); mass < min(noise, 0.2*vector.Sum(h.values())) {
-				scaleTo(side, mass*1e-6)
-			}
-		}
+		f.clearNoise(found[i], h)
 		scaleTo(h.masses, f.rows)
 		f.peel(measure.Residual{Form: found[i].Form}, h)
 	}
 	return nil
+}
+
+// clearNoise empties the codes that a rule forbids. Without one, it empties a side of zero that holds no more than noise would.
+func (f *fitter) clearNoise(d duration, h *histogram) {
+	const leftOver = 1e-9 // a profile has no empty piece
+	h.edges = nil
+	zero, noise := grid.Piece(h.starts, d.zero), 3*math.Sqrt(12)*h.deviation
+	if !d.isRuled {
+		for _, side := range [2][]float64{h.masses[min(1, zero):zero], h.values()[zero+1:]} {
+			if mass := vector.Sum(side); mass < min(noise, 0.2*vector.Sum(h.values())) {
+				floats.Scale(leftOver, side)
+			}
+		}
+		return
+	}
+	for atom, start := range h.starts[:len(h.values())] {
+		isOrphan := start == 0 && f.schema.Columns[d.Scales[1].Column].Nullable
+		if !isOrphan && (start < d.allowed.Low || start > d.allowed.High) {
+			h.masses[atom] *= leftOver
+		}
+	}
 }

@@ -72,6 +72,9 @@ func (method Method) Check(s *schema.Schema, _ bool) error {
 		return nil
 	}
 	for _, name := range method.Names() {
+		if slices.Contains(s.Computed(), name) {
+			return message.BadOption(fmt.Errorf("--outcome or --keep names %.60q, which is computed", name), "Name the columns that it is computed from.")
+		}
 		if !slices.Contains(s.Names(), name) {
 			return message.BadOption(fmt.Errorf("--outcome or --keep names %.60q, which is not among the columns to release", name),
 				"They are %s.", message.Names(s.Names()))
@@ -105,11 +108,7 @@ func cellsNeeded(s *schema.Schema, asked []askedTable) float64 {
 		scopes = append(scopes, table.scope(ladders))
 	}
 	for _, clique := range junction.Build(ladders, scopes) {
-		size := 1.0
-		for _, axis := range clique.Scope {
-			size *= float64(ladders.Size(axis))
-		}
-		cells += size
+		cells += cellsOf(ladders, clique.Scope)
 	}
 	return cells + min(cells, singles) // single columns never take over half
 }

@@ -25,6 +25,9 @@ type histogram struct {
 	discount float64
 	// cuts, in a column of a map, are the only places where its ladder may cut.
 	cuts []uint64
+	// edges are where a rule divides an ordered column, and each starts an atom. classOf does the same for a category.
+	edges   []uint64
+	classOf func(code uint64) uint64
 }
 
 // codes returns those that an atom covers.
@@ -79,7 +82,7 @@ func (h *histogram) cutAt(starts []uint64) {
 
 // pooled returns the histogram with fewer atoms. Their starts must be among its own.
 func (h *histogram) pooled(starts []uint64) *histogram {
-	coarse := &histogram{domain: h.domain, starts: starts, masses: make([]float64, len(starts))}
+	coarse := &histogram{domain: h.domain, starts: starts, masses: make([]float64, len(starts)), edges: h.edges}
 	for atom, start := range h.starts {
 		coarse.masses[grid.Piece(starts, start)] += h.masses[atom]
 	}

@@ -15,31 +15,53 @@ const splitDeviations = 8
 // maxCategoryBins bounds a category's top rung. Rarer values share its last bin.
 const maxCategoryBins = 256
 
-// orderedRungs halves every heavy bin at its median, rung after rung. A missing
-// value is a bin of its own from the first.
+// fewClasses are all apart from a ladder's first rung on.
+const fewClasses = 6
+
+// orderedRungs halves every heavy bin at its median, rung after rung. A missing value is a bin of its own
+// from the first. The edges of rules are cuts from the first too, or if they are many on one more rung.
 func orderedRungs(h *histogram, rungs int, deviation float64) grid.Rungs {
-	ladder := grid.Rungs{Starts: [][]uint64{{0}}}
-	edges := []int{0, len(h.values())} // of the bins, in atoms
-	for rung := 1; rung <= rungs; rung++ {
-		finer := []int{0}
-		for bin := range len(edges) - 1 {
-			atoms := h.masses[edges[bin]:edges[bin+1]]
-			if len(atoms) > 1 && (rung == 1 || vector.Sum(atoms) > splitDeviations*deviation) {
-				finer = append(finer, edges[bin]+medianCut(atoms))
-			}
-			finer = append(finer, edges[bin+1])
-		}
+	ladder, total := grid.Rungs{Starts: [][]uint64{{0}}}, vector.Sum(h.values())
+	add := func(atoms []int) {
 		var starts []uint64
-		for _, atom := range finer {
+		for _, atom := range atoms {
 			if atom < len(h.starts) {
 				starts = append(starts, h.starts[atom])
 			}
 		}
-		if len(starts) == len(ladder.Starts[rung-1]) {
-			break
+		if len(starts) > len(ladder.Starts[len(ladder.Starts)-1]) {
+			ladder.Starts = append(ladder.Starts, starts)
 		}
-		edges, ladder.Starts = finer, append(ladder.Starts, starts)
 	}
+	withEdges := func(atoms []int) []int {
+		for _, edge := range h.edges {
+			atoms = append(atoms, grid.Piece(h.starts, edge))
+		}
+		slices.Sort(atoms)
+		return slices.Compact(atoms)
+	}
+	bounds := []int{0, len(h.values())} // of the bins, in atoms
+	isCutFirst := 0 < len(h.edges) && len(h.edges) < fewClasses
+	if isCutFirst {
+		bounds = withEdges(bounds)
+	}
+	for rung := 1; rung <= rungs; rung++ {
+		finer, heavy := []int{0}, splitDeviations*deviation
+		if isCutFirst { // a light bin waits for the others
+			heavy = max(heavy, 1.2*total/float64(int(1)<<rung))
+		} else if rung == 1 {
+			heavy = 0
+		}
+		for bin := range len(bounds) - 1 {
+			if atoms := h.masses[bounds[bin]:bounds[bin+1]]; len(atoms) > 1 && vector.Sum(atoms) > heavy {
+				finer = append(finer, bounds[bin]+medianCut(atoms))
+			}
+			finer = append(finer, bounds[bin+1])
+		}
+		bounds = finer
+		add(bounds)
+	}
+	add(withEdges(bounds))
 	return ladder
 }
 
@@ -56,28 +78,60 @@ func medianCut(masses []float64) (cut int) {
 	return cut
 }
 
-// categoryRungs gives ever more of the commonest values a bin of their own, and
-// pools the rest. A missing value that is clearly there has its own from the first, since
-// it often follows from other columns. The histogram is sorted to match.
+// categoryRungs gives ever more of the commonest classes, and then of the commonest values, a bin of their own, and
+// pools the rest. So a nested code is first cut by the code that it lies in. A missing value that is clearly there is
+// apart from the first rung, since it often follows from other columns. The histogram is sorted to match.
 func categoryRungs(h *histogram, deviation float64) grid.Rungs {
-	ladder := grid.Rungs{Starts: [][]uint64{{0}}}
-	for code := range h.masses {
-		ladder.Order = append(ladder.Order, uint32(code))
-	}
-	byCode := slices.Clone(h.masses)
-	slices.SortStableFunc(ladder.Order, func(a, b uint32) int { return cmp.Compare(byCode[b], byCode[a]) })
-	apart := 0
-	if h.domain.Nullable && byCode[h.domain.Missing()] > 3*deviation {
-		missing := uint32(h.domain.Missing())
-		ladder.Order, apart = slices.Insert(slices.DeleteFunc(ladder.Order, func(code uint32) bool { return code == missing }), 0, missing), 1
-	}
+	byCode, classes := slices.Clone(h.masses), h.classes(deviation)
+	ladder := grid.Rungs{Starts: [][]uint64{{0}}, Order: slices.Concat(classes...)}
 	for position, code := range ladder.Order {
 		h.masses[position] = byCode[code]
 	}
+	var cuts, inside []uint64 // in the order in which the rungs take them
+	end := uint64(0)
+	for _, class := range classes {
+		inside = append(inside, h.starts[end+1:end+uint64(len(class))]...)
+		end += uint64(len(class))
+		cuts = append(cuts, end)
+	}
+	slices.SortStableFunc(inside, func(a, b uint64) int { return cmp.Compare(h.masses[b-1], h.masses[a-1]) })
+	cuts = append(cuts[:len(cuts)-1], inside...)
+	apart := len(classes) - 1
+	if len(classes) > fewClasses {
+		apart = 0
+	}
 	for _, bins := range categoryBins(len(h.masses), apart) {
-		ladder.Starts = append(ladder.Starts, h.starts[:bins])
+		ladder.Starts = append(ladder.Starts, slices.Sorted(slices.Values(append(cuts[:bins-1:bins-1], 0))))
 	}
 	return ladder
+}
+
+// classes lists a category's codes by class, with a missing value's first. Otherwise the commonest come first, in both.
+func (h *histogram) classes(deviation float64) (classes [][]uint32) {
+	codes := make([]uint32, len(h.masses))
+	for code := range codes {
+		codes[code] = uint32(code)
+	}
+	slices.SortStableFunc(codes, func(a, b uint32) int { return cmp.Compare(h.masses[b], h.masses[a]) })
+	var missing [][]uint32
+	places, masses := map[uint64]int{}, map[uint32]float64{} // the latter by each class's first code
+	for _, code := range codes {
+		class := uint64(0)
+		if h.classOf != nil {
+			class = h.classOf(uint64(code))
+		}
+		if uint64(code) > h.domain.Top && h.masses[code] > 3*deviation {
+			missing = [][]uint32{{code}}
+			continue
+		}
+		if _, seen := places[class]; !seen {
+			places[class], classes = len(classes), append(classes, nil)
+		}
+		classes[places[class]] = append(classes[places[class]], code)
+		masses[classes[places[class]][0]] += h.masses[code]
+	}
+	slices.SortStableFunc(classes, func(a, b []uint32) int { return cmp.Compare(masses[b[0]], masses[a[0]]) })
+	return append(missing, classes...)
 }
 
 // categoryBins returns the number of bins on each rung from 1. Some codes are apart on all of them.

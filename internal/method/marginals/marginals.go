@@ -18,6 +18,7 @@ import (
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/junction"
+	"github.com/moraine/moraine/internal/query/region"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -76,6 +77,8 @@ type fitter struct {
 	varying []int // the columns with more than one code
 	// focused marks the columns that the steward named. The model sees those as they are.
 	focused []bool
+	// orders are the gaps that the rules forbid.
+	orders []region.Gap
 
 	rows    float64
 	columns []*histogram
@@ -99,6 +102,9 @@ func (method Method) Fit(ctx context.Context, c *curator.Curator, budget privacy
 		if column.Last() > 0 {
 			f.varying = append(f.varying, j)
 		}
+	}
+	for _, r := range f.schema.Rules {
+		f.orders = append(f.orders, r.Orders(f.schema.Domains())...)
 	}
 	var err error
 	f.purse, err = newPurse(budget)
@@ -124,7 +130,7 @@ func (f *fitter) fitModel(ctx context.Context, asked []askedTable, maxCells int)
 	if maxCells == 0 {
 		maxCells = max(defaultCap(len(f.varying), f.rows/plan.deviation), int(min(2*cellsNeeded(f.schema, asked), DefaultMaxCells)))
 	}
-	f.model, err = newModel(f.columns, len(f.varying), f.rows, plan.deviation, maxCells)
+	f.model, err = newModel(f.schema, f.columns, len(f.varying), f.rows, plan.deviation, maxCells)
 	if err != nil {
 		return err
 	}
@@ -133,6 +139,7 @@ func (f *fitter) fitModel(ctx context.Context, asked []askedTable, maxCells int)
 	if err := f.countAsked(ctx, asked, plan.asked); err != nil {
 		return err
 	}
+	f.admitBans()
 	f.observeMaps()
 	f.refit(ctx)
 	return f.runPlan(ctx, plan)

@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
+	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
@@ -21,6 +22,8 @@ type model struct {
 	deviation    float64 // of the noise in a marginal's cell
 	measurements []*measurement
 	overlaps     []overlap
+	bans         *bans
+	zeros        []zeros
 	// The cliques hold the expected counts on a junction tree, children before parents. The
 	// distribution is always the product of their tables over that of the separators'.
 	cliques []*clique
@@ -35,6 +38,8 @@ type measurement struct {
 	// the factor grows e-fold, so that the model does not chase the noise.
 	target []float64
 	slack  float64
+	// mask, if set, is 0 in the cells that a rule forbids, and 1 in the others.
+	mask []float64
 }
 
 // More slack smooths more noise away, and more of the weak relations with it.
@@ -45,7 +50,7 @@ func (m *model) slackFor(deviation float64) float64 {
 }
 
 // newModel builds the ladders, and starts with independent columns.
-func newModel(columns []*histogram, varying int, rows, deviation float64, maxCells int) (*model, error) {
+func newModel(s *schema.Schema, columns []*histogram, varying int, rows, deviation float64, maxCells int) (*model, error) {
 	m := &model{rows: rows, deviation: deviation}
 	// With few columns, a model can afford finer bins.
 	orderedTop := 6
@@ -63,7 +68,10 @@ func newModel(columns []*histogram, varying int, rows, deviation float64, maxCel
 			return nil, err
 		}
 		m.ladders, m.profiles = append(m.ladders, ladder), append(m.profiles, profile)
-		if top := ladder.Top(); top > 0 {
+	}
+	m.bans = newBans(s, m.ladders, columns)
+	for j, h := range columns {
+		if ladder, top := m.ladders[j], m.ladders[j].Top(); top > 0 {
 			masses := h.pooled(ladder.Starts[top]).masses
 			m.add(&measurement{scope: grid.Scope{{Column: j, Rung: top}}, factor: slices.Clone(masses), target: masses, slack: m.slackFor(h.deviation)})
 		}
@@ -81,7 +89,12 @@ func (m *model) scopes() (scopes []grid.Scope) {
 // observe takes in a noisy table. The tree must be rebuilt afterwards.
 func (m *model) observe(scope grid.Scope, table curator.Table) {
 	target, slack := table.Counts, m.slackFor(deviationOf(table.Variance))
-	floats.AddConst((m.rows-vector.Sum(target))/float64(len(target)), target)
+	if mask := m.bans.mask(scope); mask != nil {
+		floats.Mul(target, mask)
+		floats.AddScaled(target, (m.rows-vector.Sum(target))/vector.Sum(mask), mask)
+	} else {
+		floats.AddConst((m.rows-vector.Sum(target))/float64(len(target)), target)
+	}
 	// A repeat is averaged with the earlier table, which saves fitting both.
 	for _, earlier := range m.measurements {
 		if slices.Equal(earlier.scope, scope) {
@@ -97,6 +110,11 @@ func (m *model) observe(scope grid.Scope, table curator.Table) {
 }
 
 func (m *model) add(later *measurement) {
+	later.mask = m.bans.mask(later.scope)
+	if later.mask != nil {
+		floats.Mul(later.target, later.mask)
+		floats.Mul(later.factor, later.mask)
+	}
 	for _, earlier := range m.measurements {
 		if shared := earlier.scope.Shared(later.scope); len(shared) > 0 {
 			m.overlaps = append(m.overlaps, newOverlap(m.ladders, shared, earlier, later))

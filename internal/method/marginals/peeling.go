@@ -75,7 +75,7 @@ func (f *fitter) peelingOrder(c *cloud) (order []regression) {
 		best, bestRank := regression{}, math.Inf(1)
 		for _, child := range left {
 			r, j := c.regress(child, parents), c.scores[child].Column
-			if rank := r.looseness + peelingDelay(f.columns[j]); r.looseness < limits[child] && !f.focused[j] && rank < bestRank {
+			if rank := r.looseness + peelingDelay(f.columns[j]); r.looseness < limits[child] && !f.focused[j] && len(f.columns[j].edges) == 0 && rank < bestRank {
 				best, bestRank = r, rank
 			}
 		}

@@ -94,7 +94,7 @@ func planeAxis(own *histogram) (starts []uint64, axis density.Axis) {
 		places = append(places, own.quantile(i/(8*planeParts)), low+(high-low)*i/(8*planeParts))
 	}
 	slices.Sort(places)
-	starts = []uint64{0, uint64(low), uint64(min(high, end))}
+	starts = append([]uint64{0, uint64(low), uint64(min(high, end))}, own.edges...)
 	for part := 1; part < planeParts; part++ {
 		starts = append(starts, uint64(min(places[part*len(places)/planeParts], end)))
 	}

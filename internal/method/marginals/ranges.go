@@ -64,6 +64,7 @@ func (r *rangeLearner) ask(pass int) (questions []question) {
 		for _, stretch := range fine {
 			starts = r.appendEdges(appendEvenCuts(starts, stretch, fineCuts(len(fine))), stretch)
 		}
+		starts = append(starts, r.edges...)
 		slices.Sort(starts)
 		r.asked = append(r.asked, &survey{starts: slices.Compact(starts), fine: fine})
 		binning := grid.Ranges(r.column, r.asked[len(r.asked)-1].starts)

@@ -1,6 +1,10 @@
 package marginals
 
 import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
 )
@@ -11,7 +15,7 @@ type overlap [2]overlapSide
 type overlapSide struct {
 	*measurement
 	onto *grid.Projection
-	// parts holds the number of the measurement's cells in each shared cell.
+	// parts holds the number of the measurement's cells in each shared cell, less those that a rule forbids.
 	parts []float64
 }
 
@@ -19,11 +23,11 @@ func newOverlap(ladders grid.Ladders, shared grid.Scope, a, b *measurement) (o o
 	for i, measured := range []*measurement{a, b} {
 		onto := ladders.Project(measured.scope, shared)
 		parts := make([]float64, onto.Size)
-		for _, outer := range onto.Outer {
-			for _, inner := range onto.Inner {
-				parts[outer+inner]++
-			}
+		cells := measured.mask
+		if cells == nil {
+			cells = slices.Repeat([]float64{1}, len(measured.target))
 		}
+		grid.Sum(onto, cells, parts)
 		o[i] = overlapSide{measured, onto, parts}
 	}
 	return o
@@ -40,7 +44,7 @@ func (o *overlap) reconcile(scratch *[]float64) {
 	a.onto.SumFloats(a.target, gaps)
 	b.onto.SumFloats(b.target, others)
 	for cell, other := range others {
-		gaps[cell] = (gaps[cell] - other) / (a.slack*a.parts[cell] + b.slack*b.parts[cell])
+		gaps[cell] = (gaps[cell] - other) / max(a.slack*a.parts[cell]+b.slack*b.parts[cell], tiny)
 	}
 	a.shift(gaps, -a.slack, run)
 	b.shift(gaps, b.slack, run)
@@ -53,5 +57,8 @@ func (s *overlapSide) shift(gaps []float64, by float64, run []float64) {
 			s.onto.FillRun(run, gaps[outer:])
 		}
 		vector.AddCombination(s.target[o*len(run):][:len(run)], []float64{by}, run, 0)
+	}
+	if s.mask != nil {
+		floats.Mul(s.target, s.mask)
 	}
 }

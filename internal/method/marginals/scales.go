@@ -39,7 +39,7 @@ func scoreOf(column *codec.Column, j int, h *histogram) score {
 		plain, logged = append(plain, code), append(logged, math.Log(code+view.LogShift))
 	}
 	s, numbers, fit := score{Scale: view.Scale{Column: j}}, plain, stat.Correlation(logged, normal, nil)
-	if isTime := column.Type == codec.Date || column.Type == codec.Datetime; !isTime && fit > max(0.95, stat.Correlation(plain, normal, nil)-0.01) {
+	if !column.IsTime() && fit > max(0.95, stat.Correlation(plain, normal, nil)-0.01) {
 		s.Log, numbers = true, logged
 	}
 	s.mean, s.deviation = stat.Mean(numbers, nil), stat.StdDev(numbers, nil)/stat.StdDev(normal, nil)

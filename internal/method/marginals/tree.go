@@ -51,16 +51,25 @@ func (m *model) rebuild(scopes []grid.Scope) {
 			parent.children, c.fromParent = append(parent.children, c), m.ladders.Project(parent.Scope, c.Separator)
 		}
 	}
+	for _, z := range m.zeros {
+		host := m.hostOf(z.scope)
+		host.multiply(m.ladders.Project(host.Scope, z.scope), z.mask)
+	}
 	for _, measured := range m.measurements {
-		var host *clique
-		for _, c := range m.cliques {
-			if (host == nil || len(c.counts) < len(host.counts)) && c.Scope.Covers(measured.scope) {
-				host = c
-			}
-		}
+		host := m.hostOf(measured.scope)
 		host.hosted = append(host.hosted, hosted{measured, m.ladders.Project(host.Scope, measured.scope), make([]float64, len(measured.target))})
 	}
 	m.collect()
+}
+
+// hostOf returns the smallest clique that covers a scope.
+func (m *model) hostOf(scope grid.Scope) (host *clique) {
+	for _, c := range m.cliques {
+		if (host == nil || len(c.counts) < len(host.counts)) && c.Scope.Covers(scope) {
+			host = c
+		}
+	}
+	return host
 }
 
 // collect multiplies the factors in, and passes their sums up to the roots. Going

@@ -79,6 +79,12 @@ func describeCertificate(r *release.Release) *Certificate {
 		c.Statement += " That is no better than the domain's diameter, so it says nothing."
 	} else {
 		c.Statement += " The real table is taken as the schema reads it: clamped, rounded, and without unreadable rows."
+		if len(r.Schema.Rules) > 0 {
+			c.Statement += " Rows that break a rule are left out of it too."
+		}
+		if r.Schema.Computed() != nil {
+			c.Statement += " The computed columns are not counted."
+		}
 		if r.MaxRowsPerUser > 0 {
 			c.Statement += " Rows over a person's cap are left out of it too."
 		}
@@ -94,7 +100,7 @@ func (c *Certificate) restate(s *schema.Schema, synthetic string) {
 			continue
 		}
 		bound, unit := ColumnBound{Column: column.Name, Bound: min(min(c.Bound, 1)*float64(column.Top)*column.Step(), math.MaxFloat64)}, ""
-		if column.Type == codec.Date || column.Type == codec.Datetime {
+		if column.IsTime() {
 			bound.Unit, unit = "days", " days"
 		}
 		c.Columns = append(c.Columns, bound)

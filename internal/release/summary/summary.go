@@ -36,6 +36,9 @@ type Summary struct {
 	// Outcomes and Keep are the options of those names. Their tables are among the Marginals.
 	Outcomes []string   `json:"outcomes,omitempty"`
 	Keep     [][]string `json:"keep,omitempty"`
+	// Rules are the schema's, which no synthetic row breaks. Computed names those of the Columns that are worked out from others.
+	Rules    []string `json:"rules,omitempty"`
+	Computed []string `json:"computed,omitempty"`
 	// Discovery is set if the schema left anything out.
 	Discovery *Discovery `json:"discovery,omitempty"`
 	// Moments is set if the method is Moments.
@@ -76,7 +79,10 @@ func Of(r *release.Release) Summary {
 	s := Summary{
 		Format: r.Format, Method: facts.Method,
 		Epsilon: facts.Epsilon.Text(), Delta: facts.Delta.Text(), Unit: facts.Unit, MaxRowsPerUser: facts.MaxRowsPerUser,
-		Columns: r.Schema.Names(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
+		Columns: r.Schema.Written().Names(), Computed: r.Schema.Computed(), EstimatedRows: facts.EstimatedRows, Rows: facts.Rows, Seed: facts.Seed,
+	}
+	for _, rule := range r.Schema.Rules {
+		s.Rules = append(s.Rules, rule.String())
 	}
 	focus := facts.Within(s.Columns) // a copy
 	s.Outcomes, s.Keep = focus.Outcomes, focus.Keep
@@ -109,8 +115,8 @@ func Of(r *release.Release) Summary {
 		s.Moments = new(*facts.Moments)
 	}
 	s.Certificate = describeCertificate(r)
-	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(s.Columns), max(1, facts.MaxRowsPerUser))
-	s.Warnings = append(s.Warnings, formulaWarnings(r.Schema)...)
+	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(r.Schema.Columns), max(1, facts.MaxRowsPerUser))
+	s.Warnings = append(s.Warnings, formulaWarnings(r.Schema.Written())...)
 	s.describeDiscovery(facts.Discovery)
 	return s
 }

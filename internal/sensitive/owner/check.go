@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/schema/rule"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
 	"github.com/moraine/moraine/internal/sensitive/owner/draft"
@@ -24,6 +25,9 @@ type Checkup struct {
 	// Columns are the schema's, in the table's order. Ignored names the table's others.
 	Columns []ColumnCheckup
 	Ignored []string
+	// Rules are the schema's, and Computed names its columns that are worked out, and not read.
+	Rules    []RuleCheckup
+	Computed []string
 	// Stop is why Fit would stop before spending, with these options and no others:
 	// ErrDropped, ErrRepeatedID or ErrUnreviewed. It is nil if the table and the schema give no cause.
 	Stop error
@@ -46,6 +50,14 @@ type ColumnCheckup struct {
 	// Rounded cells are fractions in an integer column, Clamped ones are out of bounds,
 	// and Pooled ones count as the column's "other".
 	Missing, Rounded, Clamped, Pooled, Unreadable Cells
+}
+
+// A RuleCheckup counts the readable rows that break one rule. A row may break several.
+type RuleCheckup struct {
+	Rule   string
+	Broken Cells
+	// Pending is set if it cannot be tested until a column has been discovered.
+	Pending bool
 }
 
 // Cells counts some of a column's cells. In Parquet, a line is a row's number from 1,
@@ -71,8 +83,12 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 	}
 	s, tally := loaded.Coded.Schema, loaded.Survey.Tally
 	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(tally), screenIDs(tally)), Notes: append(Notes(tally), warnOfIDs(loaded.Survey)...)}
+	c.Computed = s.Computed()
+	for i, r := range s.Rules {
+		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: Cells{Count: tally.Broken[i].Count, FirstLine: tally.Broken[i].FirstLine}, Pending: r.Pending})
+	}
 	for field, used := range tally.Binding.UsedFields() {
-		if name := tally.Binding.Header[field]; !used && name != "" {
+		if name := tally.Binding.Header[field]; !used && name != "" && rule.Find(c.Computed, name) < 0 {
 			c.Ignored = append(c.Ignored, name)
 		}
 	}

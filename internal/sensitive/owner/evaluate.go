@@ -29,26 +29,29 @@ type Comparing struct {
 
 // Evaluate compares a synthetic table with the real one.
 func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how Comparing) (*Evaluation, error) {
-	c := &report.Comparison{Schema: how.Schema}
+	c := &report.Comparison{Schema: how.Schema.Written()}
 	cube, err := checkDistance(how.Distance, c)
 	if err != nil {
 		return nil, err
 	}
-	c.Real, err = o.load(ctx, real, how.Schema, nil)
+	var realRules, syntheticRules ruleTally
+	c.Real, realRules, err = o.load(ctx, real, how.Schema, nil)
 	if err != nil {
 		return nil, err
 	}
-	c.Synthetic, err = o.load(ctx, synthetic, how.Schema, c.Real)
+	c.Synthetic, syntheticRules, err = o.load(ctx, synthetic, how.Schema, c.Real)
 	if err != nil {
 		return nil, err
 	}
+	c.Rules = compareRules(ctx, how.Schema, realRules, syntheticRules)
 	others := []*distance.Table{c.Synthetic, c.Real.Bootstrap()}
 	figures, err := distance.Compare(ctx, c.Real, others, func(done, total int) { o.Progress.Tell(message.Comparing, int64(done), int64(total)) })
 	if err != nil {
 		return nil, err
 	}
 	c.Figures, c.Bootstrap = figures[0], figures[1]
-	e := &Evaluation{Figures: knownFigures(c.Figures), Bootstrap: knownFigures(c.Bootstrap), RealRows: int64(c.Real.Rows()), SyntheticRows: int64(c.Synthetic.Rows()),
+	e := &Evaluation{Figures: knownFigures(c.Figures, c.Rules.Broken[0]), Bootstrap: knownFigures(c.Bootstrap, c.Rules.Broken[1]), Rules: c.Rules.List,
+		RealRows: int64(c.Real.Rows()), SyntheticRows: int64(c.Synthetic.Rows()),
 		comparison: c, inputs: []fs.FileInfo{real.File(), synthetic.File(), how.SchemaFile}}
 	if cube != nil {
 		for i, other := range others {
@@ -88,20 +91,19 @@ func checkDistance(asked target.Target, c *report.Comparison) (cube []int, err e
 }
 
 // load reads the real table, or with that one at hand the synthetic.
-func (o *Owner) load(ctx context.Context, in source.Input, by *schema.Schema, real *distance.Table) (*distance.Table, error) {
-	by, err := by.Refined(real != nil)
+func (o *Owner) load(ctx context.Context, in source.Input, stated *schema.Schema, real *distance.Table) (loaded *distance.Table, rules ruleTally, err error) {
+	by, err := stated.Refined(real != nil)
 	if err != nil {
-		return nil, err
+		return nil, rules, err
 	}
 	// Each table becomes floats, the real one is resampled, and the figures copy both.
-	asFloats := 8 * float64(len(by.Columns)+1)
+	asFloats := 8 * float64(len(by.Written().Columns)+1)
 	toCompare := 2*asFloats + 60
 	room := rows.Room{Work: memory.Footprint{{PerRow: asFloats + toCompare}},
 		Remedy: "Compare a random sample of each table, or allow Moraine more memory. Unlike synth and check, eval has no --engine."}
 	if real != nil {
 		room.Work = append(room.Work, memory.Part{Least: toCompare * float64(real.Rows())})
 	}
-	var loaded *distance.Table
 	err = source.Records(ctx, in, records.Request{Schema: by, Audience: records.Owner}, o.Progress, func(stream *records.Stream) error {
 		table, tally, err := rows.Read(ctx, stream, room)
 		if err != nil {
@@ -114,8 +116,13 @@ func (o *Owner) load(ctx context.Context, in source.Input, by *schema.Schema, re
 		if table.Rows() == 0 {
 			return message.WithRemedy(errors.New("there are no rows to compare"), "A distance needs at least one row in each table.")
 		}
-		loaded = distance.FromCoded(table, by.PlacesIn(table.Schema))
+		places := by.PlacesIn(table.Schema)
+		rules = tallyRules(table, places, stated)
+		if by.Written() != by {
+			table, places = withComputed(table, places, by), by.Written().PlacesIn(by.Written())
+		}
+		loaded = distance.FromCoded(table, places)
 		return nil
 	})
-	return loaded, err
+	return loaded, rules, err
 }

@@ -33,6 +33,8 @@ type Figures struct {
 	TV3 *float64 `json:"tv3,omitempty"`
 	// Correlation is the largest error in the correlation of two ordered columns.
 	Correlation *float64 `json:"correlation,omitempty"`
+	// Broken is the share of rows that break one of the schema's rules, if it has any.
+	Broken *float64 `json:"broken,omitempty"`
 	// Copied is the share of rows that equal a unique real row.
 	Copied *float64 `json:"copied,omitempty"`
 }
@@ -45,6 +47,8 @@ type Evaluation struct {
 	// Bootstrap holds the same figures for a resample of the real table, to show how
 	// much chance alone would change.
 	Bootstrap Figures `json:"bootstrap"`
+	// Rules lists those that synthetic rows break, the most often broken first.
+	Rules []BrokenRule `json:"rules,omitempty"`
 	// Distance is set if the options named one.
 	Distance      *MeasuredDistance `json:"distance,omitempty"`
 	RealRows      int64             `json:"real_rows"`
@@ -55,6 +59,9 @@ type Evaluation struct {
 	comparison *report.Comparison
 	inputs     []fs.FileInfo
 }
+
+// A BrokenRule has the Rule, whether the schema Declared it, and the shares of Synthetic and of Real rows that break it.
+type BrokenRule = report.BrokenRule
 
 // A MeasuredDistance is the figure for a distance that was asked for. W1 and Sliced are in the
 // units of [Figures], and the others in the cube from -1 to 1.
@@ -74,7 +81,7 @@ func shortened(value float64) float64 {
 	return short
 }
 
-func knownFigures(f distance.Figures) Figures {
+func knownFigures(f distance.Figures, broken float64) Figures {
 	known := func(value float64) *float64 {
 		if math.IsNaN(value) {
 			return nil
@@ -82,7 +89,7 @@ func knownFigures(f distance.Figures) Figures {
 		return new(shortened(value))
 	}
 	return Figures{W1: known(f.W1), W1Snapping: known(f.Snapping), SlicedW1: known(f.SlicedW1), Range: known(f.Range),
-		TV1: known(f.Marginal[0]), TV2: known(f.Marginal[1]), TV3: known(f.Marginal[2]), Correlation: known(f.Correlation), Copied: known(f.Copied)}
+		TV1: known(f.Marginal[0]), TV2: known(f.Marginal[1]), TV3: known(f.Marginal[2]), Correlation: known(f.Correlation), Broken: known(broken), Copied: known(f.Copied)}
 }
 
 var errNotEvaluated = message.BadOption(errors.New("this evaluation holds no tables"), "Use one that Evaluate returned.")

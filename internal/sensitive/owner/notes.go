@@ -13,7 +13,7 @@ import (
 // holds exact counts, and is not for publication.
 type Note struct {
 	// Kind is "ragged", "malformed", "trailing", "multiline", "swallowed", "hidden", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
+	// "rounded", "pooled", "broken_rule", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
 	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.
@@ -98,6 +98,10 @@ func findingsOf(t *rows.Tally) (notes []finding) {
 		cell(codec.Clamped, "out of bounds", finding{Kind: "clamped", outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
 		cell(codec.Rounded, "not whole", finding{Kind: "rounded", outcome: "rounded", Remedy: "Use `type: number` to keep fractions. If 1.234 or 1,234 means over a thousand, set `thousands_mark`."})
 		cell(codec.Pooled, "not in the schema's list", finding{Kind: "pooled", outcome: fmt.Sprintf("counted as %q", t.Binding.Schema.Spec.Columns[j].Other), Remedy: explain(codec.Pooled)})
+	}
+	for i, broken := range t.Broken {
+		add(broken, t.Records, "row", "against "+t.Binding.Schema.Rules[i].Name(), finding{Kind: "broken_rule", outcome: "left out", dropsRows: true,
+			Remedy: "Correct those rows, or the rule. It is tested on values as the schema reads them: rounded and clamped."})
 	}
 	return notes
 }

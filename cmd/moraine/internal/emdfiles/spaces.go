@@ -83,6 +83,9 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 	if whole.IsDraft() {
 		return nil, message.WithRemedy(errors.New("the schema is a draft, with bounds from the data"), "Replace them by public ones, and set `reviewed: true`.")
 	}
+	if len(whole.Rules) > 0 {
+		return nil, message.WithRemedy(errors.New("emd cannot honour a schema's rules"), "Give it a schema without them.")
+	}
 	axes, err := f.axes(whole.Spec.Columns)
 	if err != nil {
 		return nil, err

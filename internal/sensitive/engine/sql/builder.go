@@ -11,8 +11,10 @@ import (
 // quoted value or name: a template must be a constant.
 type Builder struct {
 	Dialect
-	steps int
-	lists [][]int64
+	// InlinesLists keeps even long lists in the text, for a statement that is sent without any.
+	InlinesLists bool
+	steps        int
+	lists        [][]int64
 }
 
 // An Expr is a piece of SQL that is safe to put anywhere.
@@ -108,6 +110,9 @@ func (b *Builder) Barred(texts []Expr) Expr { return b.fold("$1 || '|' || $2", b
 
 // All is true if every condition is.
 func (b *Builder) All(conditions []Expr) Expr { return b.fold("$1 AND $2", b.F("TRUE"), conditions) }
+
+// Any is true if some condition is.
+func (b *Builder) Any(conditions []Expr) Expr { return b.fold("$1 OR $2", b.F("FALSE"), conditions) }
 
 func (b *Builder) fold(operation template, empty Expr, terms []Expr) Expr {
 	switch len(terms) {

@@ -104,7 +104,7 @@ func (b *Builder) inlineList(values []int64) Expr {
 }
 
 func (b *Builder) list(values []int64) Expr {
-	if len(values) <= maxInline {
+	if len(values) <= maxInline || b.InlinesLists {
 		return b.inlineList(values)
 	}
 	b.lists = append(b.lists, values)

@@ -63,6 +63,7 @@ func (c *coder) addFields(fields [][]byte, line int64) {
 		}
 		c.codes = append(c.codes, code)
 	}
+	usable = usable && c.tally.keepsRules(c.codes[start:], line)
 	if field := c.binding.UserField; field >= 0 {
 		// Rows without an id could be anyone's, so no cap on them would protect a person.
 		if id := records.PersonIn(fields[field]); id == nil {

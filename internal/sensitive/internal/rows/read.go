@@ -14,7 +14,7 @@ func Read(ctx context.Context, stream *records.Stream, room Room) (*Table, *Tall
 	err := stream.Feed(ctx, func() records.Sink {
 		c := newCoder(stream.Binding)
 		sink := records.Sink{Record: func(r records.Record) { c.add(r) }, Flush: func() error { return room.admit(guard, c, table, tally) }}
-		if len(c.open) == 0 && stream.Binding.UserField < 0 { // nothing is wanted of a record but its codes
+		if len(c.open)+len(stream.Binding.Schema.Rules) == 0 && stream.Binding.UserField < 0 { // nothing is wanted of a record but its codes
 			sink.Run = c.addRun
 		}
 		for _, suspect := range c.tally.Suspects {

@@ -22,6 +22,7 @@ type Tally struct {
 	Swallowed                                             Finding                   // lines inside quoted fields that are shaped like rows
 	MostLines                                             int64                     // of one record
 	Cells                                                 [][codec.Readings]Finding // by column, then reading
+	Broken                                                []Finding                 // by rule
 	Suspects                                              []Suspect
 }
 
@@ -43,7 +44,7 @@ type Suspect struct {
 
 // NewTally returns an empty tally.
 func NewTally(binding *schema.Binding) *Tally {
-	t := &Tally{Binding: binding, Cells: make([][codec.Readings]Finding, len(binding.Schema.Columns))}
+	t := &Tally{Binding: binding, Cells: make([][codec.Readings]Finding, len(binding.Schema.Columns)), Broken: make([]Finding, len(binding.Schema.Rules))}
 	for _, field := range records.Watched(binding) {
 		t.Suspects = append(t.Suspects, Suspect{Field: field, Lines: records.WatchedLines(binding.Header[field])})
 	}
@@ -82,6 +83,9 @@ func (t *Tally) absorb(later *Tally) {
 		for reading := range t.Cells[j] {
 			t.Cells[j][reading].absorb(&later.Cells[j][reading])
 		}
+	}
+	for i := range t.Broken {
+		t.Broken[i].absorb(&later.Broken[i])
 	}
 	for i, s := range later.Suspects {
 		t.Suspects[i].Hashes = append(t.Suspects[i].Hashes, s.Hashes...)

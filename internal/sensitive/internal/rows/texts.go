@@ -60,17 +60,16 @@ func (t *Table) Settle(s *schema.Schema) (*Table, *Tally) {
 	}
 	var codes []uint64
 	for row := range uint32(t.rows) {
-		start := len(codes)
+		start, usable := len(codes), true
 		for j, source := range sources {
 			cell := recoding{t.Columns[source].At(row), true}
 			if t.Texts[source] != nil {
 				cell = recoded[j][cell.code]
 			}
-			codes = append(codes, cell.code)
-			if !cell.usable {
-				codes = codes[:start]
-				break
-			}
+			codes, usable = append(codes, cell.code), usable && cell.usable
+		}
+		if !usable || !tally.keepsRules(codes[start:], 0) {
+			codes = codes[:start]
 		}
 		if (row+1)%BatchRows == 0 || int(row)+1 == t.rows {
 			settled.Append(codes) // cannot fail: it has no more rows than t

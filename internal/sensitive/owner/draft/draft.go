@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +38,8 @@ func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
 		return nil, message.WithRemedy(fmt.Errorf("the table has %s, and a draft can cover %s", message.Count(len(text.Binding.Header), "column"), message.Number(schema.MaxColumns)),
 			"Write a schema by hand that lists those you need.")
 	}
-	surveys, ragged, err := surveyAll(ctx, text)
+	sampled := &reservoir{random: rand.New(rand.NewPCG(0, 0))}
+	surveys, ragged, err := surveyAll(ctx, text, sampled)
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +76,11 @@ func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
 	if listed == 0 {
 		yaml.WriteString("\n  # No column could be drafted. List them by hand.\n  []\n")
 	}
-	return yaml.Bytes(), nil
+	sampled.proposeRules(ctx, yaml, text.Binding.Header)
+	return yaml.Bytes(), ctx.Err()
 }
 
-func surveyAll(ctx context.Context, text *records.Stream) (surveys []*survey, ragged int, err error) {
+func surveyAll(ctx context.Context, text *records.Stream, sampled *reservoir) (surveys []*survey, ragged int, err error) {
 	for _, name := range text.Binding.Header {
 		surveys = append(surveys, newSurvey(name, text.DecimalComma))
 	}
@@ -88,6 +91,7 @@ func surveyAll(ctx context.Context, text *records.Stream) (surveys []*survey, ra
 		case r.Malformed || len(r.Fields) != len(surveys):
 			ragged++
 		default:
+			sampled.add(r.Fields)
 			for j, s := range surveys {
 				s.add(r.Fields[j], tracked)
 			}

@@ -27,6 +27,7 @@ type Comparison struct {
 	// If Target has a name, Measured is that distance to the synthetic table, then to the resample.
 	Target   target.Target
 	Measured [2]distance.Measured
+	Rules    Rules
 }
 
 //go:embed page.html

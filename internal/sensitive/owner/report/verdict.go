@@ -13,8 +13,8 @@ type Verdict struct {
 	Details  []string
 }
 
-// grades go by the share of rows in the wrong cell, beyond a resample's. The limits
-// are a rule of thumb, not a test of fitness for any use.
+// grades go by the share of rows in the wrong cell, beyond a resample's, or of those that break a rule if it
+// is higher. The limits are a rule of thumb, not a test of fitness for any use.
 var grades = []struct {
 	upTo            float64
 	grade, headline string
@@ -36,7 +36,7 @@ func (c *Comparison) Verdict() (v Verdict) {
 	}
 	wrong, chance := c.Figures.Marginal[way], c.Bootstrap.Marginal[way]
 	for _, g := range slices.Backward(grades) {
-		if wrong-chance <= g.upTo {
+		if max(wrong-chance, c.Rules.Impossible) <= g.upTo {
 			v.Grade, v.Headline = g.grade, g.headline
 		}
 	}
@@ -45,6 +45,7 @@ func (c *Comparison) Verdict() (v Verdict) {
 		name := func(k int) string { return c.Schema.Columns[pairs[0].columns[k]].Name }
 		v.Details = append(v.Details, fmt.Sprintf("The worst pair is %q and %q, at %s.", name(0), name(1), percent(pairs[0].Error)))
 	}
+	v.Details = append(v.Details, c.Rules.details()...)
 	if c.Figures.Copied > manyCopies {
 		v.Details = append(v.Details, fmt.Sprintf("%s of the synthetic rows equal a real row that is unique. "+
 			"With few possible rows that happens by chance; otherwise check how the table was made.", percent(c.Figures.Copied)))
@@ -74,6 +75,7 @@ func (c *Comparison) Lines() []Line {
 		{Key: "tv2", Meaning: "rows misplaced in two columns", Synthetic: f.Marginal[1], Bootstrap: b.Marginal[1]},
 		{Key: "tv3", Meaning: "rows misplaced in three columns", Synthetic: f.Marginal[2], Bootstrap: b.Marginal[2]},
 		{Key: "correlation", Meaning: "largest error in a correlation", Synthetic: f.Correlation, Bootstrap: b.Correlation},
+		{Key: "broken", Meaning: "rows that break a rule of the schema", Synthetic: c.Rules.Broken[0], Bootstrap: c.Rules.Broken[1]},
 		{Key: "copied", Meaning: "rows equal to a unique real row", Synthetic: f.Copied, Bootstrap: b.Copied},
 	}...), func(line Line) bool { return math.IsNaN(line.Synthetic) })
 }

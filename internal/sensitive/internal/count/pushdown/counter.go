@@ -43,6 +43,7 @@ const (
 	counted = iota
 	overCap
 	unusable
+	breaksRule
 	withoutUser
 	fates
 )

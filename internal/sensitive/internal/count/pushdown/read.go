@@ -125,7 +125,12 @@ func (r *row) fate() sql.Expr {
 			usable = append(usable, r.F("$1 < $2", r.readings[j], int(codec.Empty)))
 		}
 	}
-	return r.Name(r.Case().When(r.All(usable), counted).Else(unusable))
+	fate := r.Case().When(r.F("NOT $1", r.All(usable)), unusable)
+	if len(r.schema.Broken) > 0 {
+		r.InlinesLists = true // only a text can be frozen
+		fate.When(isIn(r.Builder, r.schema, r.schema.Broken, r.cells), breaksRule)
+	}
+	return r.Name(fate.Else(counted))
 }
 
 // capped draws the lots of Table.Capped. Rows with one lot are equal, so it does not matter
@@ -178,7 +183,7 @@ func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding
 		}
 		asked = append(asked, t)
 	}
-	counts, err := c.tallies(ctx, b, sql.Named(c.frozen), asked)
+	counts, err := c.tallies(ctx, b, sql.Named(c.frozen), append(asked, c.brokenRules(b, fate)...))
 	if err != nil {
 		return nil, err
 	}
@@ -196,11 +201,14 @@ func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding
 			c.histograms[j] = count.Accumulate(byCode)
 		}
 	}
+	for i, broken := range counts[len(asked):] {
+		survey.Broken[i].Count = broken[1]
+	}
 	c.Rows = byFate[counted]
 	if c.Rows > count.MaxRows {
 		return nil, message.WithRemedy(fmt.Errorf("the table has more than %s", message.Count(int64(count.MaxRows), "row")), "Release a part of it.")
 	}
-	survey.LeftOut, survey.NoUser.Count = byFate[unusable]+byFate[withoutUser], byFate[withoutUser]
+	survey.LeftOut, survey.NoUser.Count = byFate[unusable]+byFate[breaksRule]+byFate[withoutUser], byFate[withoutUser]
 	survey.Records = c.Rows + byFate[overCap] + survey.LeftOut
 	return survey, nil
 }

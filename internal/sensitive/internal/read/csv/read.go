@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 
@@ -64,9 +63,6 @@ func yieldAll(s *scanner, shape shape, sink records.Sink) error {
 func yieldNext(s *scanner, shape shape, sink records.Sink) error {
 	record, text := records.Record{Line: s.line}, s.rest
 	switch problem := s.next(); {
-	// The last line of a quoted cell could pass for a row with an id of its own, and so escape the cap.
-	case problem == sound && s.mode == oneLine && shape.hasUsers && bytes.Count(text[:len(text)-len(s.rest)], []byte(`"`))%2 == 1:
-		record.Malformed = true
 	case problem == sound:
 		record.Fields, record.MoreLines = s.fields, s.line-record.Line-1
 		if record.MoreLines > 1 {

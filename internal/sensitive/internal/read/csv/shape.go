@@ -12,7 +12,6 @@ import (
 // A shape is a header's number of fields, with and without the nameless ones at its end.
 type shape struct {
 	width, named int
-	hasUsers     bool
 }
 
 func shapeOf(binding *schema.Binding) shape {
@@ -20,7 +19,7 @@ func shapeOf(binding *schema.Binding) shape {
 	for named > 0 && binding.Header[named-1] == "" {
 		named--
 	}
-	return shape{width: binding.Width, named: named, hasUsers: binding.UserField >= 0}
+	return shape{width: binding.Width, named: named}
 }
 
 // fit gives a record the header's width, if they differ only in trailing separators.

@@ -1,0 +1,46 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/schema/rule"
+)
+
+// typedByRules returns the columns, if a rule names values of one that has no type. That one is then a category.
+func (s *Schema) typedByRules() (columns []codec.Spec) {
+	for j, column := range s.Columns {
+		if spec := s.Spec.Columns[j]; column.Type == "" && spec.Min+spec.Max == "" && len(s.ValuesInRules(j)) > 0 {
+			if columns == nil {
+				columns = slices.Clone(s.Spec.Columns)
+			}
+			columns[j].Type = codec.Category
+		}
+	}
+	return columns
+}
+
+// ValuesInRules returns those that the rules name for an open column. They are public, so discovery need not find them.
+func (s *Schema) ValuesInRules(j int) (values []string) {
+	for _, r := range s.Rules {
+		values = append(values, r.Values[j]...)
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// Discovered returns the schema with its columns as discovery found them. A rule that names one of
+// the lost columns is dropped, unless it still makes sense.
+func (s *Schema) Discovered(columns []codec.Spec, lost []string) (*Schema, error) {
+	spec := s.Spec.With(columns)
+	spec.Rules = nil
+	for _, r := range s.Rules {
+		if slices.ContainsFunc(r.Uses.Columns, func(j int) bool { return slices.Contains(lost, s.Columns[j].Name) }) {
+			if _, err := New(Spec{Marks: spec.Marks, Columns: columns, Rules: []rule.Spec{r.Spec}}); err != nil {
+				continue
+			}
+		}
+		spec.Rules = append(spec.Rules, r.Spec)
+	}
+	return New(spec)
+}
