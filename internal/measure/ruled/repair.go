@@ -19,7 +19,7 @@ const (
 	// A changed value is one of the nearest few that would do, so that they do not pile up on the boundary.
 	nearDonors = donorRows / 64
 	// Changing a category, or to or from a missing value, costs as much as moving a number past this share of the rows.
-	jumpCost = 0.25
+	jumpCost = 0.5
 )
 
 type repairer struct {
@@ -37,6 +37,7 @@ func (r *repairer) apply(ctx context.Context, codes []uint64, random *rand.Rand)
 	if len(broken) == 0 {
 		return nil
 	}
+	holders := map[int][][]uint64{}
 	for row := range slices.Chunk(codes, len(r.Schema.Columns)) {
 		if !broken.Has(row) {
 			continue
@@ -48,7 +49,7 @@ func (r *repairer) apply(ctx context.Context, codes []uint64, random *rand.Rand)
 		}
 		// A changed column is then in no broken term, so it is never changed again.
 		for term := broken.First(row); term >= 0; term = broken.First(row) {
-			if !r.changeOne(row, r.named[term], random) {
+			if !r.swapOne(row, &broken[term], codes, holders, random) && !r.changeOne(row, r.named[term], random) {
 				r.borrow(row, random)
 			}
 		}
@@ -85,6 +86,50 @@ func (r *repairer) prepare(ctx context.Context) error {
 	return err
 }
 
+// swapOne trades one of two compared values with another of the rows, if that column then breaks no rule in either.
+// That keeps the column's distribution, which a change would push to one side. Holders lists, by column, the rows that have a value.
+func (r *repairer) swapOne(row []uint64, term *region.Term, codes []uint64, holders map[int][][]uint64, random *rand.Rand) bool {
+	const tries, mostCost = 32, 0.4
+	if len(term.Gaps) == 0 {
+		return false
+	}
+	var partner []uint64
+	column, least := 0, mostCost
+	for _, j := range [2]int{term.Gaps[0].A, term.Gaps[0].B} {
+		if holders[j] == nil {
+			for other := range slices.Chunk(codes, len(row)) {
+				if other[j] <= r.Schema.Columns[j].Top {
+					holders[j] = append(holders[j], other)
+				}
+			}
+		}
+		for i := 0; i < tries && len(holders[j]) > 0; i++ {
+			other := holders[j][random.IntN(len(holders[j]))]
+			row[j], other[j] = other[j], row[j]
+			if !r.naming[j].Has(row) && !r.naming[j].Has(other) {
+				if cost := r.costOfMove(j, row[j], other[j]); cost < least {
+					partner, column, least = other, j, cost
+				}
+			}
+			row[j], other[j] = other[j], row[j]
+		}
+	}
+	if partner != nil {
+		row[column], partner[column] = partner[column], row[column]
+	}
+	return partner != nil
+}
+
+func (r *repairer) rankOf(j int, code uint64) int {
+	rank, _ := slices.BinarySearch(r.values[j], code)
+	return rank
+}
+
+// costOfMove is the share of a column's values that lie between two codes.
+func (r *repairer) costOfMove(j int, from, to uint64) float64 {
+	return math.Abs(float64(r.rankOf(j, from)-r.rankOf(j, to))) / float64(max(1, r.rankOf(j, r.Schema.Columns[j].Top)))
+}
+
 // changeOne gives the cheapest of some columns a code with which it breaks no rule. It reports false if none has one.
 func (r *repairer) changeOne(row []uint64, columns []int, random *rand.Rand) bool {
 	best, bestCode, bestCost := -1, uint64(0), math.Inf(1)
@@ -111,11 +156,10 @@ func (r *repairer) changeOne(row []uint64, columns []int, random *rand.Rand) boo
 // propose returns an allowed code for a column, and what it costs to move there.
 func (r *repairer) propose(j int, was uint64, allowed region.Set, random *rand.Rand) (code uint64, cost float64) {
 	column, values := r.Schema.Columns[j], r.values[j]
-	rankOf := func(code uint64) int { rank, _ := slices.BinarySearch(values, code); return rank }
 	// stretch returns the donors' values in a range.
 	stretch := func(codes partition.Range) []uint64 {
 		end, _ := slices.BinarySearchFunc(values, codes.High, func(value, high uint64) int { return cmp.Or(cmp.Compare(value, high), -1) })
-		return values[rankOf(codes.Low):end]
+		return values[r.rankOf(j, codes.Low):end]
 	}
 	if present := allowed.And(region.Between(0, column.Top)); column.Ordered && was <= column.Top && len(present) > 0 {
 		edge, distance := present.Nearest(was)
@@ -132,7 +176,7 @@ func (r *repairer) propose(j int, was uint64, allowed region.Set, random *rand.R
 			}
 			code, _ = present.Nearest(near[step])
 		}
-		return code, math.Abs(float64(rankOf(code)-rankOf(was)))/float64(len(values)) + 1e-3*random.Float64()
+		return code, r.costOfMove(j, was, code) + 1e-3*random.Float64()
 	}
 	code, seen := allowed[random.IntN(len(allowed))].Low, 0
 	for _, codes := range allowed {
