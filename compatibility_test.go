@@ -80,7 +80,7 @@ func sharesBelow(release *Release, corners, rows [][]string) (shares []float64) 
 	codesOf := func(rows [][]string) (codes [][]uint64) {
 		for _, row := range rows {
 			codes = append(codes, make([]uint64, len(row)))
-			for j, column := range release.release.Schema.Columns {
+			for j, column := range release.written().Columns {
 				codes[len(codes)-1][j], _ = column.Encode([]byte(row[j]))
 			}
 		}

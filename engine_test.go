@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,11 +126,7 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 // An engine's logarithm may differ from Go's in its last digit, and so move a row on the very edge
 // of a bin, or a scatter's line by one. That happens to about one value in 10^12.
 func TestEnginesCountViewsAsMemoryDoes(t *testing.T) {
-	records, _ := csv.NewReader(strings.NewReader(trips(700) + "2026-06-01,,0,,200,,7,0,7,0,new\n2026-12-31,2026-01-01,10,-10,0,900,0,7,0,7,new\n")).ReadAll()
-	var columns []enginetest.Column
-	for j, name := range records[0] {
-		columns = append(columns, columnOf(name, len(records)-1, func(i int) any { return records[i+1][j] }))
-	}
+	columns := columnsIn(trips(700) + "2026-06-01,,0,,200,,7,0,7,0,new\n2026-12-31,2026-01-01,10,-10,0,900,0,7,0,7,new\n")
 	enginetest.Each(t, columns, func(t *testing.T, table enginetest.Table) {
 		options, recorded := tripOptions(t, ""), privacytest.Record(curator.ExactNoise())
 		release, want, _ := fitAndNote(t, FromFile(table.File), options, recorded)
@@ -140,6 +137,35 @@ func TestEnginesCountViewsAsMemoryDoes(t *testing.T) {
 			t.Errorf("%v; the releases are equal: %v", err, bytes.Equal(got, want))
 		}
 	})
+}
+
+func TestEnginesKeepRulesAsMemoryDoes(t *testing.T) {
+	open := "columns: [{name: age, type: integer}, {name: years}, {name: county}, {name: town}]\nrules: [years <= age - 16, \"town NOT IN ('b0', 'it''s')\", county <> town]"
+	scattered := "  - age NOT IN (1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21)\n"
+	enginetest.Each(t, columnsIn(stays(700)+strings.Join(brokenStays, "")), func(t *testing.T, table enginetest.Table) {
+		for _, options := range []Options{
+			{Schema: schemaOf(t, stayColumns+stayMinutes+stayRules+scattered), Epsilon: "3", User: "id", MaxRowsPerUser: 1},
+			{Schema: schemaOf(t, open), Epsilon: "100", Delta: "1e-15", Unit: "row"},
+		} {
+			options.AllowDropped, options.MaxCells = true, 1000
+			recorded := privacytest.Record(curator.ExactNoise())
+			_, want, wantNotes := fitAndNote(t, FromFile(table.File), options, recorded)
+			replayed := recorded.Replay()
+			_, got, notes := fitAndNote(t, inEngine(table.Name, table.Open), options, replayed)
+			_, err := replayed.CompareSame()
+			if err != nil || !bytes.Equal(got, want) || !reflect.DeepEqual(notes, wantNotes) || !slices.ContainsFunc(notes, func(n Note) bool { return n.Kind == "broken_rule" }) {
+				t.Errorf("%v; the releases are equal: %v; notes %v, want %v", err, bytes.Equal(got, want), notes, wantNotes)
+			}
+		}
+	})
+}
+
+func columnsIn(table string) (columns []enginetest.Column) {
+	records, _ := csv.NewReader(strings.NewReader(table)).ReadAll()
+	for j, name := range records[0] {
+		columns = append(columns, columnOf(name, len(records)-1, func(i int) any { return records[i+1][j] }))
+	}
+	return columns
 }
 
 func checkLogs(t *testing.T) {

@@ -68,7 +68,7 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 	}
 	for _, r := range c.Rules {
 		if r.Pending {
-			fmt.Fprintf(w, "%s: tested once synth has discovered its columns\n", r.Rule)
+			fmt.Fprintf(w, "%s: likely to be broken by %s, once its columns are discovered\n", r.Rule, message.Count(r.Broken.Count, "row"))
 		} else {
 			fmt.Fprintf(w, "%s: broken by %s%s\n", r.Rule, message.Count(r.Broken.Count, "row"), message.FirstOn(r.Broken.FirstLine))
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -62,4 +63,19 @@ func (p Plan) tellLeftOut(found *release.Discovery) {
 			p.LeftOut(loss)
 		}
 	}
+}
+
+// methodFor picks the method, unless the request names one.
+func (r Request) methodFor(s *schema.Schema) (release.Method, Method, error) {
+	name, hasRules := r.Name, len(s.Rules)+len(s.Computed()) > 0
+	switch {
+	case hasRules && name != Auto && name != Marginals:
+		return "", nil, message.BadOption(fmt.Errorf("the method %s cannot honour the schema's rules or computed columns", name), "Leave out --method, which then is marginals, or take them out of the schema.")
+	case hasRules || len(r.Focus.Names()) > 0:
+		name = Marginals
+	case name == Auto:
+		name = fitting.Auto(s)
+	}
+	method, err := r.named(name)
+	return name, method, err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/moraine/moraine/internal/measure/ruled"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/method/discovery"
-	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
@@ -32,16 +31,8 @@ type Plan struct {
 func (r Request) For(s *schema.Schema) (Plan, error) {
 	r.Focus = r.Focus.SpelledAs(s.Names())
 	p := Plan{Request: r, Guarantee: privacy.Guarantee{Epsilon: r.Epsilon, Delta: r.Delta, Certify: r.Certify}, schema: s}
-	hasRules := len(s.Rules)+len(s.Computed()) > 0
-	if hasRules && r.Name != Auto && r.Name != Marginals {
-		return Plan{}, message.BadOption(fmt.Errorf("the method %s cannot honour the schema's rules or computed columns", r.Name), "Leave out --method, which then is marginals, or take them out of the schema.")
-	} else if hasRules || len(r.Focus.Names()) > 0 {
-		p.Name = Marginals
-	} else if r.Name == Auto {
-		p.Name = fitting.Auto(s)
-	}
 	var err error
-	p.method, err = r.named(p.Name)
+	p.Name, p.method, err = r.methodFor(s)
 	if err != nil {
 		return Plan{}, err
 	}

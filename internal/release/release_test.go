@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -56,14 +57,14 @@ func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
 func TestContentsAreCheckedBehindAGoodChecksum(t *testing.T) {
 	for _, file := range samples(t) {
 		for _, c := range [][3]string{
-			{`"spending":[`, `"spending":[{"step":"more","epsilon":2},`, "does not add up"},
-			{`"epsilon":2,`, `"epsilon":-2,`, "not an amount"},
-			{`"rows":40`, `"rows":0`, "number of rows"},
+			{`"spending":\[`, `"spending":[{"step":"more","epsilon":2,"rho":2},`, "does not add up"},
+			{`"epsilon":\d+,`, `"epsilon":-2,`, "not an amount"},
+			{`"rows":\d+`, `"rows":0`, "number of rows"},
 			{`"kind":"`, `"kind":"un`, "no measure"},
 			{`"method":"`, `"method":"\u001b`, "not valid"},
 			{`"type":"number"`, `"type":"text"`, "not a type"},
 		} {
-			forged := frame(Format, bytes.Replace(jsonOf(file), []byte(c[0]), []byte(c[1]), 1))
+			forged := frame(Format, bytes.Replace(jsonOf(file), regexp.MustCompile(c[0]).Find(jsonOf(file)), []byte(c[1]), 1))
 			if _, err := Read(bytes.NewReader(forged)); !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), c[2]) {
 				t.Errorf("%s: got %v", c[1], err)
 			}

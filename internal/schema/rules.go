@@ -7,14 +7,14 @@ import (
 	"github.com/moraine/moraine/internal/schema/rule"
 )
 
-// typedByRules returns the columns, if a rule names values of one that has no type. That one is then a category.
+// typedByRules returns the columns, if a rule names values of one that has no type. That one is then a category, and may be missing.
 func (s *Schema) typedByRules() (columns []codec.Spec) {
 	for j, column := range s.Columns {
 		if spec := s.Spec.Columns[j]; column.Type == "" && spec.Min+spec.Max == "" && len(s.ValuesInRules(j)) > 0 {
 			if columns == nil {
 				columns = slices.Clone(s.Spec.Columns)
 			}
-			columns[j].Type = codec.Category
+			columns[j].Type, columns[j].Nullable = codec.Category, spec.Nullable || !spec.NullableStated
 		}
 	}
 	return columns

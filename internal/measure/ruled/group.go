@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/query/region"
+	"github.com/moraine/moraine/internal/schema/rule"
 )
 
 // A Group is the written rows that meet a condition.
@@ -37,9 +38,21 @@ const (
 // Where returns the group of the rows that are in a region.
 func (w Written) Where(ctx context.Context, where region.Region) (*Group, error) {
 	g, random := &Group{repairer: repairer{Rows: Rows(w)}, where: where}, rand.New(rand.NewPCG(0, 0))
+	written := w.Schema.Written()
+	book, err := rule.Compile(w.Schema.Spec.Rules, written.Columns, nil)
+	if err != nil {
+		return nil, err
+	}
 	for term := range where {
+		// A whole trial would take long to give up on a term that the rules forbid, or seem to.
+		mostRows := int64(trialCells / len(w.Schema.Columns) / len(where))
+		if _, err := append(where[term].Complement(written.Domains()), book.Broken...).Outside(written.Domains()); err == region.ErrCovers {
+			continue
+		} else if err != nil {
+			mostRows /= 100
+		}
 		s := newSource(g, term)
-		if err := s.try(ctx, int64(trialCells/len(w.Schema.Columns)/len(where)), random); err != nil {
+		if err := s.try(ctx, mostRows, random); err != nil {
 			return nil, err
 		}
 		if s.share > 0 {

@@ -25,7 +25,7 @@ func TestOrderedRungs(t *testing.T) {
 
 func TestCategoryRungs(t *testing.T) {
 	for values, want := range map[int][]int{1: {1}, 2: {1, 2}, 5: {1, 2, 5}, 6: {1, 2, 4, 6}, 5000: {1, 2, 4, 8, 16, 32, 64, 128, 256}} {
-		h := new(histogram)
+		h := &histogram{domain: codec.Domain{Top: uint64(values - 1)}}
 		for code := range values {
 			h.starts, h.masses = append(h.starts, uint64(code)), append(h.masses, float64(code))
 		}

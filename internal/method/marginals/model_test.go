@@ -64,7 +64,7 @@ func distance(a, b []float64) (total float64) {
 
 // randomModel observes noisy tables of a random truth, and returns their counts.
 func randomModel(random *rand.Rand, w world, tables int) (*model, map[*measurement][]float64) {
-	m := &model{ladders: w.ladders, rows: 1e5, deviation: 100}
+	m := &model{bans: new(bans), ladders: w.ladders, rows: 1e5, deviation: 100}
 	truth := make([]float64, len(w.cellsOf(nil)))
 	for row := range truth {
 		truth[row] = math.Exp(2 * random.NormFloat64())

@@ -150,3 +150,18 @@ func (l List) slice(row []uint64, column int, codes Set) Set {
 	}
 	return codes.And(listed.Or(nil))
 }
+
+// Complement returns the rows that are not in the term.
+func (t *Term) Complement(domains []codec.Domain) (others Region) {
+	for _, part := range t.Parts {
+		domain := domains[part.Column]
+		others = append(others, In(part.Column, domain, Between(0, domain.Last()).Without(part.Codes))...)
+	}
+	for _, g := range t.Gaps {
+		others = append(others, Term{Gaps: []Gap{{A: g.B, B: g.A, PerA: g.PerB, PerB: g.PerA, Most: -g.Most - 1}}})
+	}
+	for _, l := range t.Lists {
+		others = append(others, Term{Lists: []List{{Combinations: l.Combinations, Excludes: !l.Excludes}}})
+	}
+	return others
+}

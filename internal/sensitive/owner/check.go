@@ -56,7 +56,7 @@ type ColumnCheckup struct {
 type RuleCheckup struct {
 	Rule   string
 	Broken Cells
-	// Pending is set if it cannot be tested until a column has been discovered.
+	// Pending is set if one of its columns is still to be discovered. The count is then a forecast.
 	Pending bool
 }
 
@@ -82,10 +82,14 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 		return nil, err
 	}
 	s, tally := loaded.Coded.Schema, loaded.Survey.Tally
-	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(tally), screenIDs(tally)), Notes: append(Notes(tally), warnOfIDs(loaded.Survey)...)}
+	likely, err := rehearsed(ctx, loaded.Survey)
+	if err != nil {
+		return nil, message.In(in.Name(), err)
+	}
+	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(likely), screenIDs(tally)), Notes: append(Notes(tally), warnOfIDs(loaded.Survey)...)}
 	c.Computed = s.Computed()
 	for i, r := range s.Rules {
-		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: Cells{Count: tally.Broken[i].Count, FirstLine: tally.Broken[i].FirstLine}, Pending: r.Pending})
+		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: Cells{Count: likely.Broken[i].Count, FirstLine: likely.Broken[i].FirstLine}, Pending: r.Pending})
 	}
 	for field, used := range tally.Binding.UsedFields() {
 		if name := tally.Binding.Header[field]; !used && name != "" && rule.Find(c.Computed, name) < 0 {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
@@ -118,4 +120,29 @@ func warnOfIDs(s *source.Survey) []Note {
 		return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), namedLikePeople(s.Tally)...)
 	}
 	return append(RepeatedIDs(s.Tally, idOutcome, idRemedy), numbersLikeIDs(s.Table)...)
+}
+
+// numbersLikeIDs warns of columns without a type that would be released as numbers, and that
+// seem only to name rows or people.
+func numbersLikeIDs(t *rows.Table) (notes []Note) {
+	for j, texts := range untyped(t) {
+		var numbers []int64
+		for _, value := range texts.Values {
+			if number, err := strconv.ParseInt(value, 10, 64); err == nil && number >= 0 {
+				numbers = append(numbers, number)
+			}
+		}
+		if len(numbers) < fewestShapedIDs || 10*len(numbers) < 9*len(texts.Values) {
+			continue
+		}
+		// Row numbers fill their range, and account numbers all have one length.
+		low, high, name := float64(slices.Min(numbers)), float64(slices.Max(numbers)), t.Schema.Columns[j].Name
+		unique := float64(len(numbers)) >= math.Floor(0.99*float64(t.Rows()))
+		if spelling.MayNameID(name) || unique && (high-low < 2*float64(t.Rows()) || low >= 1e5 && high < 10*low) {
+			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(len(numbers)),
+				Message: fmt.Sprintf("column %.60q holds numbers that look like ids: it will be imitated like any number", name),
+				Remedy:  "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with a schema that lists the other columns by name."})
+		}
+	}
+	return notes
 }

@@ -71,10 +71,11 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 		return message.Mark(message.WithRemedy(fmt.Errorf("--rows %d is the true number of rows, which the output would publish", o.Rows),
 			"Leave --rows out. If the number is public already, add --public-count."), ErrTrueCount)
 	}
-	if o.AllowDropped {
-		return nil
+	tally, err := rehearsed(ctx, s)
+	if err != nil || o.AllowDropped {
+		return err
 	}
-	return Screen(s.Tally)
+	return Screen(tally)
 }
 
 // ErrTrueCount marks a number of synthetic rows that is the number of real ones.

@@ -27,6 +27,10 @@ func (r Reading) loadInEngine(ctx context.Context, in Input) (Loaded, error) {
 	}
 	survey := &Survey{Tally: tally, Kept: counter.Rows, Counter: counter, People: counter.People}
 	survey.Watch = func(ctx context.Context) error { return pushdown.Watch(ctx, session, tally, r.Salt) }
+	survey.Try = func(ctx context.Context, s *schema.Schema) (*rows.Tally, error) {
+		_, tally, err := counter.Settle(ctx, s)
+		return tally, err
+	}
 	return Loaded{Coded: r.inEngine(counter), Survey: survey, Close: session.Close}, nil
 }
 

@@ -51,6 +51,8 @@ type Survey struct {
 	People func(context.Context) (map[int64]int64, error)
 	// Watch completes the tally's suspects, which in an engine takes a pass.
 	Watch func(context.Context) error
+	// Try tells how some of the columns would read by a complete schema. It changes nothing.
+	Try func(context.Context, *schema.Schema) (*rows.Tally, error)
 }
 
 // Load reads, codes and caps a table.
@@ -95,6 +97,10 @@ func (r Reading) loadInMemory(ctx context.Context, in Input) (Loaded, error) {
 	}
 	survey.Kept, survey.Counter = int64(kept.Rows()), count.NewMemory(survey.Table)
 	survey.People = func(context.Context) (map[int64]int64, error) { return survey.Table.People.BySize(), nil }
+	survey.Try = func(_ context.Context, s *schema.Schema) (*rows.Tally, error) {
+		_, tally := kept.Settle(s)
+		return tally, nil
+	}
 	return Loaded{Coded: r.inMemory(kept), Survey: survey, Close: func() {}}, nil
 }
 

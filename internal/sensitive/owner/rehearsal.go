@@ -1,0 +1,128 @@
+package owner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/query/region"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/schema/rule"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+	"github.com/moraine/moraine/internal/sensitive/internal/source"
+)
+
+// A rule on an open column is applied once discovery has been paid for. So that a bad one stops the
+// run before that, it is first rehearsed on the columns as their exact cells suggest them.
+
+// rehearsed returns a copy of the tally that also has the rows that are likely to break such rules.
+func rehearsed(ctx context.Context, survey *source.Survey) (*rows.Tally, error) {
+	s, tally := survey.Tally.Binding.Schema, *survey.Tally
+	if !slices.ContainsFunc(s.Rules, func(r rule.Rule) bool { return r.Pending }) {
+		return &tally, nil
+	}
+	spec := schema.Spec{Marks: s.Spec.Marks, Rules: s.Spec.Rules}
+	for j := range s.Columns {
+		if slices.ContainsFunc(s.Rules, func(r rule.Rule) bool { return slices.Contains(r.Uses.Columns, j) }) {
+			column, err := likely(ctx, s, j, survey.Counter)
+			if err != nil {
+				return nil, err
+			}
+			spec.Columns = append(spec.Columns, column)
+		}
+	}
+	closed, err := schema.New(spec)
+	if err != nil {
+		return nil, fmt.Errorf("with the types and bounds that the cells suggest, %w", err)
+	}
+	// Only discovery can list a category's values, so two such columns cannot be compared yet.
+	closed.Broken = nil
+	for i, r := range closed.Rules {
+		if r.Allowed == nil && slices.ContainsFunc(r.Broken, func(t region.Term) bool { return t.Lists != nil }) {
+			closed.Rules[i].Broken = nil
+		}
+		closed.Broken = append(closed.Broken, closed.Rules[i].Broken...)
+	}
+	trial, err := survey.Try(ctx, closed)
+	if err != nil {
+		return nil, err
+	}
+	scale := float64(tally.Records-tally.LeftOut) / float64(max(1, trial.Records)) // the trial saw the rows that a cap keeps
+	tally.Broken, tally.LeftOut = slices.Clone(tally.Broken), tally.LeftOut+int64(scale*float64(trial.LeftOut))
+	for i, broken := range trial.Broken {
+		tally.Broken[i].Count += int64(scale * float64(broken.Count))
+	}
+	return &tally, nil
+}
+
+// likely closes a column by its commonest kind of cell, and with room for any usual value.
+func likely(ctx context.Context, s *schema.Schema, j int, counter count.Counter) (codec.Spec, error) {
+	spec := s.Spec.Columns[j]
+	if !s.Columns[j].Open {
+		return spec, nil
+	}
+	marks := spec.NumberMarks(s.Spec.Marks)
+	classes, err := counter.Classes(ctx, j, kind.Rule{Marks: marks})
+	if err != nil {
+		return spec, err
+	}
+	spec.Type, spec.Nullable = spec.ImpliedType(), true
+	if spec.Type == "" {
+		setLikelyType(&spec, classes, marks)
+	}
+	switch spec.Type {
+	case codec.Category:
+		spec.Values, spec.Other = s.ValuesInRules(j), cmp.Or(spec.Other, "(any other value)")
+		if spec.Values == nil {
+			spec.Values = []string{spec.Other}
+		}
+	case codec.Date, codec.Datetime:
+		first, last := "1500-01-01", "2499-12-31"
+		if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.HasShortYear() {
+			first, last = "1950-01-01", "2049-12-31"
+		}
+		spec.Min, spec.Max = cmp.Or(spec.Min, first), cmp.Or(spec.Max, last)
+	default:
+		if spec.Type == codec.Number && spec.Decimals == nil {
+			spec.Decimals = new(5)
+		}
+		// Fixed bounds keep the cells out of an engine's statements. Two such columns can just be compared.
+		bound := "1e13"
+		if spec.Decimals != nil && *spec.Decimals > 5 {
+			bound = fmt.Sprint("1e", 18-*spec.Decimals)
+		}
+		spec.Min, spec.Max = cmp.Or(spec.Min, "-"+bound), cmp.Or(spec.Max, bound)
+	}
+	return spec, nil
+}
+
+// setLikelyType follows discovery's way of choosing, on exact counts.
+func setLikelyType(spec *codec.Spec, classes []int64, marks spelling.Marks) {
+	sum := func(first, end int) (total int64) {
+		for _, count := range classes[first:end] {
+			total += count
+		}
+		return total
+	}
+	texts, numbers, dates := sum(kind.Text, kind.Whole), sum(kind.Whole, kind.ISO), sum(kind.ISO, len(classes))
+	switch isBounded := spec.Min+spec.Max != ""; {
+	case !isBounded && 9*texts > numbers+dates:
+		spec.Type = codec.Category
+	case isBounded && spec.HasDateBound(), !isBounded && dates > numbers:
+		spec.Type = codec.Datetime
+		if most := slices.Max(classes[kind.Form:]); most > 0 {
+			spec.Format = spelling.CommonForms()[slices.Index(classes[kind.Form:], most)].Format
+			spec.Type = codec.Spec{Format: spec.Format}.ImpliedType()
+		}
+	default:
+		spec.Type = codec.Number
+		if sum(kind.OtherMark+1, kind.ISO) > sum(kind.Whole+1, kind.Float+1) {
+			spec.DecimalMark = string(kind.OtherMarks(marks).Decimal)
+		}
+	}
+}
