@@ -165,6 +165,7 @@ func columnsIn(table string) (columns []enginetest.Column) {
 	for j, name := range records[0] {
 		columns = append(columns, columnOf(name, len(records)-1, func(i int) any { return records[i+1][j] }))
 	}
+	slices.SortFunc(columns, func(a, b enginetest.Column) int { return strings.Compare(a.Name, b.Name) })
 	return columns
 }
 

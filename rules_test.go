@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/moraine/moraine/internal/sensitive/privacytest"
 )
 
@@ -105,6 +107,9 @@ func TestNoSyntheticRowBreaksARule(t *testing.T) {
 func TestARuleKeepsTheMedianStay(t *testing.T) {
 	inBothForms(t, func(t *testing.T, options Options) {
 		options.Schema, options.Unit = schemaOf(t, stayColumns[:strings.Index(stayColumns, "  - {name: age")]+stayMinutes+"rules: [left >= came]"), "row"
+		if options.Delta != "" { // naming a time must not undo the duration
+			options.Outcomes = []string{"came", "left"}
+		}
 		rows := synthetic(t, FromReader("stays.csv", strings.NewReader(stays(20_000))), options)
 		minutes := numbersIn(rows, 2)
 		came, _ := time.Parse(time.DateTime, rows[0][0])
@@ -115,6 +120,9 @@ func TestARuleKeepsTheMedianStay(t *testing.T) {
 		slices.Sort(minutes)
 		if t.Logf("the median stay is %v minutes", minutes[len(rows)/2]); math.Abs(minutes[len(rows)/2]/315-1) > 0.1 || minutes[0] < 0 {
 			t.Errorf("it should be 315, and the shortest is %v", minutes[0])
+		}
+		if mean := stat.Mean(minutes, nil); math.Abs(mean/315-1) > 0.15 { // two stays of a year would do that
+			t.Errorf("the mean stay is %.0f minutes", mean)
 		}
 	})
 }
@@ -147,6 +155,18 @@ func TestRulesThatDoNotSuitUntypedColumnsCostNothing(t *testing.T) {
 		tape, options := privacytest.Record(nil), Options{Schema: schemaOf(t, "columns: [{name: came}, {name: age}, {name: town}]\nrules: ["+condition+"]"), Epsilon: "1", Delta: "1e-9", Unit: "row"}
 		if _, err := tryFit(t, stays(50), options, tape, noFault); err == nil || !strings.Contains(err.Error(), want) || !tape.IsBlank() {
 			t.Errorf("%s: got %v", condition, err)
+		}
+	}
+}
+
+func TestTheTrialOfRulesStopsNoGoodTable(t *testing.T) {
+	for name, table := range map[string]string{
+		"an odd date":  tableOf("a,b", 200, func(int) string { return "2026-03-01 10:00:00,2026-03-01 11:00:00" }) + "2026-03-01,25/03/2026\n",
+		"microseconds": tableOf("a,b", 200, func(i int) string { return fmt.Sprintf("17%014d,17%014d", i, i+1) }),
+	} {
+		report, err := Check(t.Context(), FromReader("t.csv", strings.NewReader(table)), CheckOptions{Schema: schemaOf(t, "columns: [{name: a}, {name: b}]\nrules: [b > a]")})
+		if err != nil || report.Stop != nil {
+			t.Errorf("%s: %v, %+v", name, err, report)
 		}
 	}
 }

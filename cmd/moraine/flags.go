@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/moraine/moraine"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/target"
 )
 
@@ -66,6 +67,12 @@ func addSheetFlag(command *cobra.Command, sheet *string) {
 func addLedgerFlags(command *cobra.Command, path, purpose *string) {
 	command.Flags().Var(nameFlag{path, "FILE"}, "ledger", "charge the ledger in FILE first, and stop if too little is left")
 	command.Flags().StringVar(purpose, "purpose", "", "keep `TEXT` with the ledger's charge")
+	command.PersistentPreRunE = func(*cobra.Command, []string) error { // PreRunE is the distance flags'
+		if *purpose != "" && *path == "" {
+			return message.BadOption(errors.New("--purpose is kept in a ledger, and none was given"), "Add --ledger FILE, or leave out --purpose.")
+		}
+		return nil
+	}
 }
 
 const distancesHelp = `The distances are w1, smooth (--order), gaussian (--bandwidth), polynomial

@@ -69,7 +69,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 			result, err := moraine.Synthesize(command.Context(), from.source(args[0]), outputs, options)
 			bar.clear()
 			if result != nil && result.Replaced {
-				defer fmt.Fprintf(stderr, "The earlier release is kept as %s, and any rows of its own in another format go with it.\n  Those kept have ε = %s in all. For anyone who sees them too, that adds to this run's.\n",
+				defer fmt.Fprintf(stderr, "The earlier release is kept as %s. Any earlier rows under another extension came from that one.\n  Those kept have ε = %s in all. For anyone who sees them too, that adds to this run's.\n",
 					result.Kept[len(result.Kept)-1], result.KeptEpsilon)
 			}
 			if err == nil {

@@ -117,6 +117,9 @@ func (c *computing) column(j int, names []string) (*codec.Column, error) {
 			return 0, nil, message.WithRemedy(fmt.Errorf("%.60q is not a column", name), "The columns are %s.", message.Names(names))
 		}
 		column, err := c.column(input, names)
+		if err == nil && !column.Open && !c.written.Spec.Columns[input].Refined && max(-column.Value(0), column.Value(column.Top))/column.Step() > 1<<53 {
+			err = message.WithRemedy(fmt.Errorf("%.60q may have more digits than the 15 that a formula keeps", name), "Narrow its bounds, or keep fewer decimals.")
+		}
 		return input, column, err
 	})
 	if err == nil {

@@ -76,7 +76,7 @@ func parseDocument(data []byte) (*yaml.Node, error) {
 	case errors.Is(err, io.EOF) || err == nil && len(document.Content) == 0:
 		return nil, message.WithRemedy(errors.New("the schema is empty"), "Draft one with `moraine schema`.")
 	case err != nil:
-		return nil, message.WithRemedy(fmt.Errorf("not valid YAML or JSON: %w", err), "Check the brackets, quotes and indentation there.")
+		return nil, message.WithRemedy(fmt.Errorf("not valid YAML or JSON: %w", err), `Check the brackets, quotes and indentation there. A rule that starts with a quote, or has a comma, is safest on its own line after ">-".`)
 	}
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return nil, message.WithRemedy(errors.New("there is more text after the end of the schema"), "Keep to one YAML document.")
@@ -99,6 +99,9 @@ func jsonAsYAML(data []byte) []byte {
 
 func readColumn(node *yaml.Node) (codec.Spec, error) {
 	column := codec.Spec{Line: node.Line}
+	if node.Kind == yaml.ScalarNode && strings.ContainsAny(node.Value, "<=>") {
+		return column, at(node, message.WithRemedy(errors.New("a rule stands among the columns"), "Put the line `rules:` above it."))
+	}
 	err := readKeys(node, "a column", map[string]reader{
 		"name":     readText(&column.Name),
 		"type":     readText((*string)(&column.Type)),

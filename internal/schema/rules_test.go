@@ -77,7 +77,7 @@ func TestBadRulesAreNamedWithTheirPlace(t *testing.T) {
 		"work > 'Bo'":                       "a category, which has no order",
 		"age = work":                        "cannot be compared with the category",
 		"onset > age":                       "a date is compared with a number",
-		"age > 'old'":                       `the text "old" is no number or date`,
+		"age > 'old'":                       `"old" is text, where a number`,
 		"age = NULL":                        "nothing compares with NULL",
 		"age * 2 > years":                   "a comparison cannot hold *",
 		"age":                               "a value stands where a condition should",
@@ -91,6 +91,7 @@ func TestBadRulesAreNamedWithTheirPlace(t *testing.T) {
 		"age IS NULL AND age IS NOT NULL":   "no row can meet it within the columns' bounds",
 
 		strings.Repeat("age > 1, ", 501):                                       "the limit is 500",
+		strings.Repeat("age > years OR ", 40) + "age IS NULL":                  "32 comparisons",
 		strings.Repeat("(", 200) + "age > 1":                                   "nested more than 100 deep",
 		strings.Repeat("age > years AND seen > onset OR ", 12) + "age IS NULL": "more than 256 alternatives",
 	} {
@@ -120,11 +121,12 @@ func TestComputedColumns(t *testing.T) {
 		}
 	}
 	for more, want := range map[string]string{
-		"{name: c, computed: d + 1}\n  - {name: d, computed: c}": "closes a cycle",
-		"{name: c, computed: work + 1}":                          "not stated to be a number or a date",
-		"{name: c, computed: onset * 2}":                         "a date cannot be multiplied",
-		"{name: c, computed: 1 / age}":                           "Give it `min` and `max`",
-		"{name: c, computed: age}\nrules: [c > 1]":               "a rule cannot name such a column",
+		"{name: c, computed: d + 1}\n  - {name: d, computed: c}":                      "closes a cycle",
+		"{name: c, computed: work + 1}":                                               "not stated to be a number or a date",
+		"{name: c, computed: onset * 2}":                                              "a date cannot be multiplied",
+		"{name: n, type: integer, min: 0, max: 1e17}\n  - {name: c, computed: n + 1}": "more digits",
+		"{name: c, computed: 1 / age}":                                                "Give it `min` and `max`",
+		"{name: c, computed: age}\nrules: [c > 1]":                                    "a rule cannot name such a column",
 	} {
 		if _, err := Parse([]byte(ruledColumns + "  - " + more)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", more, err)

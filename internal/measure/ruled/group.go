@@ -3,9 +3,12 @@ package ruled
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/region"
 	"github.com/moraine/moraine/internal/schema/rule"
 )
@@ -31,6 +34,8 @@ const (
 	enoughHits = 2000
 	// All the trials together draw about this many cells at most.
 	trialCells = 60_000_000
+	// Where each row takes many draws, all of them may draw this many cells, which takes about a minute.
+	manyDraws, patienceCells = 1000, 5e8
 	// Rows are shuffled in rounds of this many cells.
 	roundCells = 1 << 20
 )
@@ -69,9 +74,15 @@ func (w Written) Where(ctx context.Context, where region.Region) (*Group, error)
 // Sample implements measure.Sampler.
 func (g *Group) Sample(ctx context.Context, rows int64, seed uint64, emit func(codes []uint64) error) error {
 	random, width := rand.New(rand.NewPCG(seed, 1)), len(g.Schema.Written().Columns)
-	var total float64
+	var total, drawsPerRow float64
 	for _, s := range g.sources {
 		total += s.share
+		drawsPerRow += s.share / s.yield
+	}
+	drawsPerRow /= total
+	if most := patienceCells / float64(width) / drawsPerRow; drawsPerRow > manyDraws && float64(rows) > most {
+		return message.BadOption(fmt.Errorf("only one row in %s that the model draws for this condition meets it, so %s would take too long", message.Number(int64(drawsPerRow)), message.Count(rows, "row")),
+			"Ask for at most %.0f with --rows, or widen the condition.", math.Ceil(most/2))
 	}
 	var codes []uint64
 	for rows > 0 {
@@ -141,6 +152,9 @@ func (s *source) try(ctx context.Context, mostRows int64, random *rand.Rand) err
 			return err
 		}
 		drawn += rows
+		if float64(len(weights)+3)/float64(drawn)*s.portion().Share < 1e-4*s.Group.Share { // it hardly counts beside the terms so far
+			break
+		}
 	}
 	if weights == nil {
 		return nil

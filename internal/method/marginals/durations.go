@@ -103,10 +103,11 @@ func (f *fitter) durationOrder() (order []int) {
 		}
 	}
 	rank := func(j int) float64 {
-		if f.focused[j] {
-			return -1
+		rank := math.Floor(f.columns[j].missingShare() / orphanShare)
+		if f.focused[j] { // as a parent it is counted as it is
+			rank -= 0.5
 		}
-		return math.Floor(f.columns[j].missingShare() / orphanShare)
+		return rank
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(depths[a], depths[b])) })
 	return order
@@ -116,7 +117,7 @@ func (f *fitter) durationOrder() (order []int) {
 func (f *fitter) durationCandidates(order []int, ruled []duration) (candidates []duration) {
 	times := slices.DeleteFunc(slices.Clone(order), func(j int) bool { return !f.schema.Columns[j].IsTime() })
 	for i, child := range times {
-		isTaken := f.focused[child] || slices.ContainsFunc(ruled, func(d duration) bool { return d.child() == child })
+		isTaken := slices.ContainsFunc(ruled, func(d duration) bool { return d.child() == child })
 		for _, parent := range slices.Backward(times[max(0, i-4):i]) {
 			if d, ok := f.durationOf(child, parent); ok && !isTaken {
 				candidates = append(candidates, d)
@@ -194,17 +195,38 @@ func (f *fitter) learnDurations(ctx context.Context, found []duration) error {
 	}
 	for i, h := range finishAll(learners, f.rows) {
 		f.clearNoise(found[i], h)
+		clearFarTails(found[i], h)
 		scaleTo(h.masses, f.rows)
 		f.peel(measure.Residual{Form: found[i].Form}, h)
 	}
 	return nil
 }
 
+// leftOver is what stays of an emptied atom, since a profile has no empty piece.
+const leftOver = 1e-9
+
+// noiseInSide is about the most that noise would put in a whole side of a duration's histogram.
+func noiseInSide(h *histogram) float64 { return 3 * math.Sqrt(12) * h.deviation }
+
+// clearFarTails empties what lies far beyond nearly all durations, unless it stands out of the noise. The
+// bounds allow a stay of a year, and a handful of those would double the mean of stays that last hours.
+func clearFarTails(d duration, h *histogram) {
+	const farBeyond = 8
+	zero, share := float64(d.zero), min(0.25, max(0.02, noiseInSide(h)/vector.Sum(h.values())))
+	reach := farBeyond * max(h.quantile(1-share)-zero, zero-h.quantile(share), 1)
+	below, above := d.after(-reach), d.after(reach)
+	h.cutAt([]uint64{below, above})
+	for _, side := range [2][]float64{h.masses[1:max(1, grid.Piece(h.starts, below))], h.values()[grid.Piece(h.starts, above):]} {
+		if vector.Sum(side) < noiseInSide(h) {
+			floats.Scale(leftOver, side)
+		}
+	}
+}
+
 // clearNoise empties the codes that a rule forbids. Without one, it empties a side of zero that holds no more than noise would.
 func (f *fitter) clearNoise(d duration, h *histogram) {
-	const leftOver = 1e-9 // a profile has no empty piece
 	h.edges = nil
-	zero, noise := grid.Piece(h.starts, d.zero), 3*math.Sqrt(12)*h.deviation
+	zero, noise := grid.Piece(h.starts, d.zero), noiseInSide(h)
 	if !d.isRuled {
 		for _, side := range [2][]float64{h.masses[min(1, zero):zero], h.values()[zero+1:]} {
 			if mass := vector.Sum(side); mass < min(noise, 0.2*vector.Sum(h.values())) {

@@ -77,7 +77,7 @@ func (method Method) Check(s *schema.Schema, _ bool) error {
 		}
 		if !slices.Contains(s.Names(), name) {
 			return message.BadOption(fmt.Errorf("--outcome or --keep names %.60q, which is not among the columns to release", name),
-				"They are %s.", message.Names(s.Names()))
+				"They are %s. For several outcomes, repeat --outcome.", message.Names(s.Names()))
 		}
 	}
 	needed, most := cellsNeeded(s, askedTables(s, method.Within(s.Names()))), cmp.Or(method.MaxCells, DefaultMaxCells)

@@ -75,7 +75,7 @@ type fitter struct {
 	schema  *schema.Schema
 	purse   *purse
 	varying []int // the columns with more than one code
-	// focused marks the columns that the steward named. The model sees those as they are.
+	// focused marks the columns that the steward named. The model sees those as they are, unless that would ruin a duration.
 	focused []bool
 	// orders are the gaps that the rules forbid.
 	orders []region.Gap

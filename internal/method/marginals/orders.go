@@ -23,7 +23,7 @@ func (f *fitter) ruledDurations(order []int) (found []duration) {
 				best = &d
 			}
 		}
-		if best != nil && !f.focused[child] {
+		if best != nil && (!f.focused[child] || f.schema.Columns[child].IsTime()) {
 			found = append(found, *best)
 		}
 	}

@@ -102,7 +102,7 @@ func (b *Book) MoreLikeLast() int64 {
 func (b *Book) Standing() string {
 	words := fmt.Sprintf("The ledger has %v left, with the unit %s.", b.Left(), b.Unit)
 	if left, isOpen := b.LeftInRho(); isOpen {
-		words += fmt.Sprintf(" Its second book has %v left.", left)
+		words += fmt.Sprintf(" Its second book, which adds runs up more tightly, has %v left. Either way, all the runs together keep within the total.", left)
 	}
 	if len(b.Entries) > 0 {
 		words += fmt.Sprintf(" It has room for %d more like the last.", b.MoreLikeLast())

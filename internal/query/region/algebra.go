@@ -7,10 +7,10 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 )
 
-// MaxTerms bounds a region that is built by And and Or.
-const MaxTerms = 256
+// MaxTerms bounds a region that is built by And and Or, and MaxLinks the gaps and lists of each term.
+const MaxTerms, MaxLinks = 256, 32
 
-// ErrTerms refuses a region that would pass MaxTerms.
+// ErrTerms refuses a region that would pass either.
 var ErrTerms = errors.New("too many terms")
 
 // In returns the rows that have one of some codes in a column.
@@ -43,6 +43,9 @@ func (r Region) And(other Region) (both Region, err error) {
 	}
 	for _, a := range r {
 		for _, b := range other {
+			if len(a.Gaps)+len(a.Lists)+len(b.Gaps)+len(b.Lists) > MaxLinks {
+				return nil, ErrTerms
+			}
 			if term, ok := a.and(b); ok {
 				both = both.with(term)
 			}

@@ -21,7 +21,7 @@ type sum struct {
 	isUntyped bool
 }
 
-const sumRemedy = "Each side may be a constant, or a column plus or minus a constant."
+const sumRemedy = "Each side may be a constant, or a column plus or minus a constant. For a range, write age BETWEEN 10 AND 90."
 
 // collect adds a node to a sum, or with a sign of -1 takes it away.
 func (c *compiler) collect(s *sum, n *node, sign int) error {
@@ -75,7 +75,8 @@ func constantOf(n *node) (value *big.Rat, dates int, err error) {
 	case textLeaf:
 		moment, ok := spelling.ParseISO([]byte(n.text))
 		if !ok {
-			return nil, 0, n.fault("Write a number without quotes, and a date like '2026-12-31' or '2026-12-31 23:59:59'.", "the text %.60q is no number or date", n.text)
+			return nil, 0, n.fault("Write a number without quotes, a column's name in double quotes, and a date like '2026-12-31' or '2026-12-31 23:59:59', whatever its column's format.",
+				"%.60q is text, where a number, a column or a date as YYYY-MM-DD should be", n.text)
 		}
 		micros, _ := moment.Units(time.Microsecond)
 		return big.NewRat(micros, int64(spelling.Day/time.Microsecond)), 1, nil

@@ -16,8 +16,12 @@ import (
 type compiler struct {
 	columns  []*codec.Column
 	computed []string // names that are in the schema, but not among the columns
+	work     int      // pairs of terms that have been compared
 	Uses
 }
+
+// maxWork keeps the time to compile one rule well under a second.
+const maxWork = 100 * region.MaxTerms * region.MaxTerms
 
 // Uses are what a rule needs of the columns.
 type Uses struct {
@@ -47,7 +51,7 @@ func explainTerms(err error) error {
 	if !errors.Is(err, region.ErrTerms) {
 		return err
 	}
-	return message.WithRemedy(fmt.Errorf("spelled out, it has more than %d alternatives", region.MaxTerms), "Use IN for one column's values. Divide a rule in several, or list combinations under `allowed`.")
+	return message.WithRemedy(fmt.Errorf("spelled out, it has more than %d alternatives, or one with over %d comparisons of two columns", region.MaxTerms, region.MaxLinks), "Use IN for one column's values. Divide a rule in several, or list combinations under `allowed`.")
 }
 
 func (c *compiler) rows(n *node, truth bool) (region.Region, error) {
@@ -61,7 +65,10 @@ func (c *compiler) rows(n *node, truth bool) (region.Region, error) {
 		}
 		for _, arg := range n.args {
 			rows, err := c.rows(arg, truth)
-			if err == nil {
+			c.work += len(joined) * (len(joined) + len(rows))
+			if err == nil && c.work > maxWork {
+				err = region.ErrTerms
+			} else if err == nil {
 				joined, err = join(joined, rows)
 			}
 			if err != nil {
@@ -101,7 +108,7 @@ func namesOf(columns []*codec.Column) (names []string) {
 func (c *compiler) use(name string) (int, error) {
 	j := Find(namesOf(c.columns), name)
 	if j < 0 && Find(c.computed, name) >= 0 {
-		return 0, message.WithRemedy(fmt.Errorf("%.60q is computed, and a rule cannot name such a column", name), "Give it `min` and `max`, or state the rule on the columns that it is computed from.")
+		return 0, message.WithRemedy(fmt.Errorf("%.60q is computed, and a rule cannot name such a column", name), "State the rule on the columns that it is computed from, or leave it to that column's `min` and `max`, which clamp it.")
 	} else if j < 0 {
 		return 0, message.WithRemedy(fmt.Errorf("%.60q is not a column", name), "The columns are %s. Text goes in single quotes.", message.Names(namesOf(c.columns)))
 	}
@@ -158,7 +165,7 @@ func (c *compiler) comparison(n *node, op string) (region.Region, error) {
 			continue
 		}
 		_, isDate := spelling.ParseISO([]byte(other.text))
-		if kind := c.columns[j].Type; kind == codec.Category || kind == "" && other.op == textLeaf && !isDate {
+		if kind := c.columns[j].Type; kind == codec.Category || kind == "" && other.op == textLeaf && !isDate && (op == "=" || op == "<>") {
 			return c.categories(arg, other, op)
 		}
 	}

@@ -116,10 +116,11 @@ func (p *parser) expect(op, what string) {
 }
 
 func (p *parser) unexpected(token *node, what string) {
-	const remedy = `Text goes in single quotes, and a name with spaces or signs in double quotes: "home town" = 'Bo'.`
+	const remedy = `Text goes in single quotes, a name with spaces or signs in double quotes, and a number has no commas or unit: "home town" = 'O''Hare' AND fee <= 2000. ` +
+		"The operators are = <> < <= > >=, IN, BETWEEN, IS NULL, AND, OR and NOT. A rule's `if` and `then` are keys of their own: {if: age < 16, then: job IS NULL}."
 	switch token.op {
 	case theEnd:
-		p.fail(token.fault("Complete it.", "it ends where %s should follow", what))
+		p.fail(token.fault("Complete it, or put a name that has spaces in double quotes.", "it ends where %s should follow", what))
 	case `"`, "'":
 		p.fail(token.fault(remedy, "this quote is never closed"))
 	case "NULL":

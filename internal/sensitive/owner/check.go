@@ -86,7 +86,7 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 	if err != nil {
 		return nil, message.In(in.Name(), err)
 	}
-	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(likely), screenIDs(tally)), Notes: append(Notes(tally), warnOfIDs(loaded.Survey)...)}
+	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(likely), screenIDs(tally)), Notes: slices.Concat(Notes(tally), unheldValues(loaded.Survey), warnOfIDs(loaded.Survey))}
 	c.Computed = s.Computed()
 	for i, r := range s.Rules {
 		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: Cells{Count: likely.Broken[i].Count, FirstLine: likely.Broken[i].FirstLine}, Pending: r.Pending})

@@ -13,7 +13,7 @@ import (
 // holds exact counts, and is not for publication.
 type Note struct {
 	// Kind is "ragged", "malformed", "trailing", "multiline", "swallowed", "hidden", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "broken_rule", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
+	// "rounded", "pooled", "broken_rule", "unheld_value", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
 	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.

@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/region"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/schema/rule"
@@ -51,6 +52,12 @@ func rehearsed(ctx context.Context, survey *source.Survey) (*rows.Tally, error) 
 	trial, err := survey.Try(ctx, closed)
 	if err != nil {
 		return nil, err
+	}
+	for j, column := range closed.Spec.Columns {
+		stated := s.Spec.Columns[slices.Index(s.Names(), column.Name)]
+		if stated.Min+stated.Max == "" && 100*trial.Cells[j][codec.Clamped].Count > trial.Records {
+			return &tally, nil // values beyond the trial's own bounds would all seem equal
+		}
 	}
 	scale := float64(tally.Records-tally.LeftOut) / float64(max(1, trial.Records)) // the trial saw the rows that a cap keeps
 	tally.Broken, tally.LeftOut = slices.Clone(tally.Broken), tally.LeftOut+int64(scale*float64(trial.LeftOut))
@@ -115,14 +122,35 @@ func setLikelyType(spec *codec.Spec, classes []int64, marks spelling.Marks) {
 		spec.Type = codec.Category
 	case isBounded && spec.HasDateBound(), !isBounded && dates > numbers:
 		spec.Type = codec.Datetime
-		if most := slices.Max(classes[kind.Form:]); most > 0 {
+		if most := slices.Max(classes[kind.Form:]); most > 0 && most+classes[kind.Ambiguous] > sum(kind.ISO, kind.Ambiguous) {
 			spec.Format = spelling.CommonForms()[slices.Index(classes[kind.Form:], most)].Format
 			spec.Type = codec.Spec{Format: spec.Format}.ImpliedType()
 		}
 	default:
 		spec.Type = codec.Number
-		if sum(kind.OtherMark+1, kind.ISO) > sum(kind.Whole+1, kind.Float+1) {
+		if other := sum(kind.OtherMark+1, kind.ISO); other > sum(kind.Whole+1, kind.Float+1) && 10*other > numbers {
 			spec.DecimalMark = string(kind.OtherMarks(marks).Decimal)
 		}
 	}
+}
+
+// unheldValues tells of the texts that rules add to open columns, and that no cell holds. They may be slips of the pen.
+func unheldValues(survey *source.Survey) (notes []Note) {
+	if survey.Table == nil {
+		return nil
+	}
+	s := survey.Table.Schema
+	for j, texts := range survey.Table.Texts {
+		if named := s.ValuesInRules(j); named != nil {
+			held := map[string]bool{}
+			for _, text := range texts.Values {
+				held[spelling.FoldValue([]byte(text))] = true
+			}
+			if unheld := slices.DeleteFunc(named, func(value string) bool { return held[spelling.FoldValue([]byte(value))] }); len(unheld) > 0 {
+				notes = append(notes, Note{Kind: "unheld_value", Column: s.Columns[j].Name, Count: int64(len(unheld)),
+					Message: fmt.Sprintf("column %.60q: a rule names %s, which no cell holds: synthetic rows may", s.Columns[j].Name, message.Names(unheld)), Remedy: "If that is a slip, correct the rule."})
+			}
+		}
+	}
+	return notes
 }

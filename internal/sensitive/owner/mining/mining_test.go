@@ -54,7 +54,8 @@ func TestEachKindOfRuleIsFoundDespiteAFewExceptions(t *testing.T) {
 		}
 		return fmt.Sprintf("%d,%s,%s,%d,%d", age, since, habit, town/2, town)
 	})
-	want := []string{"age >= since []", "if age < 16 then since IS NULL []", `if smokes = 'no' then "per day" IS NULL []`, `the allowed combinations of "county", "town" [[0 0] [0 1] [1 2] [1 3]]`}
+	want := []string{"age >= since []", "if age < 16 then since IS NULL []", `if smokes = 'no' then "per day" IS NULL []`,
+		"if since IS NULL then age < 16 []", `if "per day" IS NULL then smokes = 'no' []`, `the allowed combinations of "county", "town" [[0 0] [0 1] [1 2] [1 3]]`}
 	if !slices.Equal(found, want) {
 		t.Errorf("got %q", found)
 	}

@@ -36,6 +36,7 @@ func (s *sample) skips(ctx context.Context) (found []rule.Spec) {
 			levels[j] = append(levels[j], level{code: code, rows: byCode[code]})
 		}
 	}
+	var converses []rule.Spec // everyone else answers
 	for asked, column := range s.columns {
 		if !column.Nullable || ctx.Err() != nil {
 			continue
@@ -46,7 +47,15 @@ func (s *sample) skips(ctx context.Context) (found []rule.Spec) {
 				gates = append(gates, s.gatesIn(j, levels[j], asked)...)
 			}
 		}
-		for _, g := range s.fewest(gates, asked) {
+		picked, unexplained := s.fewest(gates, asked)
+		if answers := s.answers(asked); len(picked) > 0 && unexplained*perException <= answers && answers >= leastRows {
+			var conditions []string
+			for _, g := range picked {
+				conditions = append(conditions, g.condition)
+			}
+			converses = append(converses, rule.Spec{If: s.name(asked) + " IS NULL", Then: strings.Join(conditions, " OR ")})
+		}
+		for _, g := range picked {
 			then := s.name(asked) + " IS NULL"
 			if i := slices.IndexFunc(found, func(r rule.Spec) bool { return r.If == g.condition }); i >= 0 {
 				found[i].Then += " AND " + then
@@ -55,7 +64,20 @@ func (s *sample) skips(ctx context.Context) (found []rule.Spec) {
 			}
 		}
 	}
-	return found
+	// Of two columns that are missing together, each one's converse is the other's rule.
+	isKnown := func(c rule.Spec) bool {
+		return slices.ContainsFunc(found, func(r rule.Spec) bool { return r.If == c.If && slices.Contains(strings.Split(r.Then, " AND "), c.Then) })
+	}
+	return append(found, slices.DeleteFunc(converses, isKnown)...)
+}
+
+func (s *sample) answers(asked int) (answers int) {
+	for _, code := range s.codes[asked] {
+		if code <= s.columns[asked].Top {
+			answers++
+		}
+	}
+	return answers
 }
 
 func (s *sample) answersIn(rows []int32, asked int) (answers int) {
@@ -124,8 +146,8 @@ func firstAsked(levels []level, answers []int, rate float64) (code uint64, ok bo
 	return code, ok
 }
 
-// fewest picks a few gates that between them explain most of a column's missing values.
-func (s *sample) fewest(gates []gate, asked int) (picked []gate) {
+// fewest picks a few gates that between them explain most of a column's missing values, and counts the others.
+func (s *sample) fewest(gates []gate, asked int) (picked []gate, unexplained int) {
 	const mostGates, leastPart = 4, 20
 	var left []int
 	for row, code := range s.codes[asked] {
@@ -153,5 +175,5 @@ func (s *sample) fewest(gates []gate, asked int) (picked []gate) {
 		}
 		picked, left = append(picked, best), slices.DeleteFunc(left, func(row int) bool { return best.codes.Has(s.codes[best.column][row]) })
 	}
-	return picked
+	return picked, len(left)
 }

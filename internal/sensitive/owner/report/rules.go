@@ -24,7 +24,7 @@ func (r *Rules) details() (details []string) {
 	const mostNamed = 5
 	for i, broken := range r.List {
 		if i == mostNamed {
-			return append(details, fmt.Sprintf("They break %d more such rules, which --json lists.", len(r.List)-i))
+			return append(details, fmt.Sprintf("They break %d such rules in all, which --json lists.", len(r.List)))
 		}
 		kind := "a rule that the real table keeps, and that the schema could declare"
 		if broken.Declared {
