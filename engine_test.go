@@ -58,7 +58,7 @@ var engineColumns = []string{
 // fitAndNote returns the release's bytes, and the owner's notes without their lines and advice.
 func fitAndNote(t *testing.T, source Source, options Options, tape *privacytest.Tape) (release *Release, file []byte, notes []Note) {
 	options.Notes = func(note Note) {
-		if !strings.Contains(note.Kind, "id") {
+		if !strings.Contains(note.Kind, "id") && note.Kind != "unheld_value" { // those differ in an engine
 			notes = append(notes, Note{Kind: note.Kind, Column: note.Column, Count: note.Count})
 		}
 	}
