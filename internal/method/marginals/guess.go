@@ -64,10 +64,12 @@ type penalty struct {
 	bySmallCount           [512]float64
 }
 
-// roundPenalty is half the mean size of the noise: the fit removes the rest. It allows for the sample's noise.
+// roundPenalty is up to half the mean size of the noise: the fit removes the rest, and more at a weak signal.
+// It allows for the sample's noise.
 // If the tree can fill up, it also allows for the real rows' own, which would else win fine tables the room that real relations need.
 func (m *model) roundPenalty(sampleSize, maxCells int) *penalty {
-	p, cells := penalty{deviation: m.deviation, rowsPerSample: m.rows / float64(sampleSize), factor: 0.4}, 1.0
+	factor := clamp(0.4*m.rows/m.deviation/strongSignal, 0.3, 0.4)
+	p, cells := penalty{deviation: m.deviation, rowsPerSample: m.rows / float64(sampleSize), factor: factor}, 1.0
 	p.variancePerRow = 0.5 * p.rowsPerSample
 	for _, ladder := range m.ladders {
 		cells *= float64(ladder.Size(ladder.Top()))

@@ -48,7 +48,7 @@ func orderedRungs(h *histogram, rungs int, deviation float64) grid.Rungs {
 	for rung := 1; rung <= rungs; rung++ {
 		finer, heavy := []int{0}, splitDeviations*deviation
 		if isCutFirst { // a light bin waits for the others
-			heavy = max(heavy, 1.2*total/float64(int(1)<<rung))
+			heavy = max(heavy, 0.85*total/float64(int(1)<<rung))
 		} else if rung == 1 {
 			heavy = 0
 		}
