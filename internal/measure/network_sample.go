@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"math"
+	"math/bits"
 
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
@@ -133,16 +134,21 @@ func (d *drawing) spread(s *step) {
 	for i := range phases {
 		phases[i] = uint32(d.random.next())
 	}
+	// Rows are visited out of order, so each one's context and bin are first packed in one number, which one cache miss fetches.
+	binBits, packed := bits.Len32(uint32(coarse-1)), d.contexts
+	for row, was := range bins[:len(packed)] {
+		packed[row] = packed[row]<<binBits | int32(was)
+	}
 	// Rows go through each stage in batches, so that their cache misses overlap.
 	var searches [256]search
 	for first := 0; first < len(d.order); first += len(searches) {
 		rows := d.order[first:min(first+len(searches), len(d.order))]
-		batch, contexts, widest := searches[:len(rows)], d.contexts, int32(0)
+		batch, widest := searches[:len(rows)], int32(0)
 		for i, row := range rows {
-			batch[i].base, batch[i].at = contexts[row], int32(bins[row])
+			batch[i].base = packed[row]
 		}
 		for i := range batch {
-			context, was := batch[i].base, batch[i].at
+			context, was := batch[i].base>>(binBits&31), batch[i].base&(1<<(binBits&31)-1)
 			phase := phases[context*coarse+was] + golden
 			phases[context*coarse+was] = phase
 			point := int32(math.Float32bits(float32(phase>>8) / (1 << 24)))

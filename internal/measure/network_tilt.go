@@ -54,8 +54,16 @@ func (t *tilting) cumulative(row int, plain []float32, first, end int32) []float
 	for i, through := range plain[first:end] {
 		products[i], below = float64(through-below), through
 	}
-	for _, l := range t.lookups {
-		for i, factor := range t.factors[l.places[l.bins[row]]+first:][:len(products)] {
+	factorsOf := func(l *lookup) []float64 { return t.factors[l.places[l.bins[row]]+first:][:len(products)] }
+	lookups := t.lookups
+	for ; len(lookups) >= 3; lookups = lookups[3:] { // three at a time spare most of the stores
+		a, b, c := factorsOf(&lookups[0]), factorsOf(&lookups[1]), factorsOf(&lookups[2])
+		for i := range products {
+			products[i] *= a[i] * b[i] * c[i]
+		}
+	}
+	for k := range lookups {
+		for i, factor := range factorsOf(&lookups[k]) {
 			products[i] *= factor
 		}
 	}

@@ -65,8 +65,8 @@ type penalty struct {
 }
 
 // roundPenalty is up to half the mean size of the noise: the fit removes the rest, and more at a weak signal.
-// It allows for the sample's noise.
-// If the tree can fill up, it also allows for the real rows' own, which would else win fine tables the room that real relations need.
+// It allows for the sample's noise and, if the tree can fill up, for the real rows' own, which would
+// else win fine tables the room that real relations need.
 func (m *model) roundPenalty(sampleSize, maxCells int) *penalty {
 	factor := clamp(0.4*m.rows/m.deviation/strongSignal, 0.3, 0.4)
 	p, cells := penalty{deviation: m.deviation, rowsPerSample: m.rows / float64(sampleSize), factor: factor}, 1.0

@@ -73,22 +73,27 @@ func (f *Family) Walk(finest []int64, scratch *[]int64, visit func(member int, t
 // merge sums, in place, runs of bins along an axis that has inner cells after it.
 func merge(table []int64, firsts []int32, inner int) []int64 {
 	read, written := 0, 0
+	if inner == 1 { // running totals spare a loop of one or two turns for each bin
+		for width := int(firsts[len(firsts)-1]); read < len(table); read += width {
+			row, total, before := table[read:read+width], int64(0), int64(0)
+			for i, value := range row {
+				total += value
+				row[i] = total
+			}
+			for _, end := range firsts[1:] {
+				through := row[end-1]
+				table[written], before = through-before, through
+				written++
+			}
+		}
+	}
 	for read < len(table) {
 		for bin := range len(firsts) - 1 {
-			parts := int(firsts[bin+1] - firsts[bin])
-			if inner == 1 {
-				var sum int64
-				for _, value := range table[read : read+parts] {
-					sum += value
-				}
-				table[written] = sum
-			} else {
-				sums := table[written : written+inner]
-				copy(sums, table[read:])
-				for part := 1; part < parts; part++ {
-					for i, value := range table[read+part*inner:][:len(sums)] {
-						sums[i] += value
-					}
+			parts, sums := int(firsts[bin+1]-firsts[bin]), table[written:written+inner]
+			copy(sums, table[read:])
+			for part := 1; part < parts; part++ {
+				for i, value := range table[read+part*inner:][:len(sums)] {
+					sums[i] += value
 				}
 			}
 			read, written = read+parts*inner, written+inner
