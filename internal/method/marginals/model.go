@@ -146,7 +146,7 @@ func (me *measurement) nudge(counts []float64) {
 // steps returns the model in the form that draws rows: the cliques in reverse.
 func (m *model) steps() (steps []measure.Conditional) {
 	for _, c := range slices.Backward(m.cliques) {
-		steps = append(steps, measure.Conditional{Scope: c.Scope, Weights: narrowed(c.settled())})
+		steps = append(steps, c.step(m.ladders))
 	}
 	return steps
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/query/junction"
@@ -11,8 +12,10 @@ import (
 
 // A clique is one table of the model's junction tree.
 type clique struct {
+	// Its axes are in the order of the columns, as a measurement's are, so that no sum transposes it.
 	junction.Clique
 	table
+	target   int // the column that it draws
 	children []*clique
 	// separator holds the counts last passed between this clique and its parent,
 	// and the two projections lead to it from each.
@@ -41,7 +44,11 @@ func (m *model) rebuild(scopes []grid.Scope) {
 	free := m.storage
 	for _, shape := range shapes {
 		size := m.ladders.Cells(shape.Scope)
-		m.cliques, free = append(m.cliques, &clique{Clique: shape, table: table{counts: free[:size]}}), free[size:]
+		m.cliques = append(m.cliques, &clique{Clique: shape, table: table{counts: free[:size]}, target: shape.Scope[len(shape.Scope)-1].Column})
+		free = free[size:]
+		for _, scope := range []grid.Scope{shape.Scope, shape.Separator} {
+			slices.SortFunc(scope, func(a, b grid.Axis) int { return a.Column - b.Column })
+		}
 	}
 	for _, c := range m.cliques {
 		c.fromChild = m.ladders.Project(c.Scope, c.Separator)
@@ -94,6 +101,24 @@ func (m *model) collect() {
 		}
 		multiply(c.fromChild, slices.Repeat([]float64{m.rows}, len(c.ratios)), c.ratios)
 	}
+}
+
+// step returns the clique with its target's axis moved to the end.
+func (c *clique) step(ladders grid.Ladders) measure.Conditional {
+	const tile = 16 // cells that are read side by side, or each would cost a cache line
+	at := slices.IndexFunc(c.Scope, func(axis grid.Axis) bool { return axis.Column == c.target })
+	bins, after := ladders.Size(c.Scope[at]), ladders.Cells(c.Scope[at+1:])
+	counts, weights := c.settled(), make([]float32, len(c.counts))
+	for start := 0; start < len(counts); start += bins * after {
+		for first := 0; first < after; first += tile {
+			for bin := range bins {
+				for i, count := range counts[start+bin*after:][first:min(first+tile, after)] {
+					weights[start+(first+i)*bins+bin] = float32(count)
+				}
+			}
+		}
+	}
+	return measure.Conditional{Scope: slices.Concat(c.Scope[:at], c.Scope[at+1:], c.Scope[at:at+1]), Weights: weights}
 }
 
 // pass brings one end of the edge above a clique up to date with the other.
