@@ -71,7 +71,6 @@ type drawing struct {
 	// contexts holds each row's cell among the step's other columns.
 	contexts      []int32
 	order, sorted []uint32
-	keys          []uint16 // to sort by, for each row in order
 	debts         []float32
 }
 
@@ -91,7 +90,6 @@ func (d *drawing) start(n *Network, rows int, random *random) {
 		clear(d.bins[j])
 	}
 	d.contexts, d.order, d.sorted = vector.Resize(d.contexts, rows), vector.Resize(d.order, rows), vector.Resize(d.sorted, rows)
-	d.keys = vector.Resize(d.keys, rows)
 	for row := range d.order {
 		d.order[row] = uint32(row)
 	}
@@ -134,21 +132,26 @@ func (d *drawing) spread(s *step) {
 	for i := range phases {
 		phases[i] = uint32(d.random.next())
 	}
-	// Rows are visited out of order, so each one's context and bin are first packed in one number, which one cache miss fetches.
-	binBits, packed := bits.Len32(uint32(coarse-1)), d.contexts
+	// Rows are visited out of order, so each one's context and bin are first packed in one number, which one
+	// cache miss fetches. It is negative if the row has no choice, as in most steps that split a few rare categories.
+	binBits, packed := bits.Len32(uint32(coarse-1))&31, d.contexts
 	for row, was := range bins[:len(packed)] {
-		packed[row] = packed[row]<<binBits | int32(was)
+		packed[row] = packed[row]<<binBits | int32(was) | (firsts[was+1]-firsts[was]-2)>>31
+		bins[row] = uint16(firsts[was])
 	}
 	// Rows go through each stage in batches, so that their cache misses overlap.
 	var searches [256]search
-	for first := 0; first < len(d.order); first += len(searches) {
-		rows := d.order[first:min(first+len(searches), len(d.order))]
-		batch, widest := searches[:len(rows)], int32(0)
-		for i, row := range rows {
-			batch[i].base = packed[row]
+	var rows [256]uint32
+	for next := 0; next < len(d.order); {
+		size, widest := 0, int32(0)
+		for ; size < len(rows) && next < len(d.order); next++ {
+			row := d.order[next]
+			rows[size], searches[size].base = row, packed[row]
+			size += int(1 + packed[row]>>31)
 		}
+		batch := searches[:size]
 		for i := range batch {
-			context, was := batch[i].base>>(binBits&31), batch[i].base&(1<<(binBits&31)-1)
+			context, was := batch[i].base>>binBits, batch[i].base&(1<<binBits-1)
 			phase := phases[context*coarse+was] + golden
 			phases[context*coarse+was] = phase
 			point := int32(math.Float32bits(float32(phase>>8) / (1 << 24)))
@@ -158,12 +161,13 @@ func (d *drawing) spread(s *step) {
 		for ; widest > 1; widest -= widest / 2 {
 			halve(batch, s.cumulative)
 		}
-		for i, row := range rows {
-			bin := uint16(batch[i].at - batch[i].base)
-			bins[row], d.keys[first+i] = bin, bin
+		for i := range batch {
+			bins[rows[i]] = uint16(batch[i].at - batch[i].base)
 		}
 	}
-	d.sort(int(fine))
+	if s.knownOfTarget() < watchedRung { // past that, finer runs of rows are not worth a sort
+		d.sortBy(bins, int(fine))
+	}
 }
 
 // A search looks for the first of some cumulative shares that is above a point.
@@ -183,18 +187,19 @@ func halve(searches []search, cumulative []float32) {
 	}
 }
 
-// sort sorts d.order by d.keys, which are below size, stably. It returns where each key ends.
-func (d *drawing) sort(size int) (ends []int) {
+// sortBy sorts d.order by the rows' bins, which are below size, stably. It returns where each bin ends.
+func (d *drawing) sortBy(bins []uint16, size int) (ends []int) {
 	next, order, sorted := make([]int, size+1), d.order, d.sorted
-	for _, key := range d.keys {
-		next[int(key)+1]++
+	for _, bin := range bins {
+		next[int(bin)+1]++
 	}
-	for key := range size {
-		next[key+1] += next[key]
+	for bin := range size {
+		next[bin+1] += next[bin]
 	}
-	for i, key := range d.keys {
-		place := next[key]
-		sorted[place], next[key] = order[i], place+1
+	for _, row := range order {
+		bin := bins[row]
+		sorted[next[bin]] = row
+		next[bin]++
 	}
 	d.order, d.sorted = sorted, order
 	return next[:size]
@@ -209,10 +214,7 @@ func (d *drawing) appendCodes(codes []uint64) []uint64 {
 	for j, ladder := range d.ladders {
 		profile, starts, first := d.profiles[j], ladder.Starts[ladder.Top()], 0
 		rest := profile.Whole()
-		for i, row := range d.order {
-			d.keys[i] = d.bins[j][row]
-		}
-		for bin, end := range d.sort(len(starts)) {
+		for bin, end := range d.sortBy(d.bins[j], len(starts)) {
 			span := rest
 			if bin+1 < len(starts) {
 				halves := profile.Cut(&rest, starts[bin+1])

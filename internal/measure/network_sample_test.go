@@ -27,7 +27,9 @@ func (d *drawing) spreadPlainly(s *step) {
 		}
 		bins[row] = uint16(bin)
 	}
-	slices.SortStableFunc(d.order, func(a, b uint32) int { return cmp.Compare(bins[a], bins[b]) })
+	if s.knownOfTarget() < watchedRung {
+		slices.SortStableFunc(d.order, func(a, b uint32) int { return cmp.Compare(bins[a], bins[b]) })
+	}
 }
 
 func TestSpreadMatchesAPlainOne(t *testing.T) {
@@ -43,7 +45,7 @@ func TestSpreadMatchesAPlainOne(t *testing.T) {
 		}
 		s.accumulate(n.choices(s))
 		start := func() *drawing {
-			d := &drawing{Network: n, random: newRandom(1, 0, 0), bins: make([][]uint16, 1), order: make([]uint32, rows), sorted: make([]uint32, rows), keys: make([]uint16, rows)}
+			d := &drawing{Network: n, random: newRandom(1, 0, 0), bins: make([][]uint16, 1), order: make([]uint32, rows), sorted: make([]uint32, rows)}
 			for range rows {
 				d.bins[0], d.contexts = append(d.bins[0], uint16(d.random.below(uint64(ladder.Size(known))))), append(d.contexts, int32(d.random.below(contexts)))
 			}

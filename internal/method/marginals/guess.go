@@ -2,7 +2,9 @@ package marginals
 
 import (
 	"math"
+	"sync"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/sensitive/curator"
@@ -15,25 +17,39 @@ func sampleSize(rows float64, tables int) int {
 	return int(max(min(least, 20*rows+100), min(rows, most, tallyWork/float64(tables))))
 }
 
+// A guessSpace is the memory of a round's guesses, which the next round takes over.
+type guessSpace struct {
+	samples []int32
+	bins    map[*grid.Binning][]int32
+}
+
+type walkSpace struct{ counts, scratch []int64 }
+
+var walkSpaces = sync.Pool{New: func() any { return new(walkSpace) }}
+
 // guess fills in what a sample of the model, in its columns' top bins, expects of each marginal.
 func (m *model) guess(guesses []curator.Guess, topBins [][]uint16, penalty *penalty) {
-	sample := m.binSample(topBins, guesses)
-	// Each core keeps its buffers for a long run of guesses.
-	const runs = 16
-	parallel.Each(runs, func(run int) {
-		var counts, scratch []int64
-		for i := run; i < len(guesses); i += runs {
-			guess := &guesses[i]
-			cells := guess.Family.Grid()
-			guess.Sample, guess.RowsPerSample = make([]int32, cells.Cells()), penalty.rowsPerSample
-			grid.Tally(cells, guess.Sample, func(binning *grid.Binning) []int32 { return sample[binning] })
-			counts = counts[:0]
-			for _, count := range guess.Sample {
-				counts = append(counts, int64(count))
-			}
-			guess.Penalties = make([]float64, guess.Family.Len())
-			guess.Family.Walk(counts, &scratch, func(member int, table []int64) { guess.Penalties[member] = penalty.of(table) })
+	sample, cells := m.binSample(topBins, guesses), 0
+	for _, guess := range guesses {
+		cells += guess.Family.Grid().Cells()
+	}
+	m.samples = vector.Resize(m.samples, cells)
+	free := m.samples
+	for i := range guesses {
+		size := guesses[i].Family.Grid().Cells()
+		guesses[i].Sample, guesses[i].RowsPerSample, free = free[:size], penalty.rowsPerSample, free[size:]
+	}
+	parallel.Each(len(guesses), func(i int) {
+		guess, space := &guesses[i], walkSpaces.Get().(*walkSpace)
+		defer walkSpaces.Put(space)
+		clear(guess.Sample)
+		grid.Tally(guess.Family.Grid(), guess.Sample, func(binning *grid.Binning) []int32 { return sample[binning] })
+		counts := vector.Resize(space.counts, len(guess.Sample))
+		for cell, count := range guess.Sample {
+			counts[cell] = int64(count)
 		}
+		space.counts, guess.Penalties = counts, make([]float64, guess.Family.Len())
+		guess.Family.Walk(counts, &space.scratch, func(member int, table []int64) { guess.Penalties[member] = penalty.of(table) })
 	})
 }
 
@@ -44,7 +60,7 @@ func (m *model) binSample(topBins [][]uint16, guesses []curator.Guess) map[*grid
 		for _, axis := range guess.Family.Member(0) {
 			ladder := m.ladders[axis.Column]
 			if binning := ladder.Binning(axis.Rung); sample[binning] == nil {
-				bins, coarse := make([]int32, len(topBins[axis.Column])), ladder.Coarsen(ladder.Top(), axis.Rung)
+				bins, coarse := vector.Resize(m.bins[binning], len(topBins[axis.Column])), ladder.Coarsen(ladder.Top(), axis.Rung)
 				for row, bin := range topBins[axis.Column] {
 					bins[row] = coarse[bin]
 				}
@@ -52,6 +68,7 @@ func (m *model) binSample(topBins [][]uint16, guesses []curator.Guess) map[*grid
 			}
 		}
 	}
+	m.bins = sample
 	return sample
 }
 

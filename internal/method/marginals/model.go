@@ -28,6 +28,7 @@ type model struct {
 	// distribution is always the product of their tables over that of the separators'.
 	cliques []*clique
 	storage []float64 // of all the cliques' tables
+	guessSpace
 }
 
 // A measurement is a noisy table, with the model's factor for it.

@@ -49,44 +49,63 @@ func (f *Family) Coarsen(finest []int64, member int) []int64 {
 // Walk calls visit with every member's table in turn, given the finest one's, which
 // it overwrites. Each cell of the finest counts in exactly one cell of each member.
 func (f *Family) Walk(finest []int64, scratch *[]int64, visit func(member int, table []int64)) {
-	*scratch = slices.Grow((*scratch)[:0], len(finest)*len(f.finest))
+	*scratch = slices.Grow((*scratch)[:0], len(finest)*max(1, len(f.finest)-1))
+	// Running totals along the last axis make any of its rungs one subtraction a cell. Merging the other axes keeps them.
+	last := f.finest[len(f.finest)-1]
+	for row := range slices.Chunk(finest, f.ladders.Size(last)) {
+		var total int64
+		for i, value := range row {
+			total += value
+			row[i] = total
+		}
+	}
+	var lastFirsts [][]int32
+	for rung := last.Rung; rung > 0; rung-- {
+		lastFirsts = append(lastFirsts, f.ladders[last.Column].Firsts(last.Rung, rung))
+	}
 	member := 0
-	var walk func(depth int, table, spare []int64)
-	walk = func(depth int, table, spare []int64) {
+	var walk func(depth int, totals, spare []int64)
+	walk = func(depth int, totals, spare []int64) {
+		if depth == len(f.finest)-1 {
+			for _, firsts := range lastFirsts {
+				visit(member, differences(spare, totals, firsts))
+				member++
+			}
+			return
+		}
 		axis, inner := f.finest[depth], f.ladders.Cells(f.finest[depth+1:])
 		for rung := axis.Rung; ; rung-- {
-			if depth == len(f.finest)-1 {
-				visit(member, table)
-				member++
+			if depth == len(f.finest)-2 { // the last axis overwrites nothing
+				walk(depth+1, totals, spare)
 			} else {
-				walk(depth+1, spare[:copy(spare, table)], spare[len(table):])
+				walk(depth+1, spare[:copy(spare, totals)], spare[len(totals):])
 			}
 			if rung == 1 {
 				return
 			}
-			table = merge(table, f.ladders[axis.Column].Firsts(rung, rung-1), inner)
+			totals = merge(totals, f.ladders[axis.Column].Firsts(rung, rung-1), inner)
 		}
 	}
 	walk(0, finest, (*scratch)[:cap(*scratch)])
 }
 
+// differences turns rows of running totals into the sums from each of the firsts to the next.
+func differences(table, totals []int64, firsts []int32) []int64 {
+	ends, written := firsts[1:], 0
+	for width := int(ends[len(ends)-1]); len(totals) > 0; totals = totals[width:] {
+		sums, before := table[written:][:len(ends)], int64(0)
+		for bin, end := range ends {
+			through := totals[end-1]
+			sums[bin], before = through-before, through
+		}
+		written += len(ends)
+	}
+	return table[:written]
+}
+
 // merge sums, in place, runs of bins along an axis that has inner cells after it.
 func merge(table []int64, firsts []int32, inner int) []int64 {
 	read, written := 0, 0
-	if inner == 1 { // running totals spare a loop of one or two turns for each bin
-		for width := int(firsts[len(firsts)-1]); read < len(table); read += width {
-			row, total, before := table[read:read+width], int64(0), int64(0)
-			for i, value := range row {
-				total += value
-				row[i] = total
-			}
-			for _, end := range firsts[1:] {
-				through := row[end-1]
-				table[written], before = through-before, through
-				written++
-			}
-		}
-	}
 	for read < len(table) {
 		for bin := range len(firsts) - 1 {
 			parts, sums := int(firsts[bin+1]-firsts[bin]), table[written:written+inner]
