@@ -78,15 +78,21 @@ func (d *drawing) lookup(by grid.Axis, start, stride int32) lookup {
 	return lookup{d.bins[by.Column], places}
 }
 
-// watch returns the lookups of the columns last drawn, in one table from start on, and its end.
+// watch returns the lookups of the columns last drawn, in one table from start on, and its end. It adds those
+// that tilt the step: balancing would else even out the very differences that the tilts make.
 func (d *drawing) watch(s *step, watched int, start int32) (lookups []lookup, end int32) {
-	fine := int32(d.ladders.Size(s.target()))
+	rungs, fine := make([]int, len(d.ladders)), int32(d.ladders.Size(s.target()))
 	for _, column := range d.drawn[max(0, len(d.drawn)-watched):] {
-		axis := grid.Axis{Column: column, Rung: d.reached[column]}
+		rungs[column] = d.reached[column]
 		if len(d.ladders[column].Order) == 0 {
-			axis.Rung = min(axis.Rung, watchedRung)
+			rungs[column] = min(rungs[column], watchedRung)
 		}
-		if column != s.target().Column {
+	}
+	for _, tilt := range s.Tilts {
+		rungs[tilt.By.Column] = max(rungs[tilt.By.Column], tilt.By.Rung)
+	}
+	for column, rung := range rungs {
+		if axis := (grid.Axis{Column: column, Rung: rung}); rung > 0 && column != s.target().Column {
 			lookups = append(lookups, d.lookup(axis, start, fine))
 			start += int32(d.ladders.Size(axis)) * fine
 		}

@@ -107,7 +107,7 @@ func (d *drawing) findContexts(s *step) {
 
 func (d *drawing) take(s *step, watched int) {
 	d.findContexts(s)
-	if watched > 0 || len(s.Tilts) > 0 { // no two rows of a tilted step need have the same chances
+	if watched > 0 {
 		d.balance(s, watched)
 	} else {
 		d.spread(s)
@@ -142,6 +142,7 @@ func (d *drawing) spread(s *step) {
 	// Rows go through each stage in batches, so that their cache misses overlap.
 	var searches [256]search
 	var rows [256]uint32
+	tilted := d.newTilting(s)
 	for next := 0; next < len(d.order); {
 		size, widest := 0, int32(0)
 		for ; size < len(rows) && next < len(d.order); next++ {
@@ -158,7 +159,10 @@ func (d *drawing) spread(s *step) {
 			batch[i] = search{base: context * fine, at: context*fine + firsts[was], left: firsts[was+1] - firsts[was], point: point}
 			widest = max(widest, batch[i].left)
 		}
-		for ; widest > 1; widest -= widest / 2 {
+		for i := 0; tilted != nil && i < size; i++ {
+			tilted.finish(&batch[i], int(rows[i]), s.cumulative)
+		}
+		for ; tilted == nil && widest > 1; widest -= widest / 2 {
 			halve(batch, s.cumulative)
 		}
 		for i := range batch {

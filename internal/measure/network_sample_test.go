@@ -2,10 +2,12 @@ package measure
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/testkit/gridtest"
 )
@@ -56,6 +58,46 @@ func TestSpreadMatchesAPlainOne(t *testing.T) {
 		got.spread(s)
 		if want.spreadPlainly(s); !slices.Equal(got.bins[0], want.bins[0]) || !slices.Equal(got.order, want.order) {
 			t.Fatalf("from rung %d, the rows differ", known)
+		}
+	}
+}
+
+// Seeded, and both ways of drawing are far more even than chance.
+func TestTiltedStepsDrawTheProductOfWeightsAndFactors(t *testing.T) {
+	const rows = 40_000
+	random := rand.New(rand.NewPCG(3, 4))
+	for round := range 20 {
+		ladders := gridtest.Ladders(random, 2, 9)
+		by, own := grid.Axis{Rung: ladders[0].Top()}, grid.Axis{Column: 1, Rung: ladders[1].Top()}
+		others, bins := ladders.Size(by), ladders.Size(own)
+		tilted := Conditional{Scope: grid.Scope{own}, Weights: []float32{1}, Tilts: []Tilt{{By: by}}}
+		for range bins - 1 {
+			tilted.Weights = append(tilted.Weights, float32(random.IntN(3)))
+		}
+		for range others * bins {
+			tilted.Tilts[0].Factors = append(tilted.Tilts[0].Factors, float32(1+random.IntN(9)))
+		}
+		n, err := NewNetwork(ladders, nil, []Conditional{{Scope: grid.Scope{by}, Weights: slices.Repeat([]float32{1}, others)}, tilted})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var d drawing
+		d.run(t.Context(), n, rows, newRandom(1, 0, 0), round%2*mostWatched)
+		counts := make([]float64, others*bins)
+		for row := range rows {
+			counts[int(d.bins[0][row])*bins+int(d.bins[1][row])]++
+		}
+		for other := range others {
+			var products []float64
+			for bin, weight := range tilted.Weights {
+				products = append(products, float64(weight*tilted.Tilts[0].Factors[other*bins+bin]))
+			}
+			for bin, product := range products {
+				got, want := counts[other*bins+bin], product/vector.Sum(products)*rows/float64(others)
+				if math.Abs(got-want) > min(want, 15) {
+					t.Fatalf("round %d: a cell has %v rows, want %v", round, got, want)
+				}
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"math"
 	"slices"
 
 	"github.com/moraine/moraine/internal/query/grid"
@@ -48,22 +49,14 @@ func (d *drawing) newTilting(s *step) *tilting {
 	return t
 }
 
-// cumulative tilts a row's cumulative shares of the bins from first up to end.
-func (t *tilting) cumulative(row int, plain []float32, first, end int32) []float32 {
+// totals returns a row's running totals of its tilted chances of the bins from first up to end.
+func (t *tilting) totals(row int, plain []float32, first, end int32) []float64 {
 	products, below := t.products[first:end], float32(0)
 	for i, through := range plain[first:end] {
 		products[i], below = float64(through-below), through
 	}
-	factorsOf := func(l *lookup) []float64 { return t.factors[l.places[l.bins[row]]+first:][:len(products)] }
-	lookups := t.lookups
-	for ; len(lookups) >= 3; lookups = lookups[3:] { // three at a time spare most of the stores
-		a, b, c := factorsOf(&lookups[0]), factorsOf(&lookups[1]), factorsOf(&lookups[2])
-		for i := range products {
-			products[i] *= a[i] * b[i] * c[i]
-		}
-	}
-	for k := range lookups {
-		for i, factor := range factorsOf(&lookups[k]) {
+	for _, l := range t.lookups {
+		for i, factor := range t.factors[l.places[l.bins[row]]+first:][:len(products)] {
 			products[i] *= factor
 		}
 	}
@@ -73,10 +66,27 @@ func (t *tilting) cumulative(row int, plain []float32, first, end int32) []float
 		products[i] = total
 	}
 	if !(1e-300 < total && total < 1e300) {
-		return plain
+		for i, through := range plain[first:end] {
+			products[i] = float64(through)
+		}
 	}
-	for i, through := range products {
-		t.shares[int(first)+i] = float32(through / total)
+	return products
+}
+
+// cumulative tilts a row's cumulative shares of those bins.
+func (t *tilting) cumulative(row int, plain []float32, first, end int32) []float32 {
+	totals := t.totals(row, plain, first, end)
+	for i, through := range totals {
+		t.shares[int(first)+i] = float32(through / totals[len(totals)-1])
 	}
 	return t.shares
+}
+
+// finish ends a row's search at once.
+func (t *tilting) finish(s *search, row int, cumulative []float32) {
+	totals := t.totals(row, cumulative[s.base:], s.at-s.base, s.at-s.base+s.left)
+	point := float64(math.Float32frombits(uint32(s.point))) * totals[len(totals)-1]
+	for _, through := range totals[:len(totals)-1] {
+		s.at += int32(^math.Float64bits(point-through) >> 63) // with no branch to mispredict
+	}
 }

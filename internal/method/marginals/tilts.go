@@ -36,6 +36,7 @@ func (m *model) tilt(ctx context.Context, mended []pairTarget, sweeps int, seed 
 			if err != nil {
 				return nil, nil, err
 			}
+			m.foldTilts(&parts[0])
 		}
 		for _, part := range parts {
 			if err := draft.Take(ctx, part, draft.Reached(axis.Column) < tiltRung); err != nil {
@@ -57,6 +58,30 @@ func (m *model) coarsened(step measure.Conditional, axis grid.Axis) measure.Cond
 		coarse.Weights[cell/len(bins)*size+int(bins[cell%len(bins)])] += weight
 	}
 	return coarse
+}
+
+// foldTilts moves into a step's weights the tilts by columns that it sees anyway. Rows are then drawn sooner.
+func (m *model) foldTilts(step *measure.Conditional) {
+	const mostFactor = 1e12 // keeps the weights within a float32
+	products := table{counts: slices.Repeat([]float64{1}, len(step.Weights))}
+	step.Tilts = slices.DeleteFunc(step.Tilts, func(tilt measure.Tilt) bool {
+		scope := grid.Scope{tilt.By, step.Scope[len(step.Scope)-1]}
+		if !step.Scope.Covers(scope) {
+			return false
+		}
+		if tilt.By.Rung == 0 {
+			scope = scope[1:]
+		}
+		factors := make([]float64, len(tilt.Factors))
+		for cell, factor := range tilt.Factors {
+			factors[cell] = float64(factor)
+		}
+		products.multiply(m.ladders.Project(step.Scope, scope), factors)
+		return true
+	})
+	for cell, product := range products.settled() {
+		step.Weights[cell] *= float32(clamp(product, 1/mostFactor, mostFactor))
+	}
 }
 
 // A rake fits one step to one target, as far as the target's columns have been drawn.
