@@ -147,7 +147,7 @@ func (o *Output) Put(content []byte) error {
 }
 
 func buffered(w io.Writer, content func(io.Writer) error) error {
-	buffer := bufio.NewWriter(w)
+	buffer := bufio.NewWriterSize(w, 1<<20) // whole, aligned pages cost the system half as much
 	if err := content(buffer); err != nil {
 		return err
 	}
