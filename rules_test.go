@@ -164,10 +164,20 @@ func TestTheTrialOfRulesStopsNoGoodTable(t *testing.T) {
 		"an odd date":  tableOf("a,b", 200, func(int) string { return "2026-03-01 10:00:00,2026-03-01 11:00:00" }) + "2026-03-01,25/03/2026\n",
 		"microseconds": tableOf("a,b", 200, func(i int) string { return fmt.Sprintf("17%014d,17%014d", i, i+1) }),
 	} {
-		report, err := Check(t.Context(), FromReader("t.csv", strings.NewReader(table)), CheckOptions{Schema: schemaOf(t, "columns: [{name: a}, {name: b}]\nrules: [b > a]")})
-		if err != nil || report.Stop != nil {
+		keys := map[string]string{"microseconds": ", min: 0"}[name]
+		report, err := Check(t.Context(), FromReader("t.csv", strings.NewReader(table)), CheckOptions{Schema: schemaOf(t, "columns: [{name: a"+keys+"}, {name: b}]\nrules: [b > a]")})
+		if err != nil || report.Stop != nil || report.Rules[0].Untried != (keys != "") {
 			t.Errorf("%s: %v, %+v", name, err, report)
 		}
+	}
+}
+
+func TestARuleThatCannotBeTriedHidesNoOther(t *testing.T) {
+	table := tableOf("a,b,start,end", 200, func(i int) string { return fmt.Sprintf("17%014d,17%014d,2026-03-01,9999-12-31", i, i+1) })
+	by := schemaOf(t, "columns: [{name: a}, {name: b}, {name: start}, {name: end}]\nrules: [b > a, start >= end]")
+	report, err := Check(t.Context(), FromReader("t.csv", strings.NewReader(table)), CheckOptions{Schema: by})
+	if err != nil || !errors.Is(report.Stop, ErrDropped) || report.Rules[0].Broken.Count != 0 || report.Rules[1].Broken.Count != 200 {
+		t.Errorf("%v, %+v", err, report)
 	}
 }
 

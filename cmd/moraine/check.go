@@ -67,7 +67,9 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 		fmt.Fprintf(w, "Computed from the others, and never read: %s.\n", message.Names(c.Computed))
 	}
 	for _, r := range c.Rules {
-		if r.Pending {
+		if r.Untried {
+			fmt.Fprintf(w, "%s: cannot be tried until the schema states its columns' values or bounds\n", r.Rule)
+		} else if r.Pending {
 			fmt.Fprintf(w, "%s: likely to be broken by %s, once its columns are discovered\n", r.Rule, message.Count(r.Broken.Count, "row"))
 		} else {
 			fmt.Fprintf(w, "%s: broken by %s%s\n", r.Rule, message.Count(r.Broken.Count, "row"), message.FirstOn(r.Broken.FirstLine))

@@ -95,3 +95,18 @@ func TestAFailedCommitKeepsTheCopyThatAnotherRunMade(t *testing.T) {
 		t.Errorf("our release is lost: %q, %v", kept, err)
 	}
 }
+
+func TestAStreamThatFailsEndsOnAWholeWrite(t *testing.T) {
+	var stream strings.Builder
+	out, err := Reserve(ToWriter(&stream))
+	must(t, err)
+	row, stopped := strings.Repeat("1,", 400_000)+"1\n", errors.New("stopped")
+	err = out.Write(func(w io.Writer) error {
+		io.WriteString(w, row)
+		io.WriteString(w, row)
+		return stopped
+	})
+	if err != stopped || stream.String() != row+row {
+		t.Errorf("got %v, and %d of %d bytes", err, stream.Len(), 2*len(row))
+	}
+}

@@ -4,6 +4,7 @@ package output
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -148,10 +149,8 @@ func (o *Output) Put(content []byte) error {
 
 func buffered(w io.Writer, content func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(w, 1<<20) // whole, aligned pages cost the system half as much
-	if err := content(buffer); err != nil {
-		return err
-	}
-	return buffer.Flush()
+	err := content(buffer)
+	return cmp.Or(err, buffer.Flush()) // even after a failure, or a stream would end inside a row
 }
 
 // Abandon cleans up after an output that was not finished. After Write it does nothing.

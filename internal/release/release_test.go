@@ -62,7 +62,7 @@ func TestContentsAreCheckedBehindAGoodChecksum(t *testing.T) {
 			{`"rows":\d+`, `"rows":0`, "number of rows"},
 			{`"kind":"`, `"kind":"un`, "no measure"},
 			{`"method":"`, `"method":"\u001b`, "not valid"},
-			{`"type":"number"`, `"type":"text"`, "not a type"},
+			{`"type":"\w+"`, `"type":"text"`, "not a type"},
 		} {
 			forged := frame(Format, bytes.Replace(jsonOf(file), regexp.MustCompile(c[0]).Find(jsonOf(file)), []byte(c[1]), 1))
 			if _, err := Read(bytes.NewReader(forged)); !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), c[2]) {

@@ -117,9 +117,6 @@ func (c *computing) column(j int, names []string) (*codec.Column, error) {
 			return 0, nil, message.WithRemedy(fmt.Errorf("%.60q is not a column", name), "The columns are %s.", message.Names(names))
 		}
 		column, err := c.column(input, names)
-		if err == nil && !column.Open && !c.written.Spec.Columns[input].Refined && max(-column.Value(0), column.Value(column.Top))/column.Step() > 1<<53 {
-			err = message.WithRemedy(fmt.Errorf("%.60q may have more digits than the 15 that a formula keeps", name), "Narrow its bounds, or keep fewer decimals.")
-		}
 		return input, column, err
 	})
 	if err == nil {
@@ -133,6 +130,23 @@ func (c *computing) column(j int, names []string) (*codec.Column, error) {
 	}
 	c.formulas = append(c.formulas, placedFormula{Formula: formula, place: j})
 	return columns[j], nil
+}
+
+// checkDigits refuses stated bounds that a formula would not keep exactly. Discovered ones have been paid for, so they pass.
+func (s *Schema) checkDigits() error {
+	if s.computing == nil {
+		return nil
+	}
+	written := s.computing.written
+	for _, formula := range s.computing.formulas {
+		for _, j := range formula.Inputs {
+			if input := written.Columns[j]; !input.Open && max(-input.Value(0), input.Value(input.Top))/input.Step() > 1<<53 {
+				return message.WithRemedy(fmt.Errorf("%s: %.60q may have more digits than the 15 that a formula keeps", place(written.Spec.Columns[formula.place], formula.place), input.Name),
+					"Narrow its bounds, or keep fewer decimals.")
+			}
+		}
+	}
+	return nil
 }
 
 // complete takes from a formula whatever its column does not state.

@@ -63,7 +63,11 @@ func Read(stream io.Reader) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(spec)
+	s, err := New(spec)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.checkDigits()
 }
 
 func parseDocument(data []byte) (*yaml.Node, error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/schema/rule"
 )
 
@@ -131,6 +132,18 @@ func TestComputedColumns(t *testing.T) {
 		if _, err := Parse([]byte(ruledColumns + "  - " + more)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", more, err)
 		}
+	}
+}
+
+func TestAFormulaTakesAnyBoundsThatWerePaidFor(t *testing.T) {
+	s, err := Parse([]byte("columns: [{name: nanos, type: integer}, {name: seconds, computed: nanos / 1e9, min: 0, max: 2e9}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := s.Spec.Columns[0]
+	found.Min, found.Max = "0", "2e18"
+	if _, err := s.Discovered([]codec.Spec{found}, nil); err != nil {
+		t.Error(err)
 	}
 }
 

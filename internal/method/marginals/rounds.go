@@ -2,6 +2,7 @@ package marginals
 
 import (
 	"context"
+	"slices"
 
 	"github.com/moraine/moraine/internal/measure"
 	"github.com/moraine/moraine/internal/privacy"
@@ -80,7 +81,7 @@ func (f *fitter) runRound(ctx context.Context, round int, slots []slot) error {
 func openGuesses(guesses []curator.Guess, taken []bool) []bool {
 	open := make([]bool, len(guesses))
 	for i, guess := range guesses {
-		open[i] = !guess.Family.Touches(taken)
+		open[i] = !slices.ContainsFunc(guess.Family.Member(0), func(axis grid.Axis) bool { return taken[axis.Column] })
 	}
 	return open
 }

@@ -30,11 +30,6 @@ func (f *Family) Member(member int) Scope {
 	return scope
 }
 
-// Touches reports whether any of the family's columns is marked.
-func (f *Family) Touches(marked []bool) bool {
-	return slices.ContainsFunc(f.finest, func(axis Axis) bool { return marked[axis.Column] })
-}
-
 // Grid returns the cells of the finest member.
 func (f *Family) Grid() Grid { return f.ladders.Grid(f.finest) }
 

@@ -12,7 +12,7 @@ import (
 
 // Counting rows in a coarse grid is the oracle for every way of summing a fine one.
 func TestSumsOfTablesMatchCountsOfRows(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random, usedScratch := rand.New(rand.NewPCG(1, 2)), new([]int64)
 	for range 300 {
 		ladders := gridtest.Ladders(random, 4, 12)
 		var rows [200][4]uint64
@@ -36,7 +36,7 @@ func TestSumsOfTablesMatchCountsOfRows(t *testing.T) {
 		scope := gridtest.Scope(random, ladders, 4)
 		family, visited := ladders.Family(scope), 0
 		finest, overwritten := count(scope)
-		family.Walk(overwritten, new([]int64), func(member int, table []int64) {
+		family.Walk(overwritten, usedScratch, func(member int, table []int64) {
 			_, want := count(family.Member(member))
 			if member != visited || !slices.Equal(table, want) || !slices.Equal(family.Coarsen(finest, member), want) {
 				t.Fatalf("member %v of %v: got %v, want %v", family.Member(member), scope, table, want)

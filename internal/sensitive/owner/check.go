@@ -56,8 +56,9 @@ type ColumnCheckup struct {
 type RuleCheckup struct {
 	Rule   string
 	Broken Cells
-	// Pending is set if one of its columns is still to be discovered. The count is then a forecast.
-	Pending bool
+	// Pending is set if one of its columns is still to be discovered. The count is then a forecast,
+	// unless Untried says that none could be made.
+	Pending, Untried bool
 }
 
 // Cells counts some of a column's cells. In Parquet, a line is a row's number from 1,
@@ -82,14 +83,14 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 		return nil, err
 	}
 	s, tally := loaded.Coded.Schema, loaded.Survey.Tally
-	likely, err := rehearsed(ctx, loaded.Survey)
+	likely, untried, err := rehearsed(ctx, loaded.Survey)
 	if err != nil {
 		return nil, message.In(in.Name(), err)
 	}
 	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(likely), screenIDs(tally)), Notes: slices.Concat(Notes(tally), unheldValues(loaded.Survey), warnOfIDs(loaded.Survey))}
 	c.Computed = s.Computed()
 	for i, r := range s.Rules {
-		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: Cells{Count: likely.Broken[i].Count, FirstLine: likely.Broken[i].FirstLine}, Pending: r.Pending})
+		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: Cells{Count: likely.Broken[i].Count, FirstLine: likely.Broken[i].FirstLine}, Pending: r.Pending, Untried: r.Pending && untried[i]})
 	}
 	for field, used := range tally.Binding.UsedFields() {
 		if name := tally.Binding.Header[field]; !used && name != "" && rule.Find(c.Computed, name) < 0 {

@@ -71,7 +71,7 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 		return message.Mark(message.WithRemedy(fmt.Errorf("--rows %d is the true number of rows, which the output would publish", o.Rows),
 			"Leave --rows out. If the number is public already, add --public-count."), ErrTrueCount)
 	}
-	tally, err := rehearsed(ctx, s)
+	tally, _, err := rehearsed(ctx, s)
 	if err != nil || o.AllowDropped {
 		return err
 	}

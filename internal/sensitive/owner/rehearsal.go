@@ -21,16 +21,72 @@ import (
 // A rule on an open column is applied once discovery has been paid for. So that a bad one stops the
 // run before that, it is first rehearsed on the columns as their exact cells suggest them.
 
-// rehearsed returns a copy of the tally that also has the rows that are likely to break such rules.
-func rehearsed(ctx context.Context, survey *source.Survey) (*rows.Tally, error) {
+// rehearsed returns a copy of the tally that also has the rows that are likely to break such rules,
+// and marks the rules that could not be tried.
+func rehearsed(ctx context.Context, survey *source.Survey) (_ *rows.Tally, untried []bool, _ error) {
 	s, tally := survey.Tally.Binding.Schema, *survey.Tally
+	untried = make([]bool, len(s.Rules))
 	if !slices.ContainsFunc(s.Rules, func(r rule.Rule) bool { return r.Pending }) {
-		return &tally, nil
+		return &tally, untried, nil
 	}
+	closed, err := likelySchema(ctx, s, survey.Counter)
+	if err != nil {
+		return nil, nil, err
+	}
+	// Only discovery can list a category's values, so two such columns cannot be compared yet.
+	for i, r := range closed.Rules {
+		untried[i] = r.Allowed == nil && slices.ContainsFunc(r.Broken, func(t region.Term) bool { return t.Lists != nil })
+	}
+	trial, err := survey.Try(ctx, without(closed, untried))
+	if err == nil && markBeyond(untried, s, closed.Names(), trial) {
+		trial, err = survey.Try(ctx, without(closed, untried))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	scale := float64(tally.Records-tally.LeftOut) / float64(max(1, trial.Records)) // the trial saw the rows that a cap keeps
+	tally.Broken, tally.LeftOut = slices.Clone(tally.Broken), tally.LeftOut+int64(scale*float64(trial.LeftOut))
+	for i, broken := range trial.Broken {
+		tally.Broken[i].Count += int64(scale * float64(broken.Count))
+	}
+	return &tally, untried, nil
+}
+
+// without returns the schema in which no row breaks the marked rules.
+func without(s *schema.Schema, marked []bool) *schema.Schema {
+	rest := *s
+	rest.Rules, rest.Broken = slices.Clone(s.Rules), nil
+	for i := range rest.Rules {
+		if marked[i] {
+			rest.Rules[i].Broken = nil
+		}
+		rest.Broken = append(rest.Broken, rest.Rules[i].Broken...)
+	}
+	return &rest
+}
+
+// markBeyond marks the rules with two columns that pass the trial's own bounds, where all values seem equal.
+func markBeyond(untried []bool, s *schema.Schema, tried []string, trial *rows.Tally) (marked bool) {
+	for i, r := range s.Rules {
+		beyond := map[int]bool{}
+		for _, j := range r.Uses.Columns {
+			if column := s.Columns[j]; column.Open && 100*trial.Cells[slices.Index(tried, column.Name)][codec.Clamped].Count > trial.Records {
+				beyond[j] = true
+			}
+		}
+		if len(beyond) > 1 {
+			untried[i], marked = true, true
+		}
+	}
+	return marked
+}
+
+// likelySchema has the rules, and the columns that they name, all closed.
+func likelySchema(ctx context.Context, s *schema.Schema, counter count.Counter) (*schema.Schema, error) {
 	spec := schema.Spec{Marks: s.Spec.Marks, Rules: s.Spec.Rules}
 	for j := range s.Columns {
 		if slices.ContainsFunc(s.Rules, func(r rule.Rule) bool { return slices.Contains(r.Uses.Columns, j) }) {
-			column, err := likely(ctx, s, j, survey.Counter)
+			column, err := likely(ctx, s, j, counter)
 			if err != nil {
 				return nil, err
 			}
@@ -41,30 +97,7 @@ func rehearsed(ctx context.Context, survey *source.Survey) (*rows.Tally, error) 
 	if err != nil {
 		return nil, fmt.Errorf("with the types and bounds that the cells suggest, %w", err)
 	}
-	// Only discovery can list a category's values, so two such columns cannot be compared yet.
-	closed.Broken = nil
-	for i, r := range closed.Rules {
-		if r.Allowed == nil && slices.ContainsFunc(r.Broken, func(t region.Term) bool { return t.Lists != nil }) {
-			closed.Rules[i].Broken = nil
-		}
-		closed.Broken = append(closed.Broken, closed.Rules[i].Broken...)
-	}
-	trial, err := survey.Try(ctx, closed)
-	if err != nil {
-		return nil, err
-	}
-	for j, column := range closed.Spec.Columns {
-		stated := s.Spec.Columns[slices.Index(s.Names(), column.Name)]
-		if stated.Min+stated.Max == "" && 100*trial.Cells[j][codec.Clamped].Count > trial.Records {
-			return &tally, nil // values beyond the trial's own bounds would all seem equal
-		}
-	}
-	scale := float64(tally.Records-tally.LeftOut) / float64(max(1, trial.Records)) // the trial saw the rows that a cap keeps
-	tally.Broken, tally.LeftOut = slices.Clone(tally.Broken), tally.LeftOut+int64(scale*float64(trial.LeftOut))
-	for i, broken := range trial.Broken {
-		tally.Broken[i].Count += int64(scale * float64(broken.Count))
-	}
-	return &tally, nil
+	return closed, nil
 }
 
 // likely closes a column by its commonest kind of cell, and with room for any usual value.
