@@ -109,24 +109,28 @@ func (d *drawing) balance(s *step, watched int) {
 	forks, tilted := forksOf(d.ladders[target.Column], s.knownOfTarget(), target.Rung), d.newTilting(s)
 	lookups, end := d.watch(s, watched, fine+int32(len(s.Weights)))
 	d.debts = append(d.debts[:0], make([]float32, end)...)
-	debts, groups := d.debts, make([]int32, 2+len(lookups)) // the first is all rows
-	pull := balancePull / float32(len(groups))
+	width := 2 + len(lookups) // a row's groups: all rows, its context, and the watched bins
+	debts, runGroups, pull := d.debts, make([]int32, balanceRun*width), balancePull/float32(width)
 
 	runs := d.sorted[:(len(bins)+balanceRun-1)/balanceRun]
 	d.random.permute(runs)
 	for _, run := range runs {
-		for row := int(run) * balanceRun; row < min(int(run+1)*balanceRun, len(bins)); row++ {
+		first := int(run) * balanceRun
+		rows := min(balanceRun, len(bins)-first)
+		// Column by column: the same row of many columns would fight for one set of the cache.
+		for k, l := range lookups {
+			for i, bin := range l.bins[first:][:rows] {
+				runGroups[i*width+2+k] = l.places[bin]
+			}
+		}
+		for i := range rows {
+			row, groups := first+i, runGroups[i*width:][:width]
 			was, context := bins[row], d.contexts[row]*fine
 			fork, bin := forks.roots[was], firsts[was]
 			cumulative := s.cumulative[context:][:fine]
-			if fork != 0 {
-				groups[1] = fine + context
-				for k, l := range lookups {
-					groups[2+k] = l.places[l.bins[row]]
-				}
-				if tilted != nil {
-					cumulative = tilted.cumulative(row, cumulative, bin, firsts[was+1])
-				}
+			groups[1] = fine + context
+			if fork != 0 && tilted != nil {
+				cumulative = tilted.cumulative(row, cumulative, bin, firsts[was+1])
 			}
 			for ends := [2]float32{0, 1}; fork != 0; {
 				at, owed := cumulative[fork-1], debts[fork:]
