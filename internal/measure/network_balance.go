@@ -19,7 +19,7 @@ const (
 	// A chance this near to 0 or 1 is left as it is.
 	certain = 1e-5
 	// Rows are visited in shuffled runs of this many, which share their cache lines.
-	balanceRun = 32
+	balanceRun = 128
 )
 
 func columnsToWatch(rows int64) int {
@@ -78,6 +78,17 @@ func (d *drawing) lookup(by grid.Axis, start, stride int32) lookup {
 	return lookup{d.bins[by.Column], places}
 }
 
+// fill writes the places of some rows, a stride apart. Inlined, its loop would run out of registers.
+//
+//go:noinline
+func (l *lookup) fill(into []int32, stride, first, rows int) {
+	places, at := l.places, 0
+	for _, bin := range l.bins[first:][:rows] {
+		into[at] = places[bin]
+		at += stride
+	}
+}
+
 // watch returns the lookups of the columns last drawn, in one table from start on, and its end. It adds those
 // that tilt the step: balancing would else even out the very differences that the tilts make.
 func (d *drawing) watch(s *step, watched int, start int32) (lookups []lookup, end int32) {
@@ -117,11 +128,9 @@ func (d *drawing) balance(s *step, watched int) {
 	for _, run := range runs {
 		first := int(run) * balanceRun
 		rows := min(balanceRun, len(bins)-first)
-		// Column by column: the same row of many columns would fight for one set of the cache.
-		for k, l := range lookups {
-			for i, bin := range l.bins[first:][:rows] {
-				runGroups[i*width+2+k] = l.places[bin]
-			}
+		// Column by column, since the same row of many columns would fight for one set of the cache.
+		for k := range lookups {
+			lookups[k].fill(runGroups[2+k:], width, first, rows)
 		}
 		for i := range rows {
 			row, groups := first+i, runGroups[i*width:][:width]
@@ -137,11 +146,7 @@ func (d *drawing) balance(s *step, watched int) {
 				chance, point := (ends[1]-at)/(ends[1]-ends[0]), float32(int32(d.random.next()>>40))/(1<<24)
 				side := isBelow(point, chance)
 				if certain < chance && chance < 1-certain {
-					var debt float32
-					for _, group := range groups {
-						debt += owed[group]
-					}
-					after, before := lean(chance, pull*debt)
+					after, before := lean(chance, pull*sumAt(owed, groups))
 					side = isBelow(point*(after+before), after)
 					change := chance - float32(side)
 					for _, group := range groups {
@@ -153,6 +158,18 @@ func (d *drawing) balance(s *step, watched int) {
 			bins[row] = uint16(bin)
 		}
 	}
+}
+
+// sumAt keeps four sums, so that no addition waits for the one before.
+func sumAt(values []float32, places []int32) float32 {
+	var a, b, c, d float32
+	for ; len(places) >= 4; places = places[4:] {
+		a, b, c, d = a+values[places[0]], b+values[places[1]], c+values[places[2]], d+values[places[3]]
+	}
+	for _, place := range places {
+		a += values[place]
+	}
+	return a + b + (c + d)
 }
 
 // isBelow returns 1 or 0, with no branch to mispredict.
