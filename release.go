@@ -3,6 +3,7 @@ package moraine
 import (
 	"io"
 	"io/fs"
+	"sync"
 
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/output"
@@ -36,15 +37,19 @@ func (r *Release) Save(to Destination) error {
 	if err != nil {
 		return err
 	}
-	return out.Write(r.encode)
+	return out.Write(r.encoded())
 }
 
-func (r *Release) encode(w io.Writer) error {
-	data, err := r.release.Encode()
-	if err == nil {
-		_, err = w.Write(data)
+// encoded returns what writes the release's file. However often it is called, it encodes only once.
+func (r *Release) encoded() func(io.Writer) error {
+	encode := sync.OnceValues(r.release.Encode)
+	return func(w io.Writer) error {
+		data, err := encode()
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
 	}
-	return err
 }
 
 // Schema returns the schema of the synthetic rows, which has the order and the

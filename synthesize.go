@@ -92,15 +92,16 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 // write saves the release before it draws the rows, as that was paid for.
 func (r *Result) write(ctx context.Context, rowsOut, releaseOut *output.Output, progress func(Progress)) error {
 	rows := r.Release.rowsIn(ctx, rowsOut.Format, ruled.Written{Model: r.Release.release.Measure, Schema: r.Release.release.Schema}, SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
+	encoded := r.Release.encoded()
 	if rowsOut.IsStream() || releaseOut.IsStream() {
-		if err := r.saveTo(releaseOut); err != nil {
+		if err := r.saveTo(releaseOut, encoded); err != nil {
 			return r.rescue(err)
 		}
 		return r.howToResume(rowsOut.Write(rows))
 	}
 	first, err := firstPlace(rowsOut, releaseOut)
 	if err == nil {
-		err = r.saveTo(first)
+		err = r.saveTo(first, encoded)
 	}
 	if err != nil {
 		return r.rescue(err)
@@ -109,7 +110,7 @@ func (r *Result) write(ctx context.Context, rowsOut, releaseOut *output.Output, 
 	if err := rowsOut.Stage(rows); err != nil {
 		return r.howToResume(err)
 	}
-	if err := releaseOut.Stage(r.Release.encode); err != nil {
+	if err := releaseOut.Stage(encoded); err != nil {
 		return r.howToResume(err)
 	}
 	if err := output.Commit(rowsOut, releaseOut); err != nil {
@@ -131,8 +132,8 @@ func firstPlace(rowsOut, releaseOut *output.Output) (*output.Output, error) {
 	return output.ReserveNew(output.ToFile(stem + ".unfinished-" + rand.Text()[:6] + ".moraine"))
 }
 
-func (r *Result) saveTo(out *output.Output) error {
-	err := out.Write(r.Release.encode)
+func (r *Result) saveTo(out *output.Output, encoded func(io.Writer) error) error {
+	err := out.Write(encoded)
 	if err == nil {
 		r.savedAs(out)
 	}

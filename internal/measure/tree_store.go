@@ -26,6 +26,11 @@ func (t *Tree) Store() *StoredTree {
 	crown := t.shape.Crown()
 	limbs := make([][]byte, len(crown.Limbs))
 	parallel.Each(len(limbs), func(i int) { limbs[i] = t.appendCells(nil, crown.Limbs[i]) })
+	size := 0
+	for _, limb := range limbs {
+		size += len(limb) + 1
+	}
+	stored.Cells = make([]byte, 0, size)
 	var put func(partition.Node)
 	put = func(node partition.Node) {
 		switch {
