@@ -172,12 +172,20 @@ func TestTheTrialOfRulesStopsNoGoodTable(t *testing.T) {
 	}
 }
 
-func TestARuleThatCannotBeTriedHidesNoOther(t *testing.T) {
-	table := tableOf("a,b,start,end", 200, func(i int) string { return fmt.Sprintf("17%014d,17%014d,2026-03-01,9999-12-31", i, i+1) })
-	by := schemaOf(t, "columns: [{name: a}, {name: b}, {name: start}, {name: end}]\nrules: [b > a, start >= end]")
-	report, err := Check(t.Context(), FromReader("t.csv", strings.NewReader(table)), CheckOptions{Schema: by})
-	if err != nil || !errors.Is(report.Stop, ErrDropped) || report.Rules[0].Broken.Count != 0 || report.Rules[1].Broken.Count != 200 {
-		t.Errorf("%v, %+v", err, report)
+func TestClampedCellsNeitherHideABadRuleNorBreakAGoodOne(t *testing.T) {
+	table := tableOf("micros,low,high,start,end", 200, func(i int) string {
+		if i%50 == 0 {
+			return fmt.Sprintf("17%014d,-1,-1,2026-03-01,9999-12-31", i)
+		}
+		return fmt.Sprintf("17%014d,1,2,2026-03-01,2026-04-01", i)
+	})
+	const columns = "columns: [{name: micros}, {name: low, min: 0}, {name: high, min: 0}, {name: start}, {name: end}]\n"
+	for rule, stops := range map[string]bool{"low > high": true, "start >= end": true, "low <= high": false, "start < end": false} {
+		by := schemaOf(t, columns+"rules: [micros > 0, micros > 1600000000000000, "+rule+"]")
+		report, err := Check(t.Context(), FromReader("t.csv", strings.NewReader(table)), CheckOptions{Schema: by})
+		if err != nil || errors.Is(report.Stop, ErrDropped) != stops || !report.Rules[1].Untried || report.Rules[1].Broken.Count != 0 {
+			t.Errorf("%s: %v, %+v", rule, err, report)
+		}
 	}
 }
 

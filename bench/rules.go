@@ -17,7 +17,7 @@ func (b *bench) rules() {
 		fmt.Printf("%-45s %v  %.2f× without (at most %g×) %s\n", name+" with rules", costs[0], ratio, mostRatio, b.verdict(ratio <= mostRatio))
 	}
 
-	const rareGroup = "AGEP BETWEEN 30 AND 31 AND RAC1P = '2' AND DEYE = '1'" // about one row in 10,000
+	const rareGroup = "AGEP BETWEEN 30 AND 31 AND RAC1P = '2' AND DEYE = '1'" // about 0.02% of the rows
 	release := filepath.Join(b.scratch, "rules.moraine")
 	measure(b.synth(b.table("acs"), "acs-rules", flags+" --release "+release)...)
 	sample := func(rows string, more ...string) []string {

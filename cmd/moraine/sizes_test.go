@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strconv"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -46,6 +48,9 @@ func checkStreams(ts *testscript.TestScript, _ bool, args []string) {
 	defer command.Process.Kill()
 	_, err = io.CopyN(io.Discard, output, number(ts, args[0]))
 	ts.Check(err)
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return // most of the memory is then the race detector's
+	}
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
 	if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil && number(ts, string(peak[1])) > mostKiB {
 		ts.Fatalf("it took %s KiB", peak[1])

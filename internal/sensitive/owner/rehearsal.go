@@ -38,7 +38,7 @@ func rehearsed(ctx context.Context, survey *source.Survey) (_ *rows.Tally, untri
 		untried[i] = r.Allowed == nil && slices.ContainsFunc(r.Broken, func(t region.Term) bool { return t.Lists != nil })
 	}
 	trial, err := survey.Try(ctx, without(closed, untried))
-	if err == nil && markBeyond(untried, s, closed.Names(), trial) {
+	if err == nil && markClamped(untried, s, closed.Names(), trial) {
 		trial, err = survey.Try(ctx, without(closed, untried))
 	}
 	if err != nil {
@@ -65,20 +65,21 @@ func without(s *schema.Schema, marked []bool) *schema.Schema {
 	return &rest
 }
 
-// markBeyond marks the rules with two columns that pass the trial's own bounds, where all values seem equal.
-func markBeyond(untried []bool, s *schema.Schema, tried []string, trial *rows.Tally) (marked bool) {
+// markClamped marks the rules that the trial's own bounds may have decided: beyond those, all values seem equal.
+// A rule that far more rows break than were clamped is bad whatever the bounds. It reports whether the trial must be redone.
+func markClamped(untried []bool, s *schema.Schema, tried []string, trial *rows.Tally) (isSpoilt bool) {
 	for i, r := range s.Rules {
-		beyond := map[int]bool{}
-		for _, j := range r.Uses.Columns {
-			if column := s.Columns[j]; column.Open && 100*trial.Cells[slices.Index(tried, column.Name)][codec.Clamped].Count > trial.Records {
-				beyond[j] = true
+		var clamped int64
+		for j, spec := range s.Spec.Columns {
+			if slices.Contains(r.Uses.Columns, j) && (spec.Min == "" || spec.Max == "") {
+				clamped += trial.Cells[slices.Index(tried, spec.Name)][codec.Clamped].Count
 			}
 		}
-		if len(beyond) > 1 {
-			untried[i], marked = true, true
+		if broken := trial.Broken[i].Count; 100*clamped > trial.Records && 20*(broken-clamped) <= trial.Records {
+			untried[i], isSpoilt = true, isSpoilt || broken > 0
 		}
 	}
-	return marked
+	return isSpoilt
 }
 
 // likelySchema has the rules, and the columns that they name, all closed.
