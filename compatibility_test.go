@@ -102,3 +102,39 @@ func sharesBelow(release *Release, corners, rows [][]string) (shares []float64) 
 	}
 	return shares
 }
+
+// linkedMeans returns, for each table and each of its columns of digits, the mean, and that of its product with the row before.
+func linkedMeans(t *testing.T, release *Release, roots int64) (means []float64) {
+	for _, table := range release.Schema().Tables() {
+		header, _ := release.Header(table)
+		rows := rowsOf(t, release, SampleOptions{Rows: roots, Table: table, Seed: new(uint64(1))})
+		means = append(means, float64(len(rows))/float64(roots)/10)
+		for j, name := range header {
+			var sum, withPrevious float64
+			for i := 1; i < len(rows) && strings.HasPrefix(name, "digit"); i++ {
+				sum, withPrevious = sum+float64(number(rows[i][j]))/9, withPrevious+float64(number(rows[i][j])*number(rows[i-1][j]))/81
+			}
+			means = append(means, sum/float64(len(rows)), withPrevious/float64(len(rows)))
+		}
+	}
+	return means
+}
+
+// The sample has three levels, sorted siblings, anchors, a rule and a lookup. Its means are of 300,000 roots.
+func TestStoredLinkedReleaseStillOpens(t *testing.T) {
+	release, err := LoadRelease("testdata/format-3/linked/release.moraine")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want []float64
+	stored, _ := os.ReadFile("testdata/format-3/linked/means.json")
+	json.Unmarshal(stored, &want)
+	if got := linkedMeans(t, release, 10_000); !floats.EqualApprox(got, want, sharesTolerance) {
+		t.Errorf("the means are %.3f, and were %.3f", got, want)
+	}
+	folder := filepath.Join(t.TempDir(), "out")
+	err = release.Sample(t.Context(), ToFolder(folder, ""), SampleOptions{Rows: 1})
+	if lookup, _ := os.ReadFile(filepath.Join(folder, "digits.csv")); err != nil || string(lookup) != "code,name\n0,none\n9,nine\n" {
+		t.Errorf("the lookup is %q: %v", lookup, err)
+	}
+}

@@ -51,7 +51,7 @@ func TestEnginesStopAtARepeatedID(t *testing.T) {
 func TestEnginesFreezeNoID(t *testing.T) {
 	enginetest.Each(t, messyTable(200), func(t *testing.T, table enginetest.Table) {
 		var people []string
-		open := func(ctx context.Context) (sql.Session, error) {
+		open := func(ctx context.Context, _ ...string) (sql.Session, error) {
 			session, err := table.Open(ctx)
 			return frozenPeople{session, &people}, err
 		}

@@ -242,7 +242,7 @@ func TestEnginesCheckAsMemoryDoes(t *testing.T) {
 }
 
 func TestEnginesRefuseWhatTheyCannotCountBeforeConnecting(t *testing.T) {
-	source := inEngine("trips", func(context.Context) (sql.Session, error) { return nil, errors.New("it connected") })
+	source := inEngine("trips", func(context.Context, ...string) (sql.Session, error) { return nil, errors.New("it connected") })
 	points := mustSchema(t, "{name: x, type: number, min: 0, max: 1}", "{name: y, type: number, min: 0, max: 1}")
 	for _, options := range []Options{{Method: PMM}, {Method: PrunedPMM}, {Certify: true}, {HeaderLine: 2},
 		{Method: Moments, Target: Distance{Name: ReLU}}, {Method: Moments, Target: Distance{Name: Gaussian}}} {
@@ -257,4 +257,34 @@ func TestEnginesRefuseWhatTheyCannotCountBeforeConnecting(t *testing.T) {
 	if _, err := DraftSchema(t.Context(), source, DraftOptions{}); !errors.Is(err, ErrOption) {
 		t.Errorf("a draft: %v", err)
 	}
+}
+
+func TestEnginesReleaseLinkedTables(t *testing.T) {
+	columns := []enginetest.Column{{Name: "customer_id"}, {Name: "day"}, {Name: "order"}, {Name: "product_id"}}
+	for i := range int64(900) {
+		for j, value := range []any{fmt.Sprint(canary, i/3%25), 10 + i%3*7, i / 3, i % 50} {
+			columns[j].Values = append(columns[j].Values, value)
+		}
+	}
+	options := Options{Epsilon: "1000", Schema: mustParse(t, `tables:
+- {name: orders, key: order, from: lines}
+- {name: lines, parent: orders, max_rows: 5, order: day, columns: [{name: day, type: integer, min: 0, max: 30}]}`)}
+	enginetest.Each(t, columns, func(t *testing.T, table enginetest.Table) {
+		source, options := Source(sensitive.InEngine(table.Name, table.Open).At(table.Address, table.Name)), options
+		if _, err := Fit(t.Context(), source, options); !errors.Is(err, ErrRepeatedID) || !strings.Contains(err.Error(), "300 cells hold only 25 values") {
+			t.Errorf("a customer has many orders: %v", err)
+		}
+		options.Unit = "user"
+		release, err := Fit(t.Context(), source, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		days := map[string]int{}
+		for _, row := range rowsOf(t, release, SampleOptions{}) {
+			days[row[0]]++
+		}
+		if min(days["10"], days["17"], days["24"]) < 270 {
+			t.Errorf("the days are %v, and should be 10, 17 and 24 for each of 300 orders", days)
+		}
+	})
 }

@@ -12,7 +12,7 @@ import (
 // Fit reads a table, spends the budget, and returns the release. Save it before
 // anything else: fitting again spends the budget again.
 func Fit(ctx context.Context, source Source, options Options) (*Release, error) {
-	j, err := newJob(source, options)
+	j, err := newJob(ctx, source, options)
 	if err != nil {
 		return nil, err
 	}
@@ -30,11 +30,11 @@ type job struct {
 	output, purpose string // for its entry
 }
 
-func newJob(source Source, options Options) (j job, err error) {
+func newJob(ctx context.Context, source Source, options Options) (j job, err error) {
 	j.input, j.ledger, j.purpose = sensitive.Input(source), options.Ledger, options.Purpose
 	j.request, err = options.request(j.input)
 	if err == nil {
-		j.reading, err = options.reading(j.request)
+		j.reading, err = options.reading(ctx, j.input, j.request)
 	}
 	if err == nil {
 		j.plan, err = j.request.For(j.reading.Schema)

@@ -16,8 +16,8 @@ type meter struct {
 
 // Watch returns an Opener whose sessions are metered.
 func (m *meter) Watch(open sql.Opener) sql.Opener {
-	return func(ctx context.Context) (sql.Session, error) {
-		session, err := open(ctx)
+	return func(ctx context.Context, linked ...string) (sql.Session, error) {
+		session, err := open(ctx, linked...)
 		return metered{session, m}, err
 	}
 }

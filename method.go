@@ -31,6 +31,8 @@ const (
 	// Moments is our reconstruction of generalized moment matching, for the distance in
 	// [Options.Target]. It needs a Delta, and takes no category or nullable column.
 	Moments = method.Moments
+	// Linked is what a release of linked tables says. Their schema picks it.
+	Linked = method.Linked
 )
 
 // A DistanceName is a kind of distance between two tables. See docs/moments.md.

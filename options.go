@@ -2,6 +2,7 @@ package moraine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/big"
@@ -67,10 +68,10 @@ type Options struct {
 	// what each cap would keep.
 	MaxRowsPerUser int
 	// Unit, if it is "row", accepts that only single rows are protected, even if people seem to
-	// have several. Otherwise that is [ErrRepeatedID].
+	// have several. Otherwise that is [ErrRepeatedID]. For linked tables, "user" accepts the same of the root's rows.
 	Unit string
 
-	// Rows is the number of synthetic rows. It is published, so it must not come
+	// Rows is the number of synthetic rows, or of linked tables' roots. It is published, so it must not come
 	// from the data. Zero means about as many as the table has, by a noisy count.
 	Rows int64
 	// PublicCount says that the true number of rows is no secret, so that Rows may equal it.
@@ -119,6 +120,9 @@ func (o Options) checkUser(epsilon privacy.Epsilon) error {
 	switch {
 	case o.Unit != "" && o.Unit != release.UnitRow && o.Unit != release.UnitUser:
 		return message.BadOption(fmt.Errorf("%.40q is not a unit", o.Unit), "Use --unit row, or --user COLUMN.")
+	case o.Schema.isLinked() && (o.User != "" || o.MaxRowsPerUser != 0 || o.Unit == release.UnitRow):
+		return errUserOfLinked
+	case o.Schema.isLinked():
 	case o.Unit != "" && (o.Unit == release.UnitUser) != (o.User != ""):
 		return message.BadOption(errors.New("the unit is the user if --user is given, and otherwise the row"), "Leave out --unit or --user, or give --user a column.")
 	case o.User == "" && o.MaxRowsPerUser == 0:
@@ -135,7 +139,7 @@ func (o Options) checkUser(epsilon privacy.Epsilon) error {
 }
 
 // reading returns the options that say how to read the table.
-func (o Options) reading(request method.Request) (sensitive.Reading, error) {
+func (o Options) reading(ctx context.Context, in sensitive.Input, request method.Request) (sensitive.Reading, error) {
 	stated := cmp.Or(o.Schema, &Schema{schema: schema.Everything()})
 	if err := cmp.Or(stated.checkGiven(), stated.checkReviewed()); err != nil {
 		return sensitive.Reading{}, err
@@ -145,7 +149,10 @@ func (o Options) reading(request method.Request) (sensitive.Reading, error) {
 		return sensitive.Reading{}, message.BadOption(errors.New("without a schema, a sealed run cannot tell a header from a row"),
 			"Say where the header is, such as --header-line 1. That line is published.")
 	}
-	by, err := stated.schema.In(o.HeaderLine, o.User)
+	by, err := stated.placed(ctx, in, o.HeaderLine, o.User)
+	if stated.isLinked() { // a person has one row in each view
+		o.MaxRowsPerUser = 1
+	}
 	r := sensitive.Reading{Schema: by, MaxRowsPerUser: o.MaxRowsPerUser, Advice: request.MemoryAdvice(), Plan: func(s *schema.Schema) (memory.Footprint, error) {
 		plan, err := request.For(s)
 		if err != nil {
@@ -155,7 +162,7 @@ func (o Options) reading(request method.Request) (sensitive.Reading, error) {
 	}}
 	if !o.Sealed {
 		r.Owner = &owner.Owner{Notes: o.Notes, Progress: o.Progress, AllowDropped: o.AllowDropped, HasDelta: !request.Delta.IsZero()}
-		r.Owner.RowsAreTheUnit = o.Unit == release.UnitRow
+		r.Owner.RowsAreTheUnit = o.Unit != ""
 		if !o.PublicCount {
 			r.Owner.Rows = o.Rows
 		}

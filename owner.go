@@ -20,12 +20,14 @@ type Note = owner.Note
 // Its counts are exact, so it is for the table's owner alone, and not for publication. See [owner.Checkup].
 type Checkup = owner.Checkup
 
-// The parts of a [Checkup]. For their fields, see [owner.ColumnCheckup], [owner.RuleCheckup], [owner.Cells] and [owner.Cap].
+// The parts of a [Checkup]. For their fields, see [owner.ColumnCheckup], [owner.RuleCheckup], [owner.Cells], [owner.Cap] and [owner.TableCheckup].
 type (
 	ColumnCheckup = owner.ColumnCheckup
 	RuleCheckup   = owner.RuleCheckup
 	Cells         = owner.Cells
 	Cap           = owner.Cap
+	TableCheckup  = owner.TableCheckup
+	Sizes         = owner.Sizes
 )
 
 // CheckOptions say how [Check] reads a table.
@@ -43,7 +45,7 @@ func Check(ctx context.Context, source Source, options CheckOptions) (*Checkup, 
 	if err := options.Schema.checkGiven(); err != nil {
 		return nil, err
 	}
-	by, err := options.Schema.schema.In(options.HeaderLine, options.User)
+	by, err := options.Schema.placed(ctx, sensitive.Input(source), options.HeaderLine, options.User)
 	if err != nil {
 		return nil, err
 	}
@@ -56,18 +58,20 @@ func Check(ctx context.Context, source Source, options CheckOptions) (*Checkup, 
 
 // DraftOptions adjust [DraftSchema].
 type DraftOptions struct {
+	// User, if set, names the column that says whose row each is. The draft is then of one long table, and keeps each person's history.
+	User string
 	// Progress, if set, is told how far the work has come.
 	Progress func(Progress)
 }
 
 // DraftSchema guesses a schema from a table, as commented YAML for its owner to
-// edit.
+// edit. For a folder of several tables it guesses their links too.
 //
 // A draft is not private: its bounds and categories come from the rows. It says
 // `reviewed: false`, and [Fit] refuses it until the owner has checked that all it
 // says is public, and changed that line.
 func DraftSchema(ctx context.Context, source Source, options DraftOptions) ([]byte, error) {
-	return owner.Draft(ctx, sensitive.Input(source), options.Progress)
+	return owner.Draft(ctx, sensitive.Input(source), options.User, options.Progress)
 }
 
 // EvaluateOptions say how to compare two tables.
@@ -89,12 +93,14 @@ type EvaluateOptions struct {
 // It comes from the real rows without noise, and is not for publication.
 type Evaluation owner.Evaluation
 
-// The parts of an [Evaluation]. For their fields, see [owner.Figures], [owner.MeasuredDistance] and [owner.BrokenRule].
+// The parts of an [Evaluation]. For their fields, see [owner.Figures], [owner.MeasuredDistance], [owner.BrokenRule] and [owner.TableEvaluation].
 // A figure that does not apply to the columns is nil.
 type (
 	Figures          = owner.Figures
 	MeasuredDistance = owner.MeasuredDistance
 	BrokenRule       = owner.BrokenRule
+	LinkedFigures    = owner.LinkedFigures
+	TableEvaluation  = owner.TableEvaluation
 )
 
 // Evaluate compares a synthetic table, made by any tool, with the real one. It spends
@@ -103,11 +109,14 @@ func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptio
 	if err := options.Schema.checkGiven(); err != nil {
 		return nil, err
 	}
-	if err := options.Schema.schema.NeedComplete(); err != nil {
+	by, err := options.Schema.placed(ctx, sensitive.Input(real), 0, "")
+	if err != nil {
+		return nil, err
+	} else if err := by.NeedComplete(); err != nil {
 		return nil, message.In(options.Schema.name, err)
 	}
 	o := owner.Owner{Notes: options.Notes, Progress: options.Progress, AllowDropped: options.AllowDropped}
-	how := owner.Comparing{Schema: options.Schema.schema, SchemaFile: options.Schema.file, Distance: options.Distance}
+	how := owner.Comparing{Schema: by, Inputs: append(options.Schema.inputs(sensitive.Input(real)), options.Schema.inputs(sensitive.Input(synthetic))...), Distance: options.Distance}
 	evaluation, err := o.Evaluate(ctx, sensitive.Input(real), sensitive.Input(synthetic), how)
 	return (*Evaluation)(evaluation), err
 }

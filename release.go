@@ -67,6 +67,7 @@ type Summary = summary.Summary
 // neighbours, which `go doc -all github.com/moraine/moraine/internal/release/summary` prints.
 type (
 	Charge      = summary.Charge
+	Table       = summary.Table
 	Marginal    = summary.Marginal
 	Discovery   = summary.Discovery
 	MomentFit   = release.MomentFit

@@ -37,10 +37,13 @@ const (
 	trueRowCount
 	keenSelection
 	quietScatter
+	rowForEachMiddleRow
+	twoRowsKept
 )
 
 func (f fault) String() string {
-	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count", "half the noise in selection", "an eighth of the noise in a scatter"}[f]
+	return [...]string{"no fault", "half the noise", "a skipped empty cell", "the true row count", "half the noise in selection", "an eighth of the noise in a scatter",
+		"a row kept for each middle row", "two rows kept"}[f]
 }
 
 // tryFit runs the real pipeline on CSV text, through the given noise, which may be a tape.
@@ -56,21 +59,26 @@ func tryFit(t testing.TB, text string, options Options, noise curator.Noise, pla
 	case quietScatter:
 		noise = quietSums{Noise: noise}
 	case trueRowCount:
-		options.Rows = int64(strings.Count(text, "\n"))
+		options.Rows = int64(strings.Count(text[strings.LastIndex(text, "== ")+1:], "\n")) // of linked tables, the last one's
 	}
 	if options.Sealed && options.Schema == nil {
 		options.HeaderLine = 1
 	}
 	input := sensitive.FromStream("table", strings.NewReader(text))
-	if tape != nil {
-		return fitSeeded(t, tape.On(input, noise), options)
+	if options.Schema.isLinked() {
+		input = sensitive.Input(tablesIn(text))
 	}
-	return fitSeeded(t, privacytest.WithNoise(input, noise), options)
+	if tape != nil {
+		input = tape.On(input, noise)
+	} else {
+		input = privacytest.WithNoise(input, noise)
+	}
+	return fitSeeded(t, withFaultyView(t, input, text, options.Schema, planted), options)
 }
 
 // fitSeeded is Fit, with the same public seed in every run.
 func fitSeeded(t testing.TB, input sensitive.Input, options Options) (*Release, error) {
-	j, err := newJob(Source(input), options)
+	j, err := newJob(t.Context(), Source(input), options)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +126,13 @@ func published(t *testing.T, text string, options Options, tape *privacytest.Tap
 		return nil, nil, err
 	}
 	summary := release.Summary()
-	err = errors.Join(release.Save(ToWriter(&out)), json.NewEncoder(&out).Encode(summary),
-		release.Sample(t.Context(), ToWriter(&out), SampleOptions{Seed: &summary.Seed}))
+	err = errors.Join(release.Save(ToWriter(&out)), json.NewEncoder(&out).Encode(summary))
+	if summary.Tables == nil {
+		err = errors.Join(err, release.Sample(t.Context(), ToWriter(&out), SampleOptions{Seed: &summary.Seed}))
+	}
+	for _, table := range release.release.Schema.Files() {
+		err = errors.Join(err, release.Sample(t.Context(), ToWriter(&out), SampleOptions{Seed: &summary.Seed, Table: table.Spec.Name}))
+	}
 	return release, out.Bytes(), err
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/measure/linked"
 	"github.com/moraine/moraine/internal/measure/ruled"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
@@ -24,13 +25,15 @@ import (
 
 // SampleOptions say which rows to draw from a release. Drawing costs no privacy.
 type SampleOptions struct {
-	// Rows is the number of rows. Zero means the release's own number.
+	// Rows is the number of rows, or of linked tables' roots. Zero means the release's own number.
 	Rows int64
+	// Table, if set, is the only one of several linked tables to give. Tables drawn with one Seed join.
+	Table string
 	// Seed, if set, makes the draw repeatable with the same build of Moraine. It
 	// has no bearing on privacy.
 	Seed *uint64
 	// Where, if not empty, is a condition that every row meets, such as "age >= 65 AND region = 'north'".
-	// See docs/rules.md. Group, if set, is told first what those rows stand for.
+	// With linked tables it is on the root. See docs/rules.md. Group, if set, is told first what those rows stand for.
 	Where string
 	Group func(Group)
 	// Progress, if set, is told how far the work has come.
@@ -46,11 +49,14 @@ var ErrNoRows = ruled.ErrNoRows
 
 // sampler returns the rows that the options ask for.
 func (r *Release) sampler(ctx context.Context, options SampleOptions) (measure.Sampler, error) {
-	all := ruled.Written{Model: r.release.Measure, Schema: r.release.Schema}
+	all, columns := r.allRows(), r.written().Columns
+	if r.release.Schema.IsLinked() { // the root's view starts with the columns that it declares
+		columns = r.release.Schema.Tables[0].Columns
+	}
 	if err := checkRows(options.Rows); err != nil || options.Where == "" {
 		return all, err
 	}
-	where, err := rule.Where(options.Where, r.written().Columns)
+	where, err := rule.Where(options.Where, columns)
 	if err != nil {
 		return nil, message.Mark(fmt.Errorf("in the condition, %w", err), ErrOption)
 	}
@@ -61,6 +67,10 @@ func (r *Release) sampler(ctx context.Context, options SampleOptions) (measure.S
 		options.Group(summary.OfGroup(r.release, group.Share))
 	}
 	return group, err
+}
+
+func (r *Release) allRows() ruled.Written {
+	return ruled.Written{Model: r.release.Measure, Schema: r.release.Schema}
 }
 
 func (r *Release) written() *schema.Schema { return r.release.Schema.Written() }
@@ -86,6 +96,13 @@ func (r *Release) Sample(ctx context.Context, to Destination, options SampleOpti
 	if err != nil {
 		return err
 	}
+	if options.Table == "" && needsFolder(r.release.Schema, output.Destination(to)) {
+		folder, err := output.ReserveFolder(output.Destination(to), r.rowsFor(options), false)
+		if err != nil {
+			return err
+		}
+		return r.writeFolder(ctx, folder, rows, options, map[string]func(io.Writer) error{})
+	}
 	out, err := output.ReserveTable(output.Destination(to), r.rowsFor(options), r.file)
 	if err != nil {
 		return err
@@ -95,6 +112,12 @@ func (r *Release) Sample(ctx context.Context, to Destination, options SampleOpti
 
 func (r *Release) rowsIn(ctx context.Context, format write.Format, rows measure.Sampler, options SampleOptions) func(io.Writer) error {
 	return func(w io.Writer) error {
+		table, err := r.tableFor(options)
+		if err != nil {
+			return err
+		} else if table != nil {
+			return r.writeLinked(ctx, format, []*schema.Table{table}, []io.Writer{w}, rows, options)
+		}
 		return format.WriteCodes(ctx, w, r.written(), r.rowsFor(options), func(put func([]uint64) error) error {
 			return r.draw(ctx, rows, options, put)
 		})
@@ -113,34 +136,50 @@ func (r *Release) draw(ctx context.Context, rows measure.Sampler, options Sample
 	})
 }
 
-// Rows yields the rows that [Release.Sample] would write, without the header. The
-// cells are in the order of the release's schema, and a missing value is empty.
-// An error is the last thing yielded.
+// Rows yields the rows that [Release.Sample] would write, without the [Release.Header]. A missing
+// value is empty. An error is the last thing yielded.
 func (r *Release) Rows(ctx context.Context, options SampleOptions) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
-		errStopped := errors.New("the loop ended early")
-		columns := r.written().Columns
-		var cell []byte
-		rows, err := r.sampler(ctx, options)
-		if err == nil {
-			err = r.draw(ctx, rows, options, func(block []uint64) error {
-				for codes := range slices.Chunk(block, len(columns)) {
-					row := make([]string, len(columns))
-					for j, column := range columns {
-						cell = column.Append(cell[:0], codes[j])
-						row[j] = string(cell)
-					}
-					if !yield(row, nil) {
-						return errStopped
-					}
-				}
-				return nil
-			})
-		}
-		if err != nil && err != errStopped {
+		if err := r.yieldRows(ctx, options, yield); err != nil && err != errLoopEnded {
 			yield(nil, err)
 		}
 	}
+}
+
+var errLoopEnded = errors.New("the loop ended early")
+
+func (r *Release) yieldRows(ctx context.Context, options SampleOptions, yield func([]string, error) bool) error {
+	table, written, err := r.writtenFor(options)
+	if err != nil {
+		return err
+	}
+	rows, err := r.sampler(ctx, options)
+	if err != nil {
+		return err
+	}
+	var cell []byte
+	emit := func(block []uint64) error {
+		for codes := range slices.Chunk(block, len(written.Columns)) {
+			row := make([]string, len(codes))
+			for j, column := range written.Columns {
+				cell = column.Append(cell[:0], codes[j])
+				row[j] = string(cell)
+			}
+			if !yield(row, nil) {
+				return errLoopEnded
+			}
+		}
+		return nil
+	}
+	if table == nil {
+		return r.draw(ctx, rows, options, emit)
+	}
+	return r.drawFamilies(ctx, rows, options, func(b *linked.Block) error {
+		if b.Table != table {
+			return nil
+		}
+		return emit(write.AppendWritten(nil, b))
+	})
 }
 
 // Weights writes the measure itself as a table: one row for each cell that has weight.

@@ -36,8 +36,8 @@ func LoadSchema(path string) (*Schema, error) {
 	return &Schema{schema: s, name: path, file: files.Identify(path, nil)}, nil
 }
 
-// Columns returns the names of the columns, in order.
-func (s *Schema) Columns() []string { return s.schema.Written().Names() }
+// Columns returns the names of the columns, in order. Those of linked tables are as in "persons.age".
+func (s *Schema) Columns() []string { return s.schema.Declared() }
 
 // MarshalJSON writes the schema in a form that [ParseSchema] reads.
 func (s *Schema) MarshalJSON() ([]byte, error) { return json.Marshal(s.schema.Stated()) }

@@ -1,17 +1,14 @@
 package moraine
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/moraine/moraine/internal/files"
-	"github.com/moraine/moraine/internal/measure/ruled"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 )
@@ -31,11 +28,11 @@ func ToWriter(w io.Writer) Destination { return Destination(output.ToWriter(w)) 
 
 // Outputs say where [Synthesize] writes.
 type Outputs struct {
-	// Rows receives the synthetic table. It is required.
+	// Rows receives the synthetic table, or as a folder several linked ones. It is required.
 	Rows Destination
 	// Release receives the release file. By default it goes beside the rows, as
 	// out.moraine for out.csv. If the rows go to a stream, it is synthetic.moraine
-	// in the working folder.
+	// in the working folder, and if they go to a folder, release.moraine in that.
 	Release Destination
 }
 
@@ -57,18 +54,22 @@ type Result struct {
 // the table, the schema or an earlier release. If it fails after spending, it returns the result too,
 // so that the budget is not lost.
 func Synthesize(ctx context.Context, source Source, outputs Outputs, options Options) (*Result, error) {
-	j, err := newJob(source, options)
+	j, err := newJob(ctx, source, options)
 	if err != nil {
 		return nil, err
 	}
 	rowsTo, releaseTo := output.Destination(outputs.Rows), output.Destination(outputs.Release)
+	inputs := append(options.Schema.inputs(j.input), options.Ledger.file())
+	j.output = rowsTo.Name()
+	if needsFolder(j.reading.Schema, rowsTo) {
+		return j.synthesizeFolder(ctx, rowsTo, releaseTo, inputs, options)
+	}
 	if releaseTo.IsZero() {
 		releaseTo = releaseBeside(rowsTo)
 	}
 	if rowsTo.Overlaps(releaseTo) {
-		return nil, message.BadOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
+		return nil, errSamePlace
 	}
-	inputs := []fs.FileInfo{j.input.File(), options.Ledger.file(), cmp.Or(options.Schema, &Schema{}).file}
 	rowsOut, err := output.ReserveTable(rowsTo, options.Rows, inputs...)
 	if err != nil {
 		return nil, unspent(err)
@@ -80,7 +81,6 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	}
 	defer releaseOut.Abandon()
 
-	j.output = rowsTo.Name()
 	fitted, err := j.fit(ctx)
 	if err != nil {
 		return nil, err
@@ -89,9 +89,11 @@ func Synthesize(ctx context.Context, source Source, outputs Outputs, options Opt
 	return result, result.write(ctx, rowsOut, releaseOut, options.Progress)
 }
 
+var errSamePlace = message.BadOption(errors.New("the rows and the release would go to the same place"), "Choose another name for one of them.")
+
 // write saves the release before it draws the rows, as that was paid for.
 func (r *Result) write(ctx context.Context, rowsOut, releaseOut *output.Output, progress func(Progress)) error {
-	rows := r.Release.rowsIn(ctx, rowsOut.Format, ruled.Written{Model: r.Release.release.Measure, Schema: r.Release.release.Schema}, SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
+	rows := r.Release.rowsIn(ctx, rowsOut.Format, r.Release.allRows(), SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
 	encoded := r.Release.encoded()
 	if rowsOut.IsStream() || releaseOut.IsStream() {
 		if err := r.saveTo(releaseOut, encoded); err != nil {
@@ -172,6 +174,6 @@ func (r *Result) howToResume(cause error) error {
 	if r.ReleasePath == "" {
 		return message.WithRemedy(cause, "The release was written: `moraine sample` draws rows from it without spending again.")
 	}
-	return message.WithRemedy(cause, "The release is saved: `moraine sample %s --seed %d -o FILE` writes the rows without spending again.",
+	return message.WithRemedy(cause, "The release is saved: `moraine sample %s --seed %d -o OUT` writes the rows without spending again.",
 		message.ShellWord(r.ReleasePath), r.Release.release.Seed)
 }

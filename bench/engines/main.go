@@ -121,7 +121,7 @@ func (b bench) release(ctx context.Context, title string, open sql.Opener, metho
 	recorded := privacytest.Record(curator.ExactNoise())
 	must.Get(moraine.Fit(ctx, moraine.Source(recorded.On(sensitive.FromFile(b.file), recorded)), options))
 	timed := &timedSession{tape: recorded.Replay(), onPass: onPass}
-	inEngine := sensitive.InEngine(benchTable, func(ctx context.Context) (_ sql.Session, err error) {
+	inEngine := sensitive.InEngine(benchTable, func(ctx context.Context, _ ...string) (_ sql.Session, err error) {
 		timed.Session, err = open(ctx)
 		return timed, err
 	})

@@ -26,11 +26,12 @@ func checkCommand() *cobra.Command {
 		Long: `Check reads a table as synth would, and shows how each column is read, what would
 be changed or left out, and whether synth would stop.
 With --user it also shows what share of the rows each --max-rows-per-user keeps.
+Of linked tables it shows orphans, repeated keys, sizes, and what max_rows cuts.
 
 It spends no budget. Its counts are exact, and not for publication.`,
 		Example: `  moraine check trips.csv --schema trips.yaml
   moraine check trips.csv --schema trips.yaml --user rider`,
-		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
+		Args:              from.arguments(&schemaPath),
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			options.Schema, err = loadSchema(schemaPath)
@@ -39,7 +40,7 @@ It spends no budget. Its counts are exact, and not for publication.`,
 			}
 			bar := newProgressBar("") // results are printed after the bar is gone
 			options.Progress = bar.update
-			checkup, err := moraine.Check(command.Context(), from.source(args[0]), options)
+			checkup, err := moraine.Check(command.Context(), from.source(args), options)
 			bar.clear()
 			if err != nil {
 				return err
@@ -61,7 +62,43 @@ It spends no budget. Its counts are exact, and not for publication.`,
 func printCheckup(output io.Writer, c *moraine.Checkup) error {
 	buffer := bufio.NewWriter(output) // which keeps the first error
 	w := escaper{buffer}
-	fmt.Fprintf(w, "Read as %s.\n\n", c.Layout)
+	if c.Tables == nil {
+		printReading(w, c)
+	}
+	for i := 0; i < len(c.Notes) && c.Tables != nil; i++ {
+		fmt.Fprintf(w, "Note: %s.\n", c.Notes[i].Message)
+	}
+	for i, t := range c.Tables {
+		if i+len(c.Notes) > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintf(w, "== Table %q\n", t.Name)
+		printReading(w, &t.Checkup)
+		printLinks(w, t)
+	}
+	if c.Stop != nil {
+		fmt.Fprintf(w, "\nSynth would stop, and spend nothing: %v\n", c.Stop)
+	} else {
+		fmt.Fprintln(w, "\nNothing here would stop synth.")
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	if len(c.Caps) > 0 {
+		fmt.Fprintf(table, "\nThey belong to %s.\n--max-rows-per-user\trows kept\tshare\tusers cut\t\n", message.Count(c.Users, "user"))
+		for _, limit := range c.Caps {
+			fmt.Fprintf(table, "%d\t%s\t%.1f%%\t%s\t\n", limit.MaxRowsPerUser, message.Number(limit.RowsKept),
+				100*float64(limit.RowsKept)/float64(c.Rows), message.Number(limit.UsersCut))
+		}
+		fmt.Fprintln(table, "The noise grows in proportion to the cap, so the best one is often well below the highest.")
+		fmt.Fprintln(table, "The cap is published: choose it by the bulk of the users, not to fit the largest.")
+	}
+	table.Flush()
+	return buffer.Flush()
+}
+
+func printReading(w io.Writer, c *moraine.Checkup) {
+	if c.Layout != "" {
+		fmt.Fprintf(w, "Read as %s.\n\n", c.Layout)
+	}
 	printColumns(w, c.Columns)
 	if c.Computed != nil {
 		fmt.Fprintf(w, "Computed from the others, and never read: %s.\n", message.Names(c.Computed))
@@ -82,23 +119,16 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 	for _, note := range c.Notes {
 		printNote(w, note)
 	}
-	if c.Stop != nil {
-		fmt.Fprintf(w, "\nSynth would stop, and spend nothing: %v\n", c.Stop)
-	} else {
-		fmt.Fprintln(w, "\nNothing here would stop synth.")
+}
+
+func printLinks(w io.Writer, t moraine.TableCheckup) {
+	fmt.Fprintf(w, "Keys: %s, %s repeated, %s blank.\n", message.Count(t.Orphans.Count, "orphan"), message.Number(t.RepeatedKeys.Count), message.Number(t.BlankKeys.Count))
+	if t.Parent == "" {
+		return
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-	if len(c.Caps) > 0 {
-		fmt.Fprintf(table, "\nThey belong to %s.\n--max-rows-per-user\trows kept\tshare\tusers cut\t\n", message.Count(c.Users, "user"))
-		for _, limit := range c.Caps {
-			fmt.Fprintf(table, "%d\t%s\t%.1f%%\t%s\t\n", limit.MaxRowsPerUser, message.Number(limit.RowsKept),
-				100*float64(limit.RowsKept)/float64(c.Rows), message.Number(limit.UsersCut))
-		}
-		fmt.Fprintln(table, "The noise grows in proportion to the cap, so the best one is often well below the highest.")
-		fmt.Fprintln(table, "The cap is published: choose it by the bulk of the users, not to fit the largest.")
-	}
-	table.Flush()
-	return buffer.Flush()
+	fmt.Fprintf(w, "Rows for each of %q: half have up to %s, nine tenths up to %s, and the most is %s. %s have none.\n", t.Parent,
+		message.Number(t.Sizes.Median), message.Number(t.Sizes.NineTenths), message.Number(t.Sizes.Largest), message.Number(t.Sizes.Childless))
+	fmt.Fprintf(w, "max_rows: %d cuts %s, of %s.\n", t.MaxRows, message.Count(t.RowsCut, "row"), message.Count(t.ParentsCut, "parent"))
 }
 
 func printColumns(w io.Writer, columns []moraine.ColumnCheckup) {

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,6 +23,7 @@ const demoRows = 50_000
 
 func demoCommand() *cobra.Command {
 	var epsilon, folder, htmlPath string
+	var isLinked bool
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Release a simulated table, and show real beside synthetic",
@@ -29,15 +32,20 @@ privacy, and draws the real and the synthetic table side by side. It needs no fi
 It writes a report to look at, and with --save the table to practise on.`,
 		Example: `  moraine demo
   moraine demo --epsilon 0.01       far more private, and it shows
-  moraine demo --save demo          write demo/trips.csv and demo/trips.yaml`,
+  moraine demo --save demo          write demo/trips.csv and demo/trips.yaml
+  moraine demo --linked             patients with their visits`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if isLinked {
+				return runLinkedDemo(command.Context(), moraine.Epsilon(epsilon), folder, htmlPath)
+			}
 			return runDemo(command.Context(), moraine.Epsilon(epsilon), folder, htmlPath)
 		},
 	}
 	command.Flags().StringVar(&epsilon, "epsilon", "1", "the privacy budget `E`")
 	command.Flags().StringVar(&folder, "save", "", "also write the simulated table and its schema into `FOLDER`")
 	command.Flags().StringVar(&htmlPath, "html", "moraine-demo.html", "write the report to `FILE`, or nowhere if empty")
+	command.Flags().BoolVar(&isLinked, "linked", false, "release linked tables instead: a clinic's patients, and their visits")
 	command.MarkFlagDirname("save")
 	return command
 }
@@ -72,23 +80,35 @@ func runDemo(ctx context.Context, epsilon moraine.Epsilon, folder, htmlPath stri
 	printBudget(stderr, summary)
 	printCertificate(stderr, summary)
 	printWarnings(stderr, summary.Warnings)
-	if htmlPath != "" {
-		evaluation, err := moraine.Evaluate(ctx, moraine.FromRows(demo.Header, rows), moraine.FromRows(summary.Columns, made), moraine.EvaluateOptions{Schema: schema})
-		if err != nil {
-			return err
-		}
-		// The demo has shown itself already, so a folder that cannot be written is no failure.
-		if err := writeDemoReport(evaluation, htmlPath); err != nil {
-			fmt.Fprintln(stderr, "No report was written:", err)
-		} else {
-			fmt.Fprintf(stderr, "Open %s for a closer look.\n", htmlPath)
-		}
+	if err := reportDemo(ctx, moraine.FromRows(demo.Header, rows), moraine.FromRows(summary.Columns, made), schema, htmlPath); err != nil {
+		return err
 	}
 	if folder == "" {
-		fmt.Fprintln(stderr, "Next: try --epsilon 0.01, or --save demo to get this table to practise on.")
+		fmt.Fprintln(stderr, "Next: try --epsilon 0.01, or --linked, or --save demo to get this table to practise on.")
 		return nil
 	}
-	return saveDemo(folder, rows)
+	err = saveDemo(folder, map[string]string{"trips.csv": asCSV(demo.Header, rows), "trips.yaml": demo.Schema})
+	if err == nil {
+		fmt.Fprintf(stderr, "Next: moraine synth %s --schema %s --epsilon 1 -o %s\n", filepath.Join(folder, "trips.csv"), filepath.Join(folder, "trips.yaml"), filepath.Join(folder, "synthetic.csv"))
+	}
+	return err
+}
+
+func reportDemo(ctx context.Context, real, synthetic moraine.Source, schema *moraine.Schema, htmlPath string) error {
+	if htmlPath == "" {
+		return nil
+	}
+	evaluation, err := moraine.Evaluate(ctx, real, synthetic, moraine.EvaluateOptions{Schema: schema})
+	if err != nil {
+		return err
+	}
+	// The demo has shown itself already, so a folder that cannot be written is no failure.
+	if err := writeDemoReport(evaluation, htmlPath); err != nil {
+		fmt.Fprintln(stderr, "No report was written:", err)
+	} else {
+		fmt.Fprintf(stderr, "Open %s for a closer look.\n", htmlPath)
+	}
+	return nil
 }
 
 // writeDemoReport replaces an earlier report, and no other file.
@@ -101,27 +121,31 @@ func writeDemoReport(evaluation *moraine.Evaluation, path string) error {
 	return evaluation.WriteHTML(moraine.ToFile(path))
 }
 
-func saveDemo(folder string, rows [][]string) error {
-	table := csv.AppendRecord(nil, demo.Header)
+func asCSV(header []string, rows [][]string) string {
+	table := csv.AppendRecord(nil, header)
 	for _, row := range rows {
 		table = csv.AppendRecord(table, row)
 	}
+	return string(table)
+}
+
+// saveDemo writes files by their names, and replaces none that differs.
+func saveDemo(folder string, contents map[string]string) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	tablePath, schemaPath := filepath.Join(folder, "trips.csv"), filepath.Join(folder, "trips.yaml")
-	for _, file := range []struct{ path, content string }{{tablePath, string(table)}, {schemaPath, demo.Schema}} {
-		if existing, _ := os.ReadFile(file.path); string(existing) == file.content {
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		path := filepath.Join(folder, name)
+		if existing, _ := os.ReadFile(path); string(existing) == contents[name] {
 			continue
 		}
-		out, err := output.ReserveNew(output.ToFile(file.path))
+		out, err := output.ReserveNew(output.ToFile(path))
 		if err != nil {
 			return err
 		}
-		if err := out.Put([]byte(file.content)); err != nil {
+		if err := out.Put([]byte(contents[name])); err != nil {
 			return err
 		}
 	}
-	fmt.Fprintf(stderr, "Next: moraine synth %s --schema %s --epsilon 1 -o %s\n", tablePath, schemaPath, filepath.Join(folder, "synthetic.csv"))
 	return nil
 }

@@ -15,13 +15,14 @@ func evalCommand() *cobra.Command {
 		options              moraine.EvaluateOptions
 		schemaPath, htmlPath string
 		asJSON               bool
-		sheet                string
+		from                 tableFlags
 	)
 	command := &cobra.Command{
 		Use:   "eval REAL SYNTHETIC --schema FILE",
 		Short: "Measure how far a synthetic table is from the real one",
 		Long: `Eval compares a synthetic table, made by any tool, with the real one. Beside each
 figure it gives the same for a resample of the real table, to show what is good.
+Linked tables get figures of their links, and their page draws tracks.
 
 Its results come from the real rows without noise. They are for the table's owner,
 and not for publication. For a bound that may be published, use synth --certify.
@@ -30,15 +31,18 @@ and not for publication. For a bound that may be published, use synth --certify.
 ` + distancesHelp,
 		Example: `  moraine eval trips.csv synthetic.csv --schema trips.yaml
   moraine eval trips.csv synthetic.csv --schema trips.yaml --html report.html
+  moraine eval survey/ synthetic/ --schema survey.yaml
   moraine eval trips.csv synthetic.csv --schema trips.yaml --distance gaussian --bandwidth 0.2`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
+			if from.tables == nil && len(args) != 2 {
 				return errors.New("name the real table and the synthetic one")
+			} else if from.tables != nil && len(args) != 1 {
+				return errors.New("--table gives the real tables, so name only the synthetic ones")
 			}
 			if asJSON && htmlPath == standardStream {
 				return errors.New("--json and --html cannot both go to standard output")
 			}
-			return oneStandardInput(args[0], args[1], schemaPath)
+			return from.checkTables(append([]string{schemaPath}, args...)...)
 		},
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
@@ -48,7 +52,7 @@ and not for publication. For a bound that may be published, use synth --certify.
 			}
 			bar := newProgressBar("") // results are printed after the bar is gone
 			options.Progress, options.Notes = bar.update, notePrinter(bar)
-			evaluation, err := moraine.Evaluate(command.Context(), source(args[0]).Sheet(sheet), source(args[1]), options)
+			evaluation, err := moraine.Evaluate(command.Context(), from.source(args), source(args[len(args)-1]), options)
 			bar.clear()
 			if err != nil {
 				return err
@@ -70,7 +74,7 @@ and not for publication. For a bound that may be published, use synth --certify.
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.StringVar(&htmlPath, "html", "", "also write a page to look at, to `FILE`")
 	addDistanceFlags(command, &options.Distance, "distance", "also measure the distance `T`")
-	addSheetFlag(command, &sheet)
+	from.addFileFlags(command)
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of a table is unreadable")
 	command.MarkFlagRequired("schema")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -47,7 +48,16 @@ func inspectCommand() *cobra.Command {
 
 func printSummary(w io.Writer, s moraine.Summary) {
 	fmt.Fprintf(w, "Release: format %d, method %s.\n", s.Format, s.Method)
-	fmt.Fprintf(w, "Columns: %s.\n", message.Names(s.Columns))
+	if s.Tables == nil {
+		fmt.Fprintf(w, "Columns: %s.\n", message.Names(s.Columns))
+	}
+	for _, t := range s.Tables {
+		place := "the root"
+		if t.Parent != "" {
+			place = fmt.Sprintf("up to %s for each of %q", message.Count(t.MaxRows, "row"), t.Parent)
+		}
+		fmt.Fprintf(w, "Table %q, %s: %s.\n", t.Name, place, cmp.Or(message.Names(t.Columns), "no columns"))
+	}
 	fmt.Fprintf(w, "Rows: %s, with seed %d. The noisy count of the real table is %s.\n", message.Number(s.Rows), s.Seed, message.Number(s.EstimatedRows))
 	printGuarantee(w, s)
 	if d := s.Discovery; d != nil {

@@ -13,10 +13,15 @@ import (
 
 func printGuarantee(w io.Writer, s moraine.Summary) {
 	unit, caveat := "row", "A person with several rows is protected less, unless --user is given."
-	if s.MaxRowsPerUser > 0 {
+	if s.Tables != nil {
+		unit, caveat = fmt.Sprintf("row of %q", s.Tables[0].Name), "Someone who is only a part of one, as of a household, is covered with up to twice that ε."
+	} else if s.MaxRowsPerUser > 0 {
 		unit, caveat = "person", fmt.Sprintf("Each user was cut to %s at most. It takes each person to have one id, and each id one person.", message.Count(s.MaxRowsPerUser, "row"))
 	}
 	fmt.Fprintf(w, "Guarantee: differential privacy with ε = %s and δ = %s, for each %s.\n  %s\n  %s\n", s.Epsilon, s.Delta, unit, s.Guarantee, caveat)
+	if s.Lookups != nil {
+		fmt.Fprintf(w, "  It does not cover the lookups, which the release holds as they are: %s.\n", message.Names(s.Lookups))
+	}
 }
 
 func printNote(w io.Writer, note moraine.Note) {

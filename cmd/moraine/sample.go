@@ -12,10 +12,10 @@ import (
 
 func sampleCommand() *cobra.Command {
 	var (
-		options    moraine.SampleOptions
-		seed       uint64
-		outputPath string
-		weights    bool
+		options moraine.SampleOptions
+		seed    uint64
+		out     outputFlags
+		weights bool
 	)
 	command := &cobra.Command{
 		Use:   "sample RELEASE -o OUT",
@@ -24,6 +24,7 @@ func sampleCommand() *cobra.Command {
 spends no budget, however many rows are drawn. Each run is a new draw unless
 --seed is given; the seed that "moraine inspect" shows repeats synth's own rows.
 OUT may end in .csv, .tsv, .jsonl, .parquet or .xlsx, and text in .gz or .zst.
+Linked tables go to a new folder, and --rows and --where are about their root.
 
 With --where it draws only rows that meet a condition, however rare they are, and
 says what share of the table they stand for. A condition is written as in SQL:
@@ -45,23 +46,25 @@ a point in it, its share of the whole, and its first and last value in each colu
 			if command.Flags().Changed("seed") {
 				options.Seed = &seed
 			}
-			to := moraine.Destination(destination(outputPath))
+			to, err := out.destination()
+			if err != nil {
+				return err
+			}
 			if weights {
 				return release.Weights(command.Context(), to, options)
 			}
-			bar := newProgressBar(outputPath)
+			bar := newProgressBar(out.path)
 			defer bar.clear()
 			options.Progress, options.Group = bar.update, printGroup
 			return release.Sample(command.Context(), to, options)
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&outputPath, "output", "o", "", "write to `OUT`, or - for standard output")
+	out.addFlags(command)
 	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows (default: as many as synth wrote)")
 	flags.Var(nameFlag{&options.Where, "CONDITION"}, "where", "draw only rows that meet CONDITION")
 	flags.Uint64Var(&seed, "seed", 0, "draw the same rows whenever the seed is `N`")
 	flags.BoolVar(&weights, "weights", false, "write the weighted cells instead of rows")
-	command.MarkFlagRequired("output")
 	return command
 }
 

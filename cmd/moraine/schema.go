@@ -11,15 +11,18 @@ import (
 )
 
 func schemaCommand() *cobra.Command {
-	var outputPath, sheet string
+	var outputPath, sheet, user string
 	command := &cobra.Command{
 		Use:   "schema INPUT",
 		Short: "Draft a schema for the table's owner to review",
 		Long: `Schema guesses each column's type, rounded bounds and common values from the real
 rows. The draft is not private. Synth refuses it until you have checked that all
-it says may be published, and changed "reviewed: false" to "reviewed: true".`,
+it says may be published, and changed "reviewed: false" to "reviewed: true".
+
+If INPUT is a folder of several tables, it also guesses their keys and links.`,
 		Example: `  moraine schema trips.csv -o trips.yaml
-  moraine schema trips.csv | less`,
+  moraine schema survey/ -o survey.yaml
+  moraine schema orders.csv --user customer | less`,
 		Args:              oneArgument("the table to read"),
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -28,7 +31,7 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 				return err
 			}
 			bar := newProgressBar("") // the draft is printed after the bar is gone
-			yaml, err := moraine.DraftSchema(command.Context(), source(args[0]).Sheet(sheet), moraine.DraftOptions{Progress: bar.update})
+			yaml, err := moraine.DraftSchema(command.Context(), source(args[0]).Sheet(sheet), moraine.DraftOptions{User: user, Progress: bar.update})
 			bar.clear()
 			if err != nil {
 				return err
@@ -42,6 +45,7 @@ it says may be published, and changed "reviewed: false" to "reviewed: true".`,
 		},
 	}
 	command.Flags().StringVarP(&outputPath, "output", "o", standardStream, "write the draft to a new `FILE`")
+	command.Flags().Var(nameFlag{&user, "COLUMN"}, "user", "draft a linked schema for one long table, in which COLUMN says whose row each is")
 	addSheetFlag(command, &sheet)
 	return command
 }

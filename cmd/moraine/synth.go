@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -11,13 +12,15 @@ import (
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/method"
+	"github.com/moraine/moraine/internal/output"
 )
 
 func synthCommand() *cobra.Command {
 	var (
-		options                                         moraine.Options
-		schemaPath, outputPath, releasePath, ledgerPath string
-		from                                            tableFlags
+		options                             moraine.Options
+		schemaPath, releasePath, ledgerPath string
+		from                                tableFlags
+		to                                  outputFlags
 	)
 	command := &cobra.Command{
 		Use:   "synth INPUT [--schema FILE] --epsilon E -o OUT",
@@ -36,6 +39,10 @@ Every run spends its budget anew: publishing two runs at --epsilon 1 is as
 revealing as one at --epsilon 2. --ledger keeps count. The guarantee protects one
 row. If a person can have several, add --user and --max-rows-per-user.
 
+To keep each person's history, give a schema with "tables". INPUT and OUT are then
+folders with a file for each table, or one long table each. Keys in the output are
+fresh, and join. See docs/linked.md.
+
 --method moments keeps one distance small, and needs --target and --delta.
 ` + distancesHelp,
 		Example: `  moraine synth trips.csv --schema trips.yaml --epsilon 1 -o synthetic.csv
@@ -44,13 +51,19 @@ row. If a person can have several, add --user and --max-rows-per-user.
       --user rider --max-rows-per-user 10
   moraine synth visits.csv --schema visits.yaml --epsilon 1 --delta 1e-9 \
       --outcome readmitted --keep age,sex,ward -o synthetic.csv
+  moraine synth survey/ --schema survey.yaml --epsilon 1 --delta 1e-9 -o synthetic/
   moraine synth trips --engine postgres://steward@db.example.org/city \
       --schema trips.yaml --epsilon 1 -o synthetic.parquet
   moraine synth trips.parquet --schema trips.yaml --epsilon 0.5 --sealed \
       --release trips.moraine -o - > synthetic.csv`,
-		Args:              cobra.MatchAll(tableArgument(&schemaPath), from.check),
+		Args:              from.arguments(&schemaPath),
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
+			outputs := moraine.Outputs{Release: moraine.Destination(destination(releasePath))}
+			outputs.Rows, err = to.destination()
+			if err != nil {
+				return err
+			}
 			if schemaPath != "" {
 				options.Schema, err = loadSchema(schemaPath)
 				if err != nil {
@@ -63,17 +76,20 @@ row. If a person can have several, add --user and --max-rows-per-user.
 					return err
 				}
 			}
-			bar := newProgressBar(outputPath)
+			bar := newProgressBar(to.path)
 			options.Progress, options.Notes = bar.update, notePrinter(bar)
-			outputs := moraine.Outputs{Rows: moraine.Destination(destination(outputPath)), Release: moraine.Destination(destination(releasePath))}
-			result, err := moraine.Synthesize(command.Context(), from.source(args[0]), outputs, options)
+			result, err := moraine.Synthesize(command.Context(), from.source(args), outputs, options)
 			bar.clear()
 			if result != nil && result.Replaced {
-				defer fmt.Fprintf(stderr, "The earlier release is kept as %s. Any earlier rows under another extension came from that one.\n  Those kept have ε = %s in all. For anyone who sees them too, that adds to this run's.\n",
-					result.Kept[len(result.Kept)-1], result.KeptEpsilon)
+				rows := "Any earlier rows under another extension came from that one."
+				if filepath.Base(result.ReleasePath) == output.ReleaseName {
+					rows = "Its tables are beside it."
+				}
+				defer fmt.Fprintf(stderr, "The earlier release is kept as %s. %s\n  Those kept have ε = %s in all. For anyone who sees them too, that adds to this run's.\n",
+					result.Kept[len(result.Kept)-1], rows, result.KeptEpsilon)
 			}
 			if err == nil {
-				reportRun(stderr, result, outputPath, options)
+				reportRun(stderr, result, to.path, options)
 			}
 			return err
 		},
@@ -81,7 +97,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	flags := command.Flags()
 	flags.Var(nameFlag{&schemaPath, "FILE"}, "schema", "the FILE that lists the columns and their public bounds (default: discover them)")
 	flags.StringVar((*string)(&options.Epsilon), "epsilon", "", "the privacy budget `E`, from 0.0001 to 1000; smaller is more private")
-	flags.StringVarP(&outputPath, "output", "o", "", "write the synthetic table to `OUT`")
+	to.addFlags(command)
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which marginals and discovery make use of")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
@@ -95,7 +111,7 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	addDistanceFlags(command, &options.Target, "target", "the distance `T` that moments keeps small")
 	flags.BoolVar(&options.Adaptive, "adaptive", false, "let the data choose the directions for --target relu")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
-	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows; N is published (default: a noisy count of the input)")
+	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows, or N of linked tables' root; N is published (default: a noisy count of the input)")
 	flags.BoolVar(&options.PublicCount, "public-count", false, "the true number of rows is no secret, so --rows may equal it")
 	addLedgerFlags(command, &ledgerPath, &options.Purpose)
 	from.addFlags(command)
@@ -103,7 +119,6 @@ row. If a person can have several, add --user and --max-rows-per-user.
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
 	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status")
 	command.MarkFlagRequired("epsilon")
-	command.MarkFlagRequired("output")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
 	command.RegisterFlagCompletionFunc("method", completeWords(method.Names))
 	return command
@@ -112,11 +127,14 @@ row. If a person can have several, add --user and --max-rows-per-user.
 func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked moraine.Options) {
 	summary := result.Release.Summary()
 	rows := message.Count(summary.Rows, "synthetic row")
+	if summary.Tables != nil {
+		rows = fmt.Sprintf("%s of %q and all below them", rows, summary.Tables[0].Name)
+	}
 	if asked.Sealed { // noisy figures would be safe, but a log that never varies is easier to trust
 		rows, summary.Certificate = "the synthetic rows", nil
 	}
 	fmt.Fprintf(w, "Wrote %s to %s, and the release to %s.\n", rows, destination(outputPath).Name(), cmp.Or(result.ReleasePath, "standard output"))
-	if asked.Method == moraine.Auto {
+	if asked.Method == moraine.Auto && summary.Tables == nil {
 		columns := "a schema of " + message.Count(len(summary.Columns), "column")
 		if len(asked.Outcomes)+len(asked.Keep) > 0 {
 			columns = "--outcome or --keep"
@@ -129,7 +147,7 @@ func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked mor
 	}
 	printGuarantee(w, summary)
 	printBudget(w, summary)
-	if summary.Method == moraine.Marginals && summary.Rho == "" {
+	if (summary.Method == moraine.Marginals || summary.Method == moraine.Linked) && summary.Rho == "" {
 		fmt.Fprintln(w, "  This method is more accurate with --delta, such as 1e-9.")
 	}
 	printCertificate(w, summary)

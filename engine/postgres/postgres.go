@@ -12,5 +12,5 @@ import (
 // [moraine.Check]. The address is a postgres:// URL, which takes libpq's parameters, variables
 // and password file. Each use makes a connection of its own, and closes it.
 func Table(address, name string) moraine.Source {
-	return moraine.Source(sensitive.InEngine(name, postgres.Opener(address, name)))
+	return moraine.Source(sensitive.InEngine(name, postgres.Opener(address, name)).At(address, name))
 }

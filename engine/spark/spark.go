@@ -12,5 +12,5 @@ import (
 // [moraine.Fit] and [moraine.Check]. The address is that of Spark Connect, such as sc://host:15002.
 // Each use makes a session of its own, and releases it.
 func Table(address, name string) moraine.Source {
-	return moraine.Source(sensitive.InEngine(name, spark.Opener(address, name)))
+	return moraine.Source(sensitive.InEngine(name, spark.Opener(address, name)).At(address, name))
 }

@@ -13,7 +13,7 @@ func (c Spec) ImpliedType() Type {
 	switch {
 	case c.Type != "":
 		return c.Type
-	case c.Values != nil || c.Other != "":
+	case c.Values != nil || c.Other != "" || c.Lookup != nil:
 		return Category
 	case c.Decimals != nil:
 		return Number

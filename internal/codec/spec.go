@@ -52,6 +52,9 @@ type Spec struct {
 	Nullable bool     `json:"nullable,omitempty"`
 	// Computed, if set, is the formula that gives the column. It is then never read.
 	Computed string `json:"computed,omitempty"`
+	// Steps and Lookup are for the columns of linked tables.
+	Steps  bool    `json:"steps,omitempty"`
+	Lookup *Lookup `json:"lookup,omitempty"`
 	Marks
 
 	// Line is where the column is in the schema's file, if there is one.
@@ -61,6 +64,12 @@ type Spec struct {
 	Refined, Synthetic bool `json:"-"`
 	// NullableStated is set if the file says either true or false.
 	NullableStated bool `json:"-"`
+}
+
+// A Lookup is a public file, and the column of it that lists a category's values.
+type Lookup struct {
+	File string `json:"file"`
+	Key  string `json:"key"`
 }
 
 // keysByType lists the keys that only some types take.

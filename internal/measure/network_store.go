@@ -33,13 +33,14 @@ type StoredTilt struct {
 	Factors []byte    `json:"factors"`
 }
 
-func pack(values []float32) []byte {
+// Pack returns floats as a release stores them.
+func Pack(values []float32) []byte {
 	packed, _ := binary.Append(nil, binary.LittleEndian, values) // cannot fail for floats
 	return packed
 }
 
-// unpack returns nothing, which fits no step, for bytes that are not whole floats.
-func unpack(packed []byte) []float32 {
+// Unpack returns nothing, which fits no step, for bytes that are not whole floats.
+func Unpack(packed []byte) []float32 {
 	if len(packed)%4 != 0 {
 		return nil
 	}
@@ -55,9 +56,9 @@ func (n *Network) Store() *StoredNetwork {
 		stored.Columns = append(stored.Columns, StoredColumn{ladder.Rungs, n.profiles[j].Pieces})
 	}
 	for _, s := range n.steps {
-		step := StoredStep{Scope: s.Scope, Weights: pack(s.Weights)}
+		step := StoredStep{Scope: s.Scope, Weights: Pack(s.Weights)}
 		for _, tilt := range s.Tilts {
-			step.Tilts = append(step.Tilts, StoredTilt{By: tilt.By, Factors: pack(tilt.Factors)})
+			step.Tilts = append(step.Tilts, StoredTilt{By: tilt.By, Factors: Pack(tilt.Factors)})
 		}
 		stored.Steps = append(stored.Steps, step)
 	}
@@ -86,9 +87,9 @@ func (stored *StoredNetwork) Load(domains []codec.Domain) (*Network, error) {
 	}
 	var conditionals []Conditional
 	for _, s := range stored.Steps {
-		conditional := Conditional{Scope: s.Scope, Weights: unpack(s.Weights)}
+		conditional := Conditional{Scope: s.Scope, Weights: Unpack(s.Weights)}
 		for _, tilt := range s.Tilts {
-			conditional.Tilts = append(conditional.Tilts, Tilt{By: tilt.By, Factors: unpack(tilt.Factors)})
+			conditional.Tilts = append(conditional.Tilts, Tilt{By: tilt.By, Factors: Unpack(tilt.Factors)})
 		}
 		conditionals = append(conditionals, conditional)
 	}

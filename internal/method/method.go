@@ -44,7 +44,10 @@ const (
 	Moments   release.Method = "moments"
 )
 
-// Names lists them all. Being here puts a method in the tests of privacy and of accuracy.
+// Linked is the method of a linked schema. It is never asked for by name.
+const Linked release.Method = "linked"
+
+// Names lists the others. Being here puts a method in the tests of privacy and of accuracy.
 var Names = []release.Method{Auto, Tree, Marginals, PrivTree, PMM, PrunedPMM, Moments}
 
 // A Request says what to release. All of it is public.

@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/method/fitting"
+	"github.com/moraine/moraine/internal/method/linked"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -67,6 +68,9 @@ func (p Plan) tellLeftOut(found *release.Discovery) {
 
 // methodFor picks the method, unless the request names one.
 func (r Request) methodFor(s *schema.Schema) (release.Method, Method, error) {
+	if s.IsLinked() {
+		return Linked, linked.Method{MaxCells: r.MaxCells}, r.checkLinked()
+	}
 	name, hasRules := r.Name, len(s.Rules)+len(s.Computed()) > 0
 	switch {
 	case hasRules && name != Auto && name != Marginals:
@@ -78,4 +82,16 @@ func (r Request) methodFor(s *schema.Schema) (release.Method, Method, error) {
 	}
 	method, err := r.named(name)
 	return name, method, err
+}
+
+func (r Request) checkLinked() error {
+	switch {
+	case r.Name != Auto && r.Name != Marginals:
+		return message.BadOption(fmt.Errorf("the method %s cannot model linked tables", r.Name), "Leave out --method.")
+	case r.Certify:
+		return message.BadOption(errors.New("linked tables have no certificate"), "Leave out --certify. `moraine eval` shows their owner how close they are.")
+	case len(r.Focus.Names()) > 0:
+		return message.BadOption(errors.New("linked tables have no outcomes or kept tables"), "Leave out --outcome and --keep.")
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 type Destination struct {
 	path   string
 	writer io.Writer
+	format string // of a folder's tables
 }
 
 // ToFile is the file at a path.
@@ -70,8 +71,8 @@ func (d Destination) HoldsRelease() bool {
 	return err == nil && string(start) == release.Magic
 }
 
-// isBelowOneOf reports whether the destination lies in one of the folders, at any depth.
-func (d Destination) isBelowOneOf(folders []fs.FileInfo) bool {
+// IsBelowOneOf reports whether the destination lies in one of the folders, at any depth.
+func (d Destination) IsBelowOneOf(folders []fs.FileInfo) bool {
 	if d.path == "" {
 		return false
 	}

@@ -82,7 +82,7 @@ func reserve(to Destination, inputs []fs.FileInfo) (*Output, error) {
 		return nil, message.BadOption(errors.New("no output was given"), "Name a file with -o, or use -o - for standard output.")
 	case files.IsAmong(to.file(), inputs):
 		return nil, message.BadOption(fmt.Errorf("%s is an input, and would be overwritten", to.Name()), chooseAnother)
-	case to.isBelowOneOf(inputs):
+	case to.IsBelowOneOf(inputs):
 		return nil, message.BadOption(fmt.Errorf("%s would lie among the real table's parts", to.path), "Write it outside that folder.")
 	case to.writer != nil:
 		return &Output{Destination: to}, nil
@@ -140,11 +140,14 @@ func Commit(outputs ...*Output) (err error) {
 }
 
 // Put is Write, for content that is at hand.
-func (o *Output) Put(content []byte) error {
-	return o.Write(func(w io.Writer) error {
+func (o *Output) Put(content []byte) error { return o.Write(Content(content)) }
+
+// Content returns what writes some bytes.
+func Content(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
-	})
+	}
 }
 
 func buffered(w io.Writer, content func(io.Writer) error) error {

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/moraine/moraine/internal/measure"
+	"github.com/moraine/moraine/internal/measure/linked"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/query/target"
 	"github.com/moraine/moraine/internal/schema"
@@ -90,8 +91,11 @@ func (r *Release) ForgetLeftOut() {
 // body is the JSON of a release file.
 type body struct {
 	Facts
-	Schema  schema.Spec   `json:"schema"`
-	Measure storedMeasure `json:"measure"`
+	Schema schema.Spec `json:"schema"`
+	// Headers and Lookups are those of linked tables.
+	Headers [][]schema.Field `json:"headers,omitempty"`
+	Lookups []schema.Lookup  `json:"lookups,omitempty"`
+	Measure storedMeasure    `json:"measure"`
 }
 
 // storedMeasure has a kind, and the one field that the kind names.
@@ -100,11 +104,17 @@ type storedMeasure struct {
 	Tree    *measure.StoredTree    `json:"tree,omitempty"`
 	Network *measure.StoredNetwork `json:"network,omitempty"`
 	Boxes   *measure.StoredBoxes   `json:"boxes,omitempty"`
+	Linked  *linked.Stored         `json:"linked,omitempty"`
 }
 
 func (r *Release) body() (body, error) {
-	b := body{Facts: r.Facts, Schema: r.Schema.Stated()}
+	b := body{Facts: r.Facts, Schema: r.Schema.Stated(), Lookups: r.Schema.Lookups}
+	for _, t := range r.Schema.Files() {
+		b.Headers = append(b.Headers, t.Header)
+	}
 	switch m := r.Measure.(type) {
+	case *linked.Model:
+		b.Measure = storedMeasure{Kind: "linked", Linked: m.Store()}
 	case *measure.Tree:
 		b.Measure = storedMeasure{Kind: "tree", Tree: m.Store()}
 	case *measure.Network:
@@ -127,6 +137,10 @@ func (b body) release(format int) (*Release, error) {
 	if err == nil {
 		err = s.NeedComplete()
 	}
+	if err == nil && s.IsLinked() {
+		s.Lookups = b.Lookups
+		s, err = s.WithHeaders(b.Headers)
+	}
 	if err != nil {
 		cause, _, _ := strings.Cut(err.Error(), "\n") // its remedy is for a schema's author
 		return nil, errors.New(cause)
@@ -139,6 +153,10 @@ func (b body) release(format int) (*Release, error) {
 	}
 	r := &Release{Facts: b.Facts, Format: format, Schema: s}
 	switch m := b.Measure; {
+	case s.IsLinked() != (m.Kind == "linked" && m.Linked != nil):
+		err = errors.New("its measure does not fit its schema")
+	case s.IsLinked():
+		r.Measure, err = m.Linked.Load(s)
 	case m.Kind == "tree" && m.Tree != nil:
 		r.Measure, err = m.Tree.Load(s.Domains())
 	case m.Kind == "network" && m.Network != nil:

@@ -18,6 +18,7 @@ type Binding struct {
 	Fields []int
 	// UserField is the place of the user column, or -1.
 	UserField int
+	Keys      []BoundKey // of a linked table
 	// Header holds the names of all the fields, and Width is their number.
 	Header []string
 	Width  int
@@ -56,10 +57,10 @@ func (s *Schema) At(headerLine int64) *Schema {
 	return &placed
 }
 
-// Wanted returns the names that a header must have: the columns', then any user column's.
+// Wanted returns the names that a header must have: the columns', then any user column's or keys'.
 func (s *Schema) Wanted() []string {
 	if s.User == "" {
-		return s.Names()
+		return append(s.Names(), keyNames(s.Keys)...)
 	}
 	return append(s.Names(), s.User)
 }
@@ -120,7 +121,7 @@ func (s *Schema) ErrUnmatched(names []string) error {
 // numbers take a decimal comma unless the schema says otherwise.
 func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error) {
 	unlisted := map[int]string{}
-	if len(s.Columns) == 0 {
+	if s.ListsNothing() {
 		for field := range header {
 			unlisted[field] = s.whyUnlisted(header, field)
 		}
@@ -132,14 +133,16 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 	if names := s.Unmatched(header); names != nil {
 		return nil, s.ErrUnmatched(names)
 	}
-	binding, specs := &Binding{UserField: -1, Unlisted: unlisted, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]codec.Spec{}
+	binding, specs := &Binding{UserField: -1, Keys: s.bindKeys(header), Unlisted: unlisted, Header: header, Width: len(header), KeepsEmptyRows: s.Spec.keepsEmptyRows}, map[int]codec.Spec{}
 	for i, fields := range s.match(header) {
 		if len(fields) > 1 {
 			return nil, message.WithRemedy(fmt.Errorf("the header names the column %q twice, as fields %d and %d", s.Wanted()[i], fields[0]+1, fields[1]+1),
 				"Rename or remove one of them.")
 		}
-		if i == len(s.Columns) {
+		if i == len(s.Columns) && s.User != "" {
 			binding.UserField = fields[0]
+		}
+		if i >= len(s.Columns) {
 			continue
 		}
 		spec := s.Spec.Columns[i]
@@ -156,24 +159,11 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 	for _, field := range binding.Fields {
 		bound.Columns = append(bound.Columns, specs[field])
 	}
-	binding.Schema, err = New(bound)
-	return binding, err
-}
-
-// Styles returns, for each field of the header, how to spell a typed value so that its
-// column reads it rightly. They come from the schema alone.
-func (b *Binding) Styles() []spelling.Style {
-	styles, table := make([]spelling.Style, b.Width), b.Schema.Spec.Marks
-	for j, spec := range b.Schema.Spec.Columns {
-		style := &styles[b.Fields[j]]
-		if spec.Type != codec.Category {
-			style.DecimalComma = spec.NumberMarks(table).Decimal == ','
-		}
-		if layout, err := spelling.ParseLayout(spec.Format); err == nil {
-			style.SignedYear = layout.ContradictsISO()
-		}
+	binding.Schema = Everything() // for a file of keys alone
+	if bound.Columns != nil {
+		binding.Schema, err = New(bound)
 	}
-	return styles
+	return binding, err
 }
 
 // Unbound returns the binding of a header that has no schema yet.
@@ -184,12 +174,9 @@ func Unbound(header []string) *Binding {
 // UsedFields reports, for each field of the header, whether its cells are needed. If the
 // header is Unbound, all are.
 func (b *Binding) UsedFields() []bool {
-	used := slices.Repeat([]bool{len(b.Fields) == 0}, b.Width)
-	for _, field := range b.Fields {
+	used := slices.Repeat([]bool{len(b.Fields)+len(b.Keys) == 0}, b.Width)
+	for _, field := range append(b.IDFields(), b.Fields...) {
 		used[field] = true
-	}
-	if b.UserField >= 0 {
-		used[b.UserField] = true
 	}
 	return used
 }

@@ -36,6 +36,9 @@ func (spec Spec) withComputedApart() Spec {
 
 // Stated returns the spec as a file would state it, with the computed columns among the others.
 func (s *Schema) Stated() Spec {
+	if s.linked != nil {
+		return *s.linked
+	}
 	spec := s.Spec
 	spec.Columns, spec.computed = slices.Clone(spec.Columns), nil
 	for _, column := range s.Spec.computed {

@@ -49,16 +49,9 @@ func Read(stream io.Reader) (*Schema, error) {
 		},
 		"decimal_mark":   readText(&spec.DecimalMark),
 		"thousands_mark": readText(&spec.ThousandsMark),
-		"columns": readList(func(node *yaml.Node) error {
-			column, err := readColumn(node)
-			budget -= len(column.Values)
-			if budget < 0 {
-				return at(node, errTooManyValues)
-			}
-			spec.Columns = append(spec.Columns, column)
-			return err
-		}),
-		"rules": readRules(&spec.Rules),
+		"columns":        readColumns(&spec.Columns, &budget, false),
+		"rules":          readRules(&spec.Rules),
+		"tables":         readTables(&spec.Tables, &budget),
 	})
 	if err != nil {
 		return nil, err
@@ -101,6 +94,51 @@ func jsonAsYAML(data []byte) []byte {
 	})
 }
 
+// readColumns takes their values from a budget.
+func readColumns(into *[]codec.Spec, budget *int, isLinked bool) reader {
+	return readList(func(node *yaml.Node) error {
+		column, err := readColumn(node)
+		*budget -= len(column.Values)
+		if *budget < 0 {
+			return at(node, errTooManyValues)
+		} else if !isLinked && (column.Steps || column.Lookup != nil) {
+			return at(node, message.WithRemedy(errors.New("`steps` and `lookup` are for linked tables"), "Remove it, or list the columns under `tables`. See docs/linked.md."))
+		}
+		*into = append(*into, column)
+		return err
+	})
+}
+
+func readTables(into *[]TableSpec, budget *int) reader {
+	readEach := readList(func(node *yaml.Node) error {
+		if len(*into) > MaxTables { // enough to be refused
+			return nil
+		}
+		*into = append(*into, TableSpec{Line: node.Line, Columns: []codec.Spec{}})
+		table := &(*into)[len(*into)-1]
+		return readKeys(node, "a table", map[string]reader{
+			"name": readText(&table.Name),
+			"key":  readText(&table.Key),
+			"from": readText(&table.From),
+			"parent": func(node *yaml.Node) error {
+				if node.Kind == yaml.SequenceNode {
+					return at(node, message.WithRemedy(errors.New("a table can have only one private parent"), oneParent))
+				}
+				return readText(&table.Parent)(node)
+			},
+			"link":     readText(&table.Link),
+			"max_rows": readWhole("max_rows", &table.MaxRows),
+			"order":    readText(&table.Order),
+			"columns":  readColumns(&table.Columns, budget, true),
+			"rules":    readRules(&table.Rules),
+		})
+	})
+	return func(node *yaml.Node) error {
+		*into = []TableSpec{}
+		return readEach(node)
+	}
+}
+
 func readColumn(node *yaml.Node) (codec.Spec, error) {
 	column := codec.Spec{Line: node.Line}
 	if node.Kind == yaml.ScalarNode && strings.ContainsAny(node.Value, "<=>") {
@@ -121,12 +159,13 @@ func readColumn(node *yaml.Node) (codec.Spec, error) {
 		"decimal_mark":   readText(&column.DecimalMark),
 		"thousands_mark": readText(&column.ThousandsMark),
 		"decimals": func(node *yaml.Node) error {
-			decimals, err := strconv.Atoi(node.Value)
-			column.Decimals = &decimals
-			if err != nil {
-				return at(node, message.WithRemedy(errors.New("decimals is not a whole number"), "Write it like `decimals: 2`."))
-			}
-			return nil
+			column.Decimals = new(int)
+			return readWhole("decimals", column.Decimals)(node)
+		},
+		"steps": readBool(&column.Steps),
+		"lookup": func(node *yaml.Node) error {
+			column.Lookup = new(codec.Lookup)
+			return readKeys(node, "a lookup", map[string]reader{"file": readText(&column.Lookup.File), "key": readText(&column.Lookup.Key)})
 		},
 		"values": readList(func(node *yaml.Node) error {
 			if isNull(node) {
@@ -234,6 +273,16 @@ func readText(into *string) reader {
 			return at(node, message.WithRemedy(errors.New("a single value is expected here"), "Put it in quotes if it holds a colon, a comma or a bracket."))
 		}
 		*into = node.Value
+		return nil
+	}
+}
+
+func readWhole(key string, into *int) reader {
+	return func(node *yaml.Node) (err error) {
+		*into, err = strconv.Atoi(node.Value)
+		if err != nil {
+			return at(node, message.WithRemedy(fmt.Errorf("%s is not a whole number", key), "Write it like `%s: 2`.", key))
+		}
 		return nil
 	}
 }

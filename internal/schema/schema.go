@@ -26,8 +26,10 @@ type Spec struct {
 	// Reviewed is false in a draft, and absent from a schema written by hand.
 	Reviewed *bool `json:"reviewed,omitempty"`
 	codec.Marks
-	Columns []codec.Spec `json:"columns"`
+	Columns []codec.Spec `json:"columns,omitempty"`
 	Rules   []rule.Spec  `json:"rules,omitempty"`
+	// Tables, instead of those two, makes the schema linked.
+	Tables []TableSpec `json:"tables,omitempty"`
 
 	computed       []computedSpec // once New has taken them out of Columns
 	keepsEmptyRows bool           // see Schema.Refined
@@ -46,10 +48,20 @@ type Schema struct {
 	HeaderLine int64
 	// hidden marks the fields of a header that its owner cannot see.
 	hidden []bool
+
+	// Tables and Lookups are a linked schema's, and linked is how its file states it.
+	Tables  []*Table
+	Lookups []Lookup
+	linked  *Spec
+	// Keys are in the file of a linked table: its own, if it has one, and its parent's. HigherKeys, of the ancestors above that, may be.
+	Keys, HigherKeys []Key
 }
 
 // New checks a spec. Its columns may be open.
 func New(spec Spec) (*Schema, error) {
+	if spec.Tables != nil {
+		return newLinked(spec)
+	}
 	spec = spec.withComputedApart()
 	s, err := withColumns(spec)
 	if err != nil {
@@ -191,6 +203,11 @@ func (s *Schema) Describe(j int) string {
 
 // NeedComplete refuses a schema with an open column, for a use that discovers nothing.
 func (s *Schema) NeedComplete() error {
+	for _, t := range s.Tables {
+		if err := t.Viewed.NeedComplete(); err != nil {
+			return err
+		}
+	}
 	for j, column := range s.Columns {
 		if !column.Open {
 			continue

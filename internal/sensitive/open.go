@@ -81,6 +81,9 @@ func Open(ctx context.Context, in Input, r Reading) (*Table, error) {
 		reading.Audience, reading.Progress = records.Owner, r.Owner.Progress
 		reading.Recoded = func(tally *rows.Tally) { r.Owner.Tell("as discovered, ", owner.Notes(tally)...) }
 	}
+	if r.Schema.IsLinked() {
+		return openLinked(ctx, in, r, reading, tap)
+	}
 	loaded, err := source.Load(ctx, in, reading)
 	if err != nil {
 		return nil, err

@@ -21,3 +21,14 @@ func NamesPerson(name string) bool { return NamesID(name) || personsName.MatchSt
 
 // MayNameID is NamesID, or a word such as "member", which may as well head a category.
 func MayNameID(name string) bool { return NamesID(name) || personNoun.MatchString(name) }
+
+var (
+	latitudeName  = regexp.MustCompile(`(?i:latitude|(^|[^a-z])lat($|[^a-z]))|[a-z]Lat$`)
+	longitudeName = regexp.MustCompile(`(?i:longitude|(^|[^a-z])(lon|lng|long)($|[^a-z]))|[a-z](Lon|Lng|Long)$`)
+)
+
+// NamesLatitude reports whether a column's name is like a latitude's.
+func NamesLatitude(name string) bool { return latitudeName.MatchString(name) }
+
+// NamesLongitude is NamesLatitude for a longitude.
+func NamesLongitude(name string) bool { return longitudeName.MatchString(name) }

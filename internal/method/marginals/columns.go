@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/family"
 	"github.com/moraine/moraine/internal/query/grid"
 	"github.com/moraine/moraine/internal/sensitive/curator"
 )
@@ -28,16 +29,29 @@ type question struct {
 	budget  privacy.Budget
 }
 
-// isFlat reports whether a column is best counted code by code.
-func isFlat(domain codec.Domain) bool { return !domain.Ordered || domain.Top < 128 }
+// isFlat reports whether a column is best counted code by code. Noise in every large size would be many rows.
+func (f *fitter) isFlat(j int) bool {
+	domain := f.schema.Columns[j].Domain
+	return !domain.Ordered || domain.Top < 128 && (f.roleOf(j) != family.Size || domain.Top < leastTapered)
+}
 
 // columnsShare of the budget goes to single columns.
 const columnsShare = 0.2
 
+func (f *fitter) columnsShare() float64 {
+	if f.view != nil && slices.ContainsFunc(f.view.Columns, func(c family.Column) bool { return c.Role == family.Size }) {
+		return columnsShareWithSizes
+	}
+	return columnsShare
+}
+
 // columnWeight gives more to columns with more to learn.
-func columnWeight(domain codec.Domain) int {
-	if isFlat(domain) {
-		return int(100 * math.Sqrt(float64(min(domain.Last()+1, 100))))
+func (f *fitter) columnWeight(j int) int {
+	if f.roleOf(j) == family.Size {
+		return sizeWeight
+	}
+	if f.isFlat(j) {
+		return int(100 * math.Sqrt(float64(min(f.schema.Columns[j].Last()+1, 100))))
 	}
 	return 2000
 }
@@ -48,11 +62,11 @@ func (f *fitter) columnBudgets() []privacy.Budget {
 	if len(measured) == 0 { // the rows must still be counted
 		measured = []int{0}
 	}
-	if len(measured) >= 2 {
-		budget = f.purse.take(columnsShare)
+	if len(measured) >= 2 || f.view != nil && f.view.Own < len(f.view.Columns) { // a relation is left to learn
+		budget = f.purse.take(f.columnsShare())
 	}
 	for _, j := range measured {
-		weights = append(weights, columnWeight(f.schema.Columns[j].Domain))
+		weights = append(weights, f.columnWeight(j))
 	}
 	budgets := make([]privacy.Budget, len(f.schema.Columns))
 	for i, share := range budget.Split(weights...) {
@@ -66,14 +80,18 @@ func (f *fitter) measureColumns(ctx context.Context) (err error) {
 	var learners []learner
 	for j, budget := range f.columnBudgets() {
 		column := f.schema.Columns[j]
-		if isFlat(column.Domain) {
+		if f.isFlat(j) {
 			learners = append(learners, &flatLearner{binning: grid.Ranges(j, column.Codes()), domain: column.Domain, budget: budget})
 			continue
 		}
 		ranges := newRangeLearner(j, column.Domain, budget)
 		ranges.edges = f.edgesOf(j)
-		if zero, reading := column.Encode([]byte("0")); reading == codec.Kept {
+		zero, reading := column.Encode([]byte("0"))
+		if reading == codec.Kept {
 			ranges.alone = append(ranges.alone, zero)
+		}
+		if f.isSmallMostly(j) {
+			ranges.hints = cutsAround(zero, column.Top)
 		}
 		learners = append(learners, ranges)
 	}
@@ -84,6 +102,9 @@ func (f *fitter) measureColumns(ctx context.Context) (err error) {
 	f.columns = finishAll(learners, f.rows)
 	for j, h := range f.columns {
 		h.edges, h.classOf = f.edgesOf(j), classesOf(f.schema.Broken, j)
+		if f.roleOf(j) == family.Size {
+			h.thinTail(h.deviation)
+		}
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/moraine/moraine/internal/method/fitting"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/privacy"
+	"github.com/moraine/moraine/internal/query/family"
 	"github.com/moraine/moraine/internal/query/junction"
 	"github.com/moraine/moraine/internal/query/region"
 	"github.com/moraine/moraine/internal/release"
@@ -73,9 +74,10 @@ func (method Method) Footprint(s *schema.Schema, epsilon float64) memory.Footpri
 type fitter struct {
 	curator *curator.Curator
 	schema  *schema.Schema
+	view    *family.View // if the schema is that of a linked table's view
 	purse   *purse
 	varying []int // the columns with more than one code
-	// focused marks the columns that the steward named. The model sees those as they are, unless that would ruin a duration.
+	// focused marks the columns that the steward named, and sizes. The model sees those as they are, unless that would ruin a duration.
 	focused []bool
 	// orders are the gaps that the rules forbid.
 	orders []region.Gap
@@ -96,9 +98,19 @@ type fitter struct {
 // Fit learns each column's distribution, finds a better view of the columns that lie on a diagonal
 // or a map, and then, round by round, measures the marginals that the model gets most wrong.
 func (method Method) Fit(ctx context.Context, c *curator.Curator, budget privacy.Budget, _ uint64) (fitting.Result, error) {
-	f, focus := &fitter{curator: c, schema: c.Schema()}, method.Focus.Within(c.Schema().Names())
+	network, rows, err := method.fit(ctx, &fitter{curator: c, schema: c.Schema()}, budget)
+	return fitting.Result{Measure: network, Rows: rows}, err
+}
+
+// FitRoot is Fit for the view of the root of linked tables. It returns the noisy number of rows too.
+func FitRoot(ctx context.Context, c *curator.Curator, budget privacy.Budget, root *schema.Table, maxCells int) (*measure.Network, float64, error) {
+	return Method{MaxCells: maxCells}.fit(ctx, &fitter{curator: c, schema: root.Viewed, view: root.View}, budget)
+}
+
+func (method Method) fit(ctx context.Context, f *fitter, budget privacy.Budget) (_ *measure.Network, rows float64, err error) {
+	focus := method.Focus.Within(f.schema.Names())
 	for j, column := range f.schema.Columns {
-		f.focused = append(f.focused, slices.Contains(focus.Names(), column.Name))
+		f.focused = append(f.focused, slices.Contains(focus.Names(), column.Name) || f.roleOf(j) == family.Size)
 		if column.Last() > 0 {
 			f.varying = append(f.varying, j)
 		}
@@ -106,19 +118,18 @@ func (method Method) Fit(ctx context.Context, c *curator.Curator, budget privacy
 	for _, r := range f.schema.Rules {
 		f.orders = append(f.orders, r.Orders(f.schema.Domains())...)
 	}
-	var err error
 	f.purse, err = newPurse(budget)
 	if err != nil {
-		return fitting.Result{}, err
+		return nil, 0, err
 	}
 	fitModel := func(ctx context.Context) error { return f.fitModel(ctx, askedTables(f.schema, focus), method.MaxCells) }
 	for _, stage := range []func(context.Context) error{f.measureColumns, f.findDurations, f.findGeometry, fitModel} {
 		if err := cmp.Or(stage(ctx), ctx.Err()); err != nil {
-			return fitting.Result{}, err
+			return nil, 0, err
 		}
 	}
 	network, err := f.network(ctx)
-	return fitting.Result{Measure: network, Rows: f.rows}, cmp.Or(err, ctx.Err())
+	return network, f.rows, cmp.Or(err, ctx.Err())
 }
 
 // fitModel spends what is left of the budget.

@@ -50,6 +50,9 @@ func (m *model) slackFor(deviation float64) float64 {
 	return slackDeviations * deviation * deviation / m.deviation
 }
 
+// varianceOf returns that of the noise in a measurement's cell.
+func (m *model) varianceOf(me *measurement) float64 { return me.slack * m.deviation / slackDeviations }
+
 // newModel builds the ladders, and starts with independent columns.
 func newModel(s *schema.Schema, columns []*histogram, varying int, rows, deviation float64, maxCells int) (*model, error) {
 	m := &model{rows: rows, deviation: deviation}

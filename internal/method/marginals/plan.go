@@ -47,16 +47,9 @@ func newPlan(budget privacy.Budget, varying int, rows float64, asked []askedTabl
 	if varying < 2 {
 		return &plan{deviation: minDeviation}, nil
 	}
-	perColumn, choice := marginalsPerColumn, choicePercent
+	perColumn := marginalsPerColumn
 	if budget.IsPure() {
-		perColumn, choice = pureMarginalsPerColumn, pureChoicePercent
-	}
-	slotsOf := func(shares []privacy.Budget) (slots []slot) {
-		for _, share := range shares {
-			parts := share.Split(choice, 100-choice)
-			slots = append(slots, slot{choose: parts[0], count: parts[1]})
-		}
-		return slots
+		perColumn = pureMarginalsPerColumn
 	}
 	picks := min(perColumn*varying, 2*varying+2*manyColumns, maxMarginals)
 	weights := slices.Repeat([]int{slotWeight}, picks)
@@ -83,6 +76,18 @@ func newPlan(budget privacy.Budget, varying int, rows float64, asked []askedTabl
 	}
 	p.deviation, err = deviationFor(p.rounds[0][0].count)
 	return p, err
+}
+
+func slotsOf(shares []privacy.Budget) (slots []slot) {
+	for _, share := range shares {
+		choice := choicePercent
+		if share.IsPure() {
+			choice = pureChoicePercent
+		}
+		parts := share.Split(choice, 100-choice)
+		slots = append(slots, slot{choose: parts[0], count: parts[1]})
+	}
+	return slots
 }
 
 // mendsFor returns the number of mending slots. A tree can hold all the pairs of three columns.

@@ -22,6 +22,7 @@ const (
 type pool struct {
 	ladders   grid.Ladders
 	columns   []int   // that vary
+	own       int     // a marginal needs a column before this one; the rest are context
 	maxCells  [3]int  // by the number of columns, less one
 	linked    [][]int // by column, those measured with it
 	families  map[columnSet]*grid.Family
@@ -34,7 +35,7 @@ type pool struct {
 type columnSet [3]int
 
 func newPool(m *model, columns []*histogram, modelCells int) *pool {
-	p := &pool{ladders: m.ladders, linked: make([][]int, len(m.ladders)), families: map[columnSet]*grid.Family{}, mapped: map[columnSet]bool{}}
+	p := &pool{ladders: m.ladders, own: len(m.ladders), linked: make([][]int, len(m.ladders)), families: map[columnSet]*grid.Family{}, mapped: map[columnSet]bool{}}
 	for j, ladder := range m.ladders {
 		p.discounts = append(p.discounts, uint8(256*columns[j].discount))
 		if ladder.Top() > 0 {
@@ -83,6 +84,7 @@ func (p *pool) sets(round uint64) (sets [3][]columnSet) {
 	}
 	random := rand.New(rand.NewPCG(round, 0)) // public: it need not be unpredictable
 	for size, most := range [3]int{len(p.columns), maxPairs, maxTriples} {
+		sets[size] = slices.DeleteFunc(sets[size], func(set columnSet) bool { return set[0] >= p.own })
 		if list := sets[size]; len(list) > most {
 			random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
 			sets[size] = list[:most]

@@ -73,7 +73,7 @@ var ErrRefused = errors.New("the ledger refuses the release")
 
 var unitRemedies = map[Unit]string{
 	Row:         "Keep this release in a ledger that `moraine ledger init --unit user` made.",
-	User:        "It takes only `moraine synth` with --user. Earth mover's releases publish the number of people, and need the unit replace-user.",
+	User:        "It takes only `moraine synth` with --user or linked tables. Earth mover's releases publish the number of people, and need the unit replace-user.",
 	ReplaceUser: "Add --user and --max-rows-per-user.",
 }
 

@@ -44,6 +44,10 @@ type Summary struct {
 	// Moments is set if the method is Moments.
 	Moments *release.MomentFit `json:"moments,omitempty"`
 	Columns []string           `json:"columns"`
+	// Tables is set for linked tables. The numbers of rows are then the root's.
+	Tables []Table `json:"tables,omitempty"`
+	// Lookups name the public files that the release holds, as they are.
+	Lookups []string `json:"lookups,omitempty"`
 	// EstimatedRows is the noisy number of real rows.
 	EstimatedRows int64 `json:"estimated_rows"`
 	// Rows and Seed, as SampleOptions, give the rows that Synthesize wrote.
@@ -87,7 +91,9 @@ func Of(r *release.Release) Summary {
 	focus := facts.Within(s.Columns) // a copy
 	s.Outcomes, s.Keep = focus.Outcomes, focus.Keep
 	epsilon, unit := facts.Epsilon.Float64(), "row"
-	if facts.MaxRowsPerUser > 0 {
+	if r.Schema.IsLinked() {
+		unit = fmt.Sprintf("row of %.60q, with all the rows below it,", r.Schema.Tables[0].Spec.Name)
+	} else if facts.MaxRowsPerUser > 0 {
 		unit = "person, with all their rows,"
 	}
 	s.Guarantee = fmt.Sprintf("Adding or removing any one %s makes no output more than %s times as likely", unit, likelihoodFactor(epsilon))
@@ -118,6 +124,9 @@ func Of(r *release.Release) Summary {
 	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(r.Schema.Columns), max(1, facts.MaxRowsPerUser))
 	s.Warnings = append(s.Warnings, formulaWarnings(r.Schema.Written())...)
 	s.describeDiscovery(facts.Discovery)
+	if r.Schema.IsLinked() {
+		s.describeTables(r)
+	}
 	return s
 }
 

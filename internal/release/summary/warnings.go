@@ -13,7 +13,7 @@ import (
 
 // A Warning is a reason to think twice before using a release.
 type Warning struct {
-	// Kind is "mostly_noise", "large_epsilon", "formula", "column_left_out" or "values_not_found".
+	// Kind is "mostly_noise", "few_people", "large_epsilon", "formula", "column_left_out" or "values_not_found".
 	// Later versions may add more.
 	Kind    string `json:"kind"`
 	Message string `json:"message"`

@@ -14,9 +14,10 @@ import (
 
 // A compiler turns conditions into regions, and notes what they name.
 type compiler struct {
-	columns  []*codec.Column
-	computed []string // names that are in the schema, but not among the columns
-	work     int      // pairs of terms that have been compared
+	columns   []*codec.Column
+	computed  []string // names that are in the schema, but not among the columns
+	qualified []string // other names of the columns, if they are of linked tables
+	work      int      // pairs of terms that have been compared
 	Uses
 }
 
@@ -107,6 +108,9 @@ func namesOf(columns []*codec.Column) (names []string) {
 // use returns the column of some name, and notes that it is used.
 func (c *compiler) use(name string) (int, error) {
 	j := Find(namesOf(c.columns), name)
+	if j < 0 {
+		j = Find(c.qualified, name)
+	}
 	if j < 0 && Find(c.computed, name) >= 0 {
 		return 0, message.WithRemedy(fmt.Errorf("%.60q is computed, and a rule cannot name such a column", name), "State the rule on the columns that it is computed from, or leave it to that column's `min` and `max`, which clamp it.")
 	} else if j < 0 {

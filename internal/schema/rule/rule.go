@@ -99,13 +99,24 @@ type Book struct {
 }
 
 // Compile checks rules against the columns that are read, and the names of those that are computed.
-func Compile(specs []Spec, columns []*codec.Column, computed []string) (book Book, err error) {
+func Compile(specs []Spec, columns []*codec.Column, computed []string) (Book, error) {
+	return compile(specs, compiler{columns: columns, computed: computed})
+}
+
+// CompileQualified is Compile for the columns of several tables. Each may also be called by its qualified name,
+// and a plain name means the first that has it.
+func CompileQualified(specs []Spec, columns []*codec.Column, qualified []string) (Book, error) {
+	return compile(specs, compiler{columns: columns, qualified: qualified})
+}
+
+func compile(specs []Spec, blank compiler) (book Book, err error) {
 	if len(specs) > MaxRules {
 		return book, message.WithRemedy(fmt.Errorf("the schema has %s, and the limit is %d", message.Count(len(specs), "rule"), MaxRules), "Join some, or list combinations under `allowed`.")
 	}
 	combinations := 0
 	for i, spec := range specs {
-		c, r := &compiler{columns: columns, computed: computed, Uses: Uses{Values: map[int][]string{}}}, Rule{Spec: spec, Number: i + 1}
+		c, r := blank, Rule{Spec: spec, Number: i + 1}
+		c.Values = map[int][]string{}
 		combinations += len(spec.Allowed)
 		if combinations > MaxCombinations {
 			return book, r.fault(ErrCombinations)
@@ -126,10 +137,10 @@ func Compile(specs []Spec, columns []*codec.Column, computed []string) (book Boo
 	if len(specs) == 0 {
 		return book, nil
 	}
-	if err := book.checkCycles(columns); err != nil {
+	if err := book.checkCycles(blank.columns); err != nil {
 		return book, err
 	}
-	return book, book.findExample(domainsOf(columns))
+	return book, book.findExample(domainsOf(blank.columns))
 }
 
 // ErrCombinations refuses more than MaxCombinations.

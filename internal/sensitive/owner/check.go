@@ -11,8 +11,8 @@ import (
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/schema/rule"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
-	"github.com/moraine/moraine/internal/sensitive/owner/draft"
 )
 
 // A Checkup says how a table would be read. Its counts are exact, so it is for the
@@ -37,6 +37,8 @@ type Checkup struct {
 	// was named. Caps then lists rising caps, up to one that keeps every row.
 	Users int64
 	Caps  []Cap
+	// Tables are those of a linked schema. Beside them only Rows, LeftOut, Stop, Users and the Notes on lookups are set.
+	Tables []TableCheckup
 }
 
 // A ColumnCheckup says how one column's cells would be read. Its counts add up to the
@@ -74,6 +76,9 @@ type Cap struct {
 
 // Check reads a table as a release would, but for the cap.
 func Check(ctx context.Context, in source.Input, by *schema.Schema, progress message.Listener) (*Checkup, error) {
+	if by.IsLinked() {
+		return checkLinked(ctx, in, by, progress)
+	}
 	loaded, err := source.Load(ctx, in, source.Reading{Schema: by, Audience: records.Owner, Salt: source.TapOf(in).Salt, Progress: progress, Remedy: source.UseAnEngine})
 	if err != nil {
 		return nil, err
@@ -87,24 +92,10 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 	if err != nil {
 		return nil, message.In(in.Name(), err)
 	}
-	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Layout: tally.Origin.Layout, Stop: cmp.Or(Screen(likely), screenIDs(tally)), Notes: slices.Concat(Notes(tally), unheldValues(loaded.Survey), warnOfIDs(loaded.Survey))}
-	c.Computed = s.Computed()
+	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Stop: cmp.Or(Screen(likely), screenIDs(tally)), Notes: slices.Concat(Notes(tally), unheldValues(loaded.Survey), warnOfIDs(loaded.Survey))}
+	c.describe(tally)
 	for i, r := range s.Rules {
-		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: Cells{Count: likely.Broken[i].Count, FirstLine: likely.Broken[i].FirstLine}, Pending: r.Pending, Untried: r.Pending && untried[i]})
-	}
-	for field, used := range tally.Binding.UsedFields() {
-		if name := tally.Binding.Header[field]; !used && name != "" && rule.Find(c.Computed, name) < 0 {
-			c.Ignored = append(c.Ignored, name)
-		}
-	}
-	for j, column := range s.Columns {
-		var cells [codec.Readings]Cells
-		kept := wellFormed(tally)
-		for reading, f := range tally.Cells[j] {
-			cells[reading], kept = Cells{Count: f.Count, FirstLine: f.FirstLine}, kept-f.Count
-		}
-		c.Columns = append(c.Columns, ColumnCheckup{Name: column.Name, ReadAs: s.Describe(j), Kept: kept, Missing: cells[codec.Empty],
-			Rounded: cells[codec.Rounded], Clamped: cells[codec.Clamped], Pooled: cells[codec.Pooled], Unreadable: cells[codec.Unreadable]})
+		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: cellsOf(likely.Broken[i]), Pending: r.Pending, Untried: r.Pending && untried[i]})
 	}
 	if by.User == "" || c.Rows == 0 {
 		return c, nil
@@ -119,6 +110,28 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 	c.Caps = capsFor(bySize)
 	return c, nil
 }
+
+// describe fills in how a file and its columns were read.
+func (c *Checkup) describe(tally *rows.Tally) {
+	s := tally.Binding.Schema
+	c.Layout, c.Computed = tally.Origin.Layout, s.Computed()
+	for field, used := range tally.Binding.UsedFields() {
+		if name := tally.Binding.Header[field]; !used && name != "" && rule.Find(c.Computed, name) < 0 {
+			c.Ignored = append(c.Ignored, name)
+		}
+	}
+	for j, column := range s.Columns {
+		var cells [codec.Readings]Cells
+		kept := wellFormed(tally)
+		for reading, f := range tally.Cells[j] {
+			cells[reading], kept = cellsOf(f), kept-f.Count
+		}
+		c.Columns = append(c.Columns, ColumnCheckup{Name: column.Name, ReadAs: s.Describe(j), Kept: kept, Missing: cells[codec.Empty],
+			Rounded: cells[codec.Rounded], Clamped: cells[codec.Clamped], Pooled: cells[codec.Pooled], Unreadable: cells[codec.Unreadable]})
+	}
+}
+
+func cellsOf(f rows.Finding) Cells { return Cells{Count: f.Count, FirstLine: f.FirstLine} }
 
 // capsFor tries round caps only: the cap is published, and one person's exact number
 // of rows must not be.
@@ -140,13 +153,4 @@ func capsFor(bySize map[int64]int64) (caps []Cap) {
 			}
 		}
 	}
-}
-
-// Draft guesses a schema from a table's rows.
-func Draft(ctx context.Context, in source.Input, progress message.Listener) (yaml []byte, err error) {
-	err = source.Records(ctx, in, records.Request{Audience: records.Owner}, progress, func(stream *records.Stream) (err error) {
-		yaml, err = draft.Write(ctx, stream)
-		return err
-	})
-	return yaml, err
 }

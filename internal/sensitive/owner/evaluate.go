@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
@@ -20,15 +19,18 @@ import (
 
 // A Comparing says how to compare two tables.
 type Comparing struct {
-	// Schema must be complete. SchemaFile is where it came from, if anywhere.
-	Schema     *schema.Schema
-	SchemaFile fs.FileInfo
+	// Schema must be complete. Inputs are all the files that are read, which no page may replace.
+	Schema *schema.Schema
+	Inputs []fs.FileInfo
 	// Distance, if it has a name, is measured besides the usual figures.
 	Distance target.Target
 }
 
 // Evaluate compares a synthetic table with the real one.
 func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how Comparing) (*Evaluation, error) {
+	if how.Schema.IsLinked() {
+		return o.evaluateLinked(ctx, real, synthetic, how)
+	}
 	c := &report.Comparison{Schema: how.Schema.Written()}
 	cube, err := checkDistance(how.Distance, c)
 	if err != nil {
@@ -52,7 +54,7 @@ func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how 
 	c.Figures, c.Bootstrap = figures[0], figures[1]
 	e := &Evaluation{Figures: knownFigures(c.Figures, c.Rules.Broken[0]), Bootstrap: knownFigures(c.Bootstrap, c.Rules.Broken[1]), Rules: c.Rules.List,
 		RealRows: int64(c.Real.Rows()), SyntheticRows: int64(c.Synthetic.Rows()),
-		comparison: c, inputs: []fs.FileInfo{real.File(), synthetic.File(), how.SchemaFile}}
+		comparison: c, inputs: how.Inputs}
 	if cube != nil {
 		for i, other := range others {
 			c.Measured[i], err = distance.Between(ctx, c.Target, c.Real.Points(cube), other.Points(cube))
@@ -62,8 +64,7 @@ func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how 
 		}
 		e.Distance = &MeasuredDistance{Target: c.Target, Value: shortened(c.Measured[0].Value), Bootstrap: shortened(c.Measured[1].Value), How: c.Measured[0].How}
 	}
-	verdict := c.Verdict()
-	e.Verdict = verdict.Headline + " " + strings.Join(verdict.Details, " ")
+	e.Verdict = c.Verdict().String()
 	return e, nil
 }
 
@@ -90,6 +91,8 @@ func checkDistance(asked target.Target, c *report.Comparison) (cube []int, err e
 	return cube, nil
 }
 
+var errNoRows = message.WithRemedy(errors.New("there are no rows to compare"), "A distance needs at least one row in each table.")
+
 // load reads the real table, or with that one at hand the synthetic.
 func (o *Owner) load(ctx context.Context, in source.Input, stated *schema.Schema, real *distance.Table) (loaded *distance.Table, rules ruleTally, err error) {
 	by, err := stated.Refined(real != nil)
@@ -114,7 +117,7 @@ func (o *Owner) load(ctx context.Context, in source.Input, stated *schema.Schema
 			return err
 		}
 		if table.Rows() == 0 {
-			return message.WithRemedy(errors.New("there are no rows to compare"), "A distance needs at least one row in each table.")
+			return errNoRows
 		}
 		places := by.PlacesIn(table.Schema)
 		rules = tallyRules(table, places, stated)

@@ -37,6 +37,8 @@ type Figures struct {
 	Broken *float64 `json:"broken,omitempty"`
 	// Copied is the share of rows that equal a unique real row.
 	Copied *float64 `json:"copied,omitempty"`
+	// LinkedFigures, which are means over the tables, stand in for all those if the schema is linked.
+	LinkedFigures
 }
 
 // An Evaluation says how far a synthetic table is from the real one. It comes from
@@ -50,14 +52,25 @@ type Evaluation struct {
 	// Rules lists those that synthetic rows break, the most often broken first.
 	Rules []BrokenRule `json:"rules,omitempty"`
 	// Distance is set if the options named one.
-	Distance      *MeasuredDistance `json:"distance,omitempty"`
+	Distance *MeasuredDistance `json:"distance,omitempty"`
+	// Tables and Orphans are set for linked tables, whose numbers of rows are the root's. Orphans
+	// counts the synthetic rows without a parent or with a repeated key.
+	Tables        []TableEvaluation `json:"tables,omitempty"`
+	Orphans       *int64            `json:"orphans,omitempty"`
 	RealRows      int64             `json:"real_rows"`
 	SyntheticRows int64             `json:"synthetic_rows"`
 	// Verdict sums the figures up in plain words.
 	Verdict string `json:"verdict"`
 
-	comparison *report.Comparison
+	comparison comparison
 	inputs     []fs.FileInfo
+}
+
+// A comparison is of two tables, or of two sets of linked ones.
+type comparison interface {
+	Verdict() report.Verdict
+	Lines() []report.Line
+	Write(page io.Writer) error
 }
 
 // A BrokenRule has the Rule, whether the schema Declared it, and the shares of Synthetic and of Real rows that break it.

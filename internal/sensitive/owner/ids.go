@@ -87,20 +87,27 @@ func RepeatedIDs(t *rows.Tally, outcome, remedy string) (notes []Note) {
 // ErrRepeatedID marks a table in which people seem to have several rows.
 var ErrRepeatedID = errors.New("people seem to have several rows")
 
-// screenIDs returns an error if an id repeats more than ids that were drawn at random would.
-func screenIDs(t *rows.Tally) error {
+// repeatingID returns an id that repeats more than ids that were drawn at random would.
+func repeatingID(t *rows.Tally) (id, bool) {
 	const chanceRows, chancePercent = 10, 10
 	for _, c := range idsIn(t) {
-		most, usual := c.sizeAt(1), c.sizeAt(0.9)
-		if most < chanceRows && 100*(c.cells-c.values) < chancePercent*c.cells {
-			continue
+		if c.sizeAt(1) >= chanceRows || 100*(c.cells-c.values) >= chancePercent*c.cells {
+			return c, true
 		}
-		caps := capsFor(map[int64]int64{usual: 1}) // the last is the first round one that is enough
-		return message.Mark(message.WithRemedy(fmt.Errorf("%v: a person with %s could show in the output", c, message.Count(most, "row")),
-			"To protect whole people, add --user %s --max-rows-per-user %d. To protect single rows only, add --unit row.",
-			message.ShellWord(c.name), caps[len(caps)-1].MaxRowsPerUser), ErrRepeatedID)
 	}
-	return nil
+	return id{}, false
+}
+
+func screenIDs(t *rows.Tally) error {
+	c, found := repeatingID(t)
+	if !found {
+		return nil
+	}
+	caps := capsFor(map[int64]int64{c.sizeAt(0.9): 1}) // the last is the first round one that is enough
+	return message.Mark(message.WithRemedy(fmt.Errorf("%v: a person with %s could show in the output", c, message.Count(c.sizeAt(1), "row")),
+		"To protect whole people, add --user %[1]s --max-rows-per-user %[2]d. To protect single rows only, add --unit row.\n"+
+			"  To protect people and keep each one's history, use a linked schema: `moraine schema FILE --user %[1]s` drafts one. See docs/linked.md.",
+		message.ShellWord(c.name), caps[len(caps)-1].MaxRowsPerUser), ErrRepeatedID)
 }
 
 // namedLikePeople warns of the columns in an engine that were not watched, as those that the role

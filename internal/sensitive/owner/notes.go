@@ -14,6 +14,7 @@ import (
 type Note struct {
 	// Kind is "ragged", "malformed", "trailing", "multiline", "swallowed", "hidden", "missing", "unreadable", "clamped",
 	// "rounded", "pooled", "broken_rule", "unheld_value", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
+	// Linked tables add "blank_key", "orphan", "repeated_key", "ambiguous_key", "differing" and "lookup".
 	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.
@@ -34,30 +35,38 @@ type finding struct {
 	dropsRows        bool
 }
 
-// Notes lists what reading changed or left out, whole rows first, then column by column.
-func Notes(t *rows.Tally) (notes []Note) {
-	for _, f := range findingsOf(t) {
+type findings []finding
+
+func (list *findings) add(f rows.Finding, total int64, noun, what string, note finding) {
+	if f.Count == 0 {
+		return
+	}
+	verb := "are"
+	if f.Count == 1 {
+		verb = "is"
+	}
+	note.Count, note.FirstLine = f.Count, f.FirstLine
+	note.problem = fmt.Sprintf("%s of %s %s %s%s", message.Number(f.Count), message.Count(total, noun), verb, what, message.FirstOn(f.FirstLine))
+	if note.Column != "" {
+		note.problem = fmt.Sprintf("column %q: %s", note.Column, note.problem)
+	}
+	*list = append(*list, note)
+}
+
+func (list findings) notes() (notes []Note) {
+	for _, f := range list {
 		notes = append(notes, Note{Kind: f.Kind, Column: f.Column, Count: f.Count, FirstLine: f.FirstLine, Message: f.problem + ": " + f.outcome, Remedy: f.Remedy})
 	}
 	return notes
 }
 
-func findingsOf(t *rows.Tally) (notes []finding) {
-	add := func(f rows.Finding, total int64, noun, what string, note finding) {
-		if f.Count == 0 {
-			return
-		}
-		verb := "are"
-		if f.Count == 1 {
-			verb = "is"
-		}
-		note.Count, note.FirstLine = f.Count, f.FirstLine
-		note.problem = fmt.Sprintf("%s of %s %s %s%s", message.Number(f.Count), message.Count(total, noun), verb, what, message.FirstOn(f.FirstLine))
-		if note.Column != "" {
-			note.problem = fmt.Sprintf("column %q: %s", note.Column, note.problem)
-		}
-		notes = append(notes, note)
-	}
+// Notes lists what reading changed or left out, whole rows first, then column by column.
+func Notes(t *rows.Tally) []Note { return findingsOf(t).notes() }
+
+const brokenRemedy = "Correct those rows, or the rule. It is tested on values as the schema reads them: rounded and clamped."
+
+func findingsOf(t *rows.Tally) (notes findings) {
+	add := notes.add
 	add(t.Ragged, t.Records, "row", "longer or shorter than the header", finding{Kind: "ragged", outcome: "left out", dropsRows: true,
 		Remedy: "Look there for a missing field, or for a separator or decimal comma that needs quotes."})
 	add(t.Malformed, t.Records, "row", "malformed", finding{Kind: "malformed", outcome: "left out", dropsRows: true, Remedy: t.Origin.Malformed})
@@ -100,8 +109,7 @@ func findingsOf(t *rows.Tally) (notes []finding) {
 		cell(codec.Pooled, "not in the schema's list", finding{Kind: "pooled", outcome: fmt.Sprintf("counted as %q", t.Binding.Schema.Spec.Columns[j].Other), Remedy: explain(codec.Pooled)})
 	}
 	for i, broken := range t.Broken {
-		add(broken, t.Records, "row", "against "+t.Binding.Schema.Rules[i].Name(), finding{Kind: "broken_rule", outcome: "left out", dropsRows: true,
-			Remedy: "Correct those rows, or the rule. It is tested on values as the schema reads them: rounded and clamped."})
+		add(broken, t.Records, "row", "against "+t.Binding.Schema.Rules[i].Name(), finding{Kind: "broken_rule", outcome: "left out", dropsRows: true, Remedy: brokenRemedy})
 	}
 	return notes
 }
@@ -157,4 +165,12 @@ func Screen(t *rows.Tally) error {
 		}
 	}
 	return refuse(worst, fmt.Sprintf("; %s would be left out, which is over %d%%", message.Count(lost, "row"), maxLeftOutPercent))
+}
+
+// ErrTrueCount marks a number of synthetic rows that is the number of real ones.
+var ErrTrueCount = errors.New("the true number of rows would be published")
+
+func errTrueCount(rows int64) error {
+	return message.Mark(message.WithRemedy(fmt.Errorf("--rows %d is the true number of rows, which the output would publish", rows),
+		"Leave --rows out. If the number is public already, add --public-count."), ErrTrueCount)
 }

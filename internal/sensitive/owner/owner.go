@@ -6,7 +6,6 @@ package owner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -68,8 +67,7 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 			Remedy:  "The output imitates the rows that are kept. A higher cap keeps more, and needs more noise."})
 	}
 	if o.Rows > 0 && slices.Contains([]int64{s.Kept, usable, s.Tally.Records}, o.Rows) {
-		return message.Mark(message.WithRemedy(fmt.Errorf("--rows %d is the true number of rows, which the output would publish", o.Rows),
-			"Leave --rows out. If the number is public already, add --public-count."), ErrTrueCount)
+		return errTrueCount(o.Rows)
 	}
 	tally, _, err := rehearsed(ctx, s)
 	if err != nil || o.AllowDropped {
@@ -77,6 +75,3 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 	}
 	return Screen(tally)
 }
-
-// ErrTrueCount marks a number of synthetic rows that is the number of real ones.
-var ErrTrueCount = errors.New("the true number of rows would be published")

@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -86,7 +85,7 @@ func compareRules(ctx context.Context, stated *schema.Schema, real, synthetic ru
 			impossible = append(impossible, book.Broken...)
 		}
 	}
-	slices.SortStableFunc(r.List, func(a, b report.BrokenRule) int { return cmp.Compare(b.Synthetic, a.Synthetic) })
+	r.Sort()
 	r.Impossible = max(0, shareIn(impossible, synthetic.sample)-shareIn(impossible, real.sample))
 	return r
 }

@@ -1,10 +1,14 @@
 package privacytest
 
 import (
+	"context"
 	"math/big"
 
 	"github.com/moraine/moraine/internal/privacy/noise"
+	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/curator"
+	"github.com/moraine/moraine/internal/sensitive/internal/count"
+	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
 
@@ -36,4 +40,23 @@ func WithNoise(in source.Input, noise curator.Noise) source.Input {
 	tap := source.TapOf(in)
 	tap.Noise = noise
 	return source.Tapped(in, tap)
+}
+
+// WithViewOf is a planted fault: one table's view is counted from other linked tables, which may give a person several rows.
+func WithViewOf(ctx context.Context, in, other source.Input, s *schema.Schema, table int) (source.Input, error) {
+	linked, err := source.LoadLinked(ctx, other, source.Reading{Schema: s, Audience: records.Owner})
+	if err != nil {
+		return in, err
+	}
+	coded, err := linked.Coded(ctx, s)
+	tap, view := source.TapOf(in), -1
+	watch := tap.Watch
+	tap.Watch = func(counter count.Counter) count.Counter {
+		view++
+		if view == table {
+			counter = coded.Views[table].Counter
+		}
+		return watch(counter)
+	}
+	return source.Tapped(in, tap), err
 }

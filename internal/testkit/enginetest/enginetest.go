@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +98,28 @@ func InSpark(t *testing.T, columns []Column) Table {
 
 // InPostgres loads the table into a new database with the given encoding.
 func InPostgres(t *testing.T, encoding string, columns []Column) Table {
+	return load(t, newDatabase(t, encoding), `Odd "table"; --`, columns)
+}
+
+// EachLinked is Each for several tables, which in one engine have one address.
+func EachLinked(t *testing.T, tables [][]Column, test func(t *testing.T, tables []Table)) {
+	t.Run("PostgreSQL", func(t *testing.T) {
+		address, loaded := newDatabase(t, "UTF8"), []Table(nil)
+		for i, columns := range tables {
+			loaded = append(loaded, load(t, address, "t"+strconv.Itoa(i), columns))
+		}
+		test(t, loaded)
+	})
+	t.Run("Spark", func(t *testing.T) {
+		var written []Table
+		for _, columns := range tables {
+			written = append(written, InSpark(t, columns))
+		}
+		test(t, written)
+	})
+}
+
+func newDatabase(t *testing.T, encoding string) *url.URL {
 	server, database := sqltest.Setting(t, sqltest.Postgres), "test_"+strings.ToLower(rand.Text())
 	admin := connect(t, server)
 	must(t, exec(admin, "CREATE DATABASE "+database+" TEMPLATE template0 LOCALE 'C' ENCODING '"+encoding+"'"))
@@ -104,8 +127,10 @@ func InPostgres(t *testing.T, encoding string, columns []Column) Table {
 	address, err := url.Parse(server)
 	must(t, err)
 	address.Path = database
+	return address
+}
 
-	const name = `Odd "table"; --`
+func load(t *testing.T, address *url.URL, name string, columns []Column) Table {
 	var names, definitions []string
 	for _, column := range columns {
 		_, typeName := column.types()
@@ -113,7 +138,7 @@ func InPostgres(t *testing.T, encoding string, columns []Column) Table {
 	}
 	owner, quoted := connect(t, address.String()), pgx.Identifier{name}.Sanitize()
 	must(t, exec(owner, "CREATE TABLE "+quoted+" ("+strings.Join(definitions, ", ")+")"))
-	_, err = owner.CopyFrom(t.Context(), pgx.Identifier{name}, names, pgx.CopyFromSlice(len(columns[0].Values), func(i int) (row []any, _ error) {
+	_, err := owner.CopyFrom(t.Context(), pgx.Identifier{name}, names, pgx.CopyFromSlice(len(columns[0].Values), func(i int) (row []any, _ error) {
 		for _, column := range columns {
 			_, _, _, value := describe(column.Values[i])
 			row = append(row, value)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,13 +69,11 @@ func (f SpaceFile) Load(ctx context.Context) (*Layout, error) {
 	return NewLayout(space, f.Columns)
 }
 
-var (
-	latitudeName  = regexp.MustCompile(`(?i:latitude|(^|[^a-z])lat($|[^a-z]))|[a-z]Lat$`)
-	longitudeName = regexp.MustCompile(`(?i:longitude|(^|[^a-z])(lon|lng|long)($|[^a-z]))|[a-z](Lon|Lng|Long)$`)
-)
-
 func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 	whole, err := schema.Read(r)
+	if err == nil && whole.IsLinked() {
+		err = message.BadOption(errors.New("emd takes one table, and the schema has `tables`"), "List the columns of the points under `columns`.")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +97,7 @@ func (f SpaceFile) points(r io.Reader) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	isGeographic := func() bool { return latitudeName.MatchString(axes[0].Name) && longitudeName.MatchString(axes[1].Name) }
+	isGeographic := func() bool { return spelling.NamesLatitude(axes[0].Name) && spelling.NamesLongitude(axes[1].Name) }
 	if !isGeographic() {
 		slices.Reverse(axes)
 	}
@@ -140,7 +137,7 @@ func (f SpaceFile) axes(columns []codec.Spec) (axes []codec.Spec, err error) {
 		axes = numbers
 		if len(axes) > 2 {
 			axes = slices.DeleteFunc(axes, func(c codec.Spec) bool {
-				return !latitudeName.MatchString(c.Name) && !longitudeName.MatchString(c.Name)
+				return !spelling.NamesLatitude(c.Name) && !spelling.NamesLongitude(c.Name)
 			})
 		}
 	}

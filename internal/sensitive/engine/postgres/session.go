@@ -22,9 +22,11 @@ const (
 )
 
 type session struct {
-	conn     *pgconn.PgConn
+	conn *pgconn.PgConn
+	// relation and table are of the first of the tables, and while those are being opened of each in turn.
 	relation relation
 	table    sql.Table
+	tables   []sql.Table
 
 	whyUnsteady  string   // why the snapshot alone does not fix the rows, or ""
 	whyNoCopy    string   // why no temporary table can be made, or ""
@@ -35,13 +37,13 @@ type session struct {
 
 // Opener returns the way to a table, named as psql would, at a postgres:// address.
 func Opener(address, table string) sql.Opener {
-	return func(ctx context.Context) (sql.Session, error) {
+	return func(ctx context.Context, linked ...string) (sql.Session, error) {
 		conn, err := connect(ctx, address)
 		if err != nil {
 			return nil, err
 		}
 		s := &session{conn: conn}
-		if err := s.open(ctx, table); err != nil {
+		if err := s.open(ctx, table, linked); err != nil {
 			s.Close()
 			return nil, err
 		}
@@ -49,27 +51,41 @@ func Opener(address, table string) sql.Opener {
 	}
 }
 
-func (s *session) open(ctx context.Context, table string) (err error) {
+func (s *session) open(ctx context.Context, table string, linked []string) (err error) {
 	encoding := s.conn.ParameterStatus("server_encoding")
 	if err := checkServer(s.conn.ParameterStatus("server_version"), encoding); err != nil {
 		return err
 	}
 	s.table.Dialect = sql.Dialect{Engine: sql.Postgres, Bytewise: encoding == "SQL_ASCII"}
-	s.relation, err = s.resolve(ctx, table)
-	if err != nil {
+	names, relations := []string{table}, []relation(nil)
+	if linked != nil {
+		names = linked
+	}
+	for _, name := range names {
+		found, err := s.resolve(ctx, name)
+		if err != nil {
+			return err
+		}
+		relations = append(relations, found)
+	}
+	if err := s.begin(ctx, relations); err != nil {
 		return err
 	}
-	if err := s.begin(ctx); err != nil {
-		return err
+	s.tables = make([]sql.Table, len(relations))
+	for i := len(relations) - 1; i >= 0 && err == nil; i-- {
+		s.relation = relations[i]
+		err = s.assess(ctx, linked != nil)
+		if err == nil {
+			s.table.Columns, err = s.columns(ctx)
+		}
+		s.tables[i] = s.table
 	}
-	if err := s.assess(ctx); err != nil {
-		return err
-	}
-	s.table.Columns, err = s.columns(ctx)
 	return err
 }
 
 func (s *session) Table() sql.Table { return s.table }
+
+func (s *session) Tables() []sql.Table { return s.tables }
 
 var errShape = errors.New("PostgreSQL returned a NULL, or a column of an unexpected type")
 

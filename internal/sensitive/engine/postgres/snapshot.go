@@ -28,9 +28,9 @@ const raiseWorkMem = `
 	SELECT set_config(name, '128MB', true) FROM pg_settings
 	WHERE name = 'work_mem' AND setting::bigint < 128 * 1024 AND source IN ('default', 'configuration file')`
 
-// begin starts the one transaction of the session, and locks the table against TRUNCATE
+// begin starts the one transaction of the session, and locks the tables against TRUNCATE
 // and ALTER, which no snapshot hides.
-func (s *session) begin(ctx context.Context) error {
+func (s *session) begin(ctx context.Context, relations []relation) error {
 	script := "BEGIN ISOLATION LEVEL REPEATABLE READ;" + settings
 	if s.table.Dialect.Bytewise {
 		script += "; SET LOCAL client_encoding = 'SQL_ASCII'"
@@ -44,12 +44,17 @@ func (s *session) begin(ctx context.Context) error {
 	}
 	// The lock comes before the snapshot, to which a table rewritten in between would look
 	// empty. LOCK does not take every kind of table, or grants by column; the SELECT does.
-	if s.relation.lockable {
-		if err := s.attempt(ctx, "LOCK TABLE "+s.relation.name+" IN ACCESS SHARE MODE", "42501"); err != nil {
+	script = raiseWorkMem
+	for _, r := range relations {
+		script = "SELECT FROM " + r.name + " LIMIT 0;" + script
+		if !r.lockable {
+			continue
+		}
+		if err := s.attempt(ctx, "LOCK TABLE "+r.name+" IN ACCESS SHARE MODE", "42501"); err != nil {
 			return err
 		}
 	}
-	if err := s.run(ctx, "SELECT FROM "+s.relation.name+" LIMIT 0;"+raiseWorkMem); err != nil {
+	if err := s.run(ctx, script); err != nil {
 		return withheld(ctx, err)
 	}
 	return nil
@@ -68,7 +73,7 @@ func (s *session) attempt(ctx context.Context, statement, tolerated string) erro
 }
 
 // assess finds whether the snapshot alone fixes the table's rows, and whether a copy could.
-func (s *session) assess(ctx context.Context) error {
+func (s *session) assess(ctx context.Context, isLinked bool) error {
 	rows, err := s.ask(ctx, `
 		SELECT
 			CASE
@@ -96,6 +101,9 @@ func (s *session) assess(ctx context.Context) error {
 		return message.WithRemedy(errors.New("the table was replaced while it was being opened"), runAgain)
 	}
 	s.whyUnsteady, s.whyNoCopy = rows[0][0], rows[0][1]
+	if isLinked {
+		s.whyUnsteady = "is one of linked tables"
+	}
 	s.table.Relation = s.relation.name
 	if s.whyUnsteady != "" {
 		return nil
@@ -150,7 +158,7 @@ func (s *session) Freeze(ctx context.Context, query string, costly bool) (string
 	if !canCopy {
 		return "", message.WithRemedy(
 			fmt.Errorf("%s %s, so only a temporary copy would give every pass the same rows, but %s", s.relation.name, s.whyUnsteady, s.whyNoCopy),
-			"Use a role with the TEMPORARY privilege on the primary, or read a plain table or a materialized view.")
+			"Use a role with the TEMPORARY privilege on the primary. One plain table or materialized view needs none.")
 	}
 	s.copies++
 	name := fmt.Sprintf("pg_temp.moraine_frozen_%d", s.copies)

@@ -19,19 +19,23 @@ const replicas int32 = 2
 
 type session struct {
 	*client
-	table  sql.Table
+	tables []sql.Table
 	frozen int
 }
 
 // Opener returns the way to a table at an sc:// address. The table is a path to Parquet if
 // it has a slash or ends in .parquet, and otherwise a name in the catalogue.
 func Opener(address, table string) sql.Opener {
-	return func(ctx context.Context) (sql.Session, error) {
+	return func(ctx context.Context, linked ...string) (sql.Session, error) {
+		names := []string{table}
+		if linked != nil {
+			names = linked
+		}
 		endpoint, err := parseAddress(address)
 		if err != nil {
 			return nil, err
 		}
-		inFiles, err := isPath(table)
+		inFiles, err := arePaths(names)
 		if err != nil {
 			return nil, err
 		}
@@ -45,8 +49,8 @@ func Opener(address, table string) sql.Opener {
 			open = s.openFiles
 		}
 		err = s.prepare(ctx)
-		if err == nil {
-			err = open(ctx, table)
+		for i := 0; i < len(names) && err == nil; i++ {
+			err = open(ctx, names[i])
 		}
 		if err != nil {
 			s.Close()
@@ -56,7 +60,9 @@ func Opener(address, table string) sql.Opener {
 	}
 }
 
-func (s *session) Table() sql.Table { return s.table }
+func (s *session) Table() sql.Table { return s.tables[0] }
+
+func (s *session) Tables() []sql.Table { return s.tables }
 
 // Freeze makes a local checkpoint, which forgets where its rows came from. A cached table
 // would not do: Spark reads the source again when a block is lost or the files are rewritten.

@@ -12,10 +12,23 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 )
 
-const (
-	tableView     = "moraine_table"
-	caseSensitive = "spark.sql.caseSensitive"
-)
+const caseSensitive = "spark.sql.caseSensitive"
+
+// nextView names the view of the table that is being opened.
+func (s *session) nextView() string { return "moraine_table" + strings.Repeat("_", len(s.tables)) }
+
+// arePaths refuses a mix, as paths and names need different settings.
+func arePaths(tables []string) (bool, error) {
+	first, err := isPath(tables[0])
+	for _, table := range tables[1:] {
+		if other, otherErr := isPath(table); otherErr != nil {
+			return false, otherErr
+		} else if other != first {
+			return false, message.WithRemedy(errors.New("with Spark, linked tables must all be paths, or all be names in the catalogue"), "Register the files as tables.")
+		}
+	}
+	return first, err
+}
 
 // isPath tells Parquet files from a name in the catalogue, and refuses other files.
 func isPath(table string) (bool, error) {
@@ -45,7 +58,7 @@ func (s *session) openFiles(ctx context.Context, location string) error {
 		return message.WithRemedy(errors.New("the folder is in a Delta Lake, Hudi or Iceberg table, or holds one, whose files hold old and deleted rows too"),
 			"Give the table's name in Spark's catalogue instead of its path.")
 	}
-	err := s.createView(ctx, tableView, fields{"read": fields{"data_source": fields{"format": "parquet", "paths": []any{location}}}})
+	err := s.createView(ctx, s.nextView(), fields{"read": fields{"data_source": fields{"format": "parquet", "paths": []any{location}}}})
 	switch class := errorClass(err); {
 	case err == nil:
 		return s.describe(ctx)
@@ -89,10 +102,10 @@ func (s *session) openNamed(ctx context.Context, name string) error {
 	if err := s.configure(ctx, map[string]string{caseSensitive: "false"}); err != nil {
 		return s.quoted(ctx, err)
 	}
-	err := s.createView(ctx, tableView, namedTable(name))
+	err := s.createView(ctx, s.nextView(), namedTable(name))
 	if class := errorClass(err); strings.HasPrefix(class, "PARSE_") || class == "INVALID_IDENTIFIER" {
 		exact := "`" + strings.NewReplacer("`", "``", ".", "`.`").Replace(name) + "`"
-		err = s.createView(ctx, tableView, namedTable(exact))
+		err = s.createView(ctx, s.nextView(), namedTable(exact))
 	}
 	if errorClass(err) == "TABLE_OR_VIEW_NOT_FOUND" {
 		return message.WithRemedy(fmt.Errorf("there is no table or view %q in Spark's catalogue", name),
@@ -110,11 +123,11 @@ func namedTable(name string) fields {
 
 // describe reads the view's columns.
 func (s *session) describe(ctx context.Context) error {
-	response, err := s.call(ctx, "AnalyzePlan", fields{"schema": fields{"plan": fields{"root": namedTable(tableView)}}})
+	response, err := s.call(ctx, "AnalyzePlan", fields{"schema": fields{"plan": fields{"root": namedTable(s.nextView())}}})
 	if err != nil {
 		return s.quoted(ctx, err)
 	}
-	s.table = sql.Table{Dialect: sql.Dialect{Engine: sql.Spark}, Relation: tableView}
+	table := sql.Table{Dialect: sql.Dialect{Engine: sql.Spark}, Relation: s.nextView()}
 	columns := response.at("schema", "schema", "struct", "fields").List()
 	for i := range columns.Len() {
 		column := wireMessage{columns.Get(i).Message()}
@@ -123,9 +136,10 @@ func (s *session) describe(ctx context.Context) error {
 			typeName = string(kind.Name())
 		}
 		collation := column.at("data_type", "string", "collation").String()
-		s.table.Columns = append(s.table.Columns, sql.Column{Name: column.at("name").String(), Type: types[typeName], TypeName: typeName,
+		table.Columns = append(table.Columns, sql.Column{Name: column.at("name").String(), Type: types[typeName], TypeName: typeName,
 			Caseless: strings.Contains(collation, "_LCASE"), Collated: strings.Contains(collation, "_CI") || strings.Contains(collation, "_AI")})
 	}
+	s.tables = append(s.tables, table)
 	return nil
 }
 

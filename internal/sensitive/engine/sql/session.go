@@ -7,16 +7,17 @@ import (
 	"regexp"
 )
 
-// An Opener connects to an engine and finds one table in it. It reads no row.
-type Opener func(ctx context.Context) (Session, error)
+// An Opener connects to an engine and finds its table there, or instead any linked ones that are named. It reads no row.
+type Opener func(ctx context.Context, linked ...string) (Session, error)
 
-// A Session is a connection to an engine, for one table. It is not safe for concurrent use.
+// A Session is a connection to an engine, for one table or for linked ones. It is not safe for concurrent use.
 //
 // Once a statement touches rows, the engine's own words could quote a cell. So the errors
 // of Freeze, Numbers and Texts carry the engine's error code and none of its message.
 type Session interface {
-	// Table describes the table.
+	// Table describes the table, or the first of the Tables.
 	Table() Table
+	Tables() []Table
 	// Freeze returns the name of a relation with the rows of a SELECT over the table, or
 	// over an earlier frozen relation. Every later scan of it gives the same rows, or fails.
 	// The SELECT must be deterministic but for the table itself. If it is costly, a copy is

@@ -54,6 +54,7 @@ type Coded struct {
 	Counter Counter
 	// Recode codes the same rows, each on its own, by the schema that was discovered for them.
 	Recode func(context.Context, *schema.Schema) (Coded, error)
+	Views  []Coded // instead of the last two, one for each of several linked tables
 }
 
 // MaxRows bounds a Counter's rows, so that none of the curator's sums can overflow.

@@ -112,7 +112,7 @@ func (o *opened) identifyText(start []byte, stream io.Reader, request records.Re
 	var text []byte
 	text, o.text, err = peek(spelling.Decode(bufio.NewReaderSize(stream, readBytes)))
 	// Under a schema of the owner's, a sealed first line that is JSON simply fails to be the header.
-	ignoresJSON := request.IsSealed() && len(request.Schema.Columns) > 0 && !request.Untrusted
+	ignoresJSON := request.IsSealed() && !request.Schema.ListsNothing() && !request.Untrusted
 	if err != nil || ignoresJSON || !objectStart.Match(text) && !arrayStart.Match(text) {
 		return err
 	}

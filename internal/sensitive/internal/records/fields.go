@@ -75,7 +75,7 @@ func Watched(binding *schema.Binding) (fields []int) {
 	const most = 100
 	for field := range binding.Header {
 		j, listed := slices.BinarySearch(binding.Fields, field)
-		if (!listed || binding.Schema.Columns[j].Type == "") && binding.UserField < 0 && !binding.Sealed && len(fields) < most {
+		if (!listed || binding.Schema.Columns[j].Type == "") && binding.UserField < 0 && !slices.Contains(binding.IDFields(), field) && !binding.Sealed && len(fields) < most {
 			fields = append(fields, field)
 		}
 	}

@@ -30,6 +30,7 @@ type Origin struct {
 	// Malformed and Missing are the likely causes, in this format, of a row that is no
 	// record and of a column without any value.
 	Malformed, Missing string
+	TrimsIDs           bool // of their leading zeros
 }
 
 // A Sink takes records in batches. Several sinks work at once, unless they are InOrder.

@@ -18,6 +18,8 @@ import (
 // MaxRows lets a row's number fit in 32 bits on every platform.
 const MaxRows = math.MaxInt32
 
+var errTooManyRows = message.WithRemedy(errors.New("the table has more than "+message.Count(MaxRows, "row")), "Release a part of it.")
+
 // PageRows is the number of rows in a page. A table grows by pages, so that it
 // is never copied whole.
 const PageRows = 1 << 16
@@ -80,7 +82,7 @@ func (t *Table) Rows() int { return t.rows }
 func (t *Table) Append(codes []uint64) error {
 	stride := len(t.Columns)
 	if len(codes)/stride > MaxRows-t.rows {
-		return message.WithRemedy(errors.New("the table has more than "+message.Count(MaxRows, "row")), "Release a part of it.")
+		return errTooManyRows
 	}
 	for len(codes) > 0 {
 		start := t.rows % PageRows

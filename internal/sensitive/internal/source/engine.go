@@ -12,9 +12,11 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 )
 
+var errNoSheets = message.BadOption(errors.New("a table in an engine has no sheets or lines"), "Leave out --sheet and --header-line.")
+
 func (r Reading) loadInEngine(ctx context.Context, in Input) (Loaded, error) {
 	if in.sheet != "" || r.Schema.HeaderLine > 1 {
-		return Loaded{}, message.BadOption(errors.New("a table in an engine has no sheets or lines"), "Leave out --sheet and --header-line.")
+		return Loaded{}, errNoSheets
 	}
 	session, err := in.engine(ctx)
 	if err != nil {
@@ -26,7 +28,7 @@ func (r Reading) loadInEngine(ctx context.Context, in Input) (Loaded, error) {
 		return Loaded{}, message.In(in.name, err)
 	}
 	survey := &Survey{Tally: tally, Kept: counter.Rows, Counter: counter, People: counter.People}
-	survey.Watch = func(ctx context.Context) error { return pushdown.Watch(ctx, session, tally, r.Salt) }
+	survey.Watch = func(ctx context.Context) error { return pushdown.Watch(ctx, session, tally, r.Salt, false) }
 	survey.Try = func(ctx context.Context, s *schema.Schema) (*rows.Tally, error) {
 		_, tally, err := counter.Settle(ctx, s)
 		return tally, err

@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
@@ -28,8 +30,10 @@ type Input struct {
 	stream  io.Reader
 	records func(records.Request) (*records.Stream, error)
 	engine  sql.Opener
+	tables  map[string]Input // besides records, which refuses
 
-	tap *Tap
+	place *place // in an engine
+	tap   *Tap
 }
 
 // File is the table in a file or a folder.
@@ -63,7 +67,9 @@ func (in Input) Name() string { return in.name }
 func (in Input) File() fs.FileInfo { return files.Identify(in.path, in.stream) }
 
 // InEngine reports whether the rows stay in a database.
-func (in Input) InEngine() bool { return in.engine != nil }
+func (in Input) InEngine() bool {
+	return in.engine != nil || slices.ContainsFunc(slices.Collect(maps.Values(in.tables)), Input.InEngine)
+}
 
 // Records passes the input's records to use, and puts its name before any error.
 func Records(ctx context.Context, in Input, request records.Request, progress message.Listener, use func(*records.Stream) error) error {

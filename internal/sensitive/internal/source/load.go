@@ -57,7 +57,7 @@ type Survey struct {
 
 // Load reads, codes and caps a table.
 func Load(ctx context.Context, in Input, r Reading) (loaded Loaded, err error) {
-	if in.InEngine() {
+	if in.engine != nil {
 		loaded, err = r.loadInEngine(ctx, in)
 	} else {
 		loaded, err = r.loadInMemory(ctx, in)

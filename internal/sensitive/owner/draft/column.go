@@ -24,9 +24,11 @@ const (
 
 // A proposal is the draft of one column.
 type proposal struct {
+	name     string
 	keys     []string // "key: value", after the name
 	comments []string
 	leftOut  string // the reason, if it is
+	instead  string // lines of comments on what could stand in its place
 }
 
 func (p *proposal) set(key string, value any) {

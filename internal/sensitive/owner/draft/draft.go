@@ -34,38 +34,85 @@ reviewed: false
 // Write surveys a table and returns its draft schema, as YAML. Text is quoted as in Go,
 // whose escapes are all valid in YAML.
 func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
-	if len(text.Binding.Header) > schema.MaxColumns {
-		return nil, message.WithRemedy(fmt.Errorf("the table has %s, and a draft can cover %s", message.Count(len(text.Binding.Header), "column"), message.Number(schema.MaxColumns)),
-			"Write a schema by hand that lists those you need.")
-	}
-	sampled := &reservoir{random: rand.New(rand.NewPCG(0, 0))}
-	surveys, ragged, err := surveyAll(ctx, text, sampled)
+	s, err := surveyAll(ctx, text, func([][]byte) {})
 	if err != nil {
 		return nil, err
 	}
 	yaml := bytes.NewBufferString(preamble)
-	if ragged > 0 {
-		fmt.Fprintf(yaml, "\n# CHECK: %s could not be read, or did not have as many fields as the header, and will be left out.\n", message.Count(ragged, "row"))
+	s.writeColumns(ctx, yaml, s.proposeAll())
+	return yaml.Bytes(), ctx.Err()
+}
+
+// A surveyed table has been read to its end.
+type surveyed struct {
+	text    *records.Stream
+	header  []string
+	surveys []*survey
+	sampled *reservoir
+	ragged  int
+}
+
+// surveyAll also shows visit each row.
+func surveyAll(ctx context.Context, text *records.Stream, visit func(fields [][]byte)) (*surveyed, error) {
+	t := &surveyed{text: text, header: text.Binding.Header, sampled: &reservoir{random: rand.New(rand.NewPCG(0, 0))}}
+	if len(t.header) > schema.MaxColumns {
+		return nil, message.WithRemedy(fmt.Errorf("the table has %s, and a draft can cover %s", message.Count(len(t.header), "column"), message.Number(schema.MaxColumns)),
+			"Write a schema by hand that lists those you need.")
 	}
-	yaml.WriteString("\ncolumns:")
-	listed := 0
-	for i, s := range surveys {
-		p := s.propose(text.DecimalComma)
-		if text.Opaque[i] {
+	for _, name := range t.header {
+		t.surveys = append(t.surveys, newSurvey(name, text.DecimalComma))
+	}
+	tracked := min(codec.MaxValues, maxTracked/max(1, len(t.surveys)))
+	return t, text.Each(ctx, func(r records.Record) error {
+		switch {
+		case !r.Malformed && records.IsSpacer(r.Fields, len(t.surveys)):
+		case r.Malformed || len(r.Fields) != len(t.surveys):
+			t.ragged++
+		default:
+			visit(r.Fields)
+			t.sampled.add(r.Fields)
+			for j, s := range t.surveys {
+				s.add(r.Fields[j], tracked)
+			}
+		}
+		return nil
+	})
+}
+
+// proposeAll drafts each field.
+func (t *surveyed) proposeAll() (proposals []proposal) {
+	for i, s := range t.surveys {
+		p := s.propose(t.text.DecimalComma)
+		if t.text.Opaque[i] {
 			p.leftOut = "it holds lists, maps or another type that is not a single value"
-		} else if i < len(text.Hidden) && text.Hidden[i] {
+		} else if i < len(t.text.Hidden) && t.text.Hidden[i] {
 			p.leftOut = "it is hidden"
 		} else if s.name == "" || len(s.name) > codec.MaxTextBytes {
 			p.leftOut = "it has no usable name"
-		} else if slices.Index(text.Binding.Header, s.name) != i || slices.Contains(text.Binding.Header[i+1:], s.name) {
+		} else if slices.Index(t.header, s.name) != i || slices.Contains(t.header[i+1:], s.name) {
 			p.leftOut = "the header names it twice"
 		}
+		p.name = s.name
+		proposals = append(proposals, p)
+	}
+	return proposals
+}
+
+// writeColumns writes some columns, and the rules that they seem to keep.
+func (t *surveyed) writeColumns(ctx context.Context, whole *bytes.Buffer, proposals []proposal) {
+	yaml := new(bytes.Buffer)
+	if t.ragged > 0 {
+		fmt.Fprintf(yaml, "\n# CHECK: %s could not be read, or did not have as many fields as the header, and will be left out.\n", message.Count(t.ragged, "row"))
+	}
+	yaml.WriteString("\ncolumns:")
+	listed := 0
+	for _, p := range proposals {
 		if p.leftOut != "" {
-			fmt.Fprintf(yaml, "\n  # Left out %.80q: %s.\n", s.name, p.leftOut)
+			fmt.Fprintf(yaml, "\n  # Left out %.80q: %s.\n%s", p.name, p.leftOut, p.instead)
 			continue
 		}
 		listed++
-		fmt.Fprintf(yaml, "\n  - name: %s\n", strconv.Quote(s.name))
+		fmt.Fprintf(yaml, "\n  - name: %s\n", strconv.Quote(p.name))
 		for _, key := range p.keys {
 			fmt.Fprintf(yaml, "    %s\n", key)
 		}
@@ -76,29 +123,8 @@ func Write(ctx context.Context, text *records.Stream) ([]byte, error) {
 	if listed == 0 {
 		yaml.WriteString("\n  # No column could be drafted. List them by hand.\n  []\n")
 	}
-	sampled.proposeRules(ctx, yaml, text.Binding.Header)
-	return yaml.Bytes(), ctx.Err()
-}
-
-func surveyAll(ctx context.Context, text *records.Stream, sampled *reservoir) (surveys []*survey, ragged int, err error) {
-	for _, name := range text.Binding.Header {
-		surveys = append(surveys, newSurvey(name, text.DecimalComma))
-	}
-	tracked := min(codec.MaxValues, maxTracked/max(1, len(surveys)))
-	err = text.Each(ctx, func(r records.Record) error {
-		switch {
-		case !r.Malformed && records.IsSpacer(r.Fields, len(surveys)):
-		case r.Malformed || len(r.Fields) != len(surveys):
-			ragged++
-		default:
-			sampled.add(r.Fields)
-			for j, s := range surveys {
-				s.add(r.Fields[j], tracked)
-			}
-		}
-		return nil
-	})
-	return surveys, ragged, err
+	t.sampled.proposeRules(ctx, yaml, t.header)
+	whole.Write(yaml.Bytes())
 }
 
 // list lays out a YAML list, over several lines if it is long.

@@ -43,8 +43,8 @@ const rulesPreamble = `
 
 // proposeRules appends them to a draft, as comments.
 func (r *reservoir) proposeRules(ctx context.Context, yaml *bytes.Buffer, header []string) {
-	drafted, err := schema.Parse(yaml.Bytes())
-	if err != nil { // it lists no column
+	drafted, err := schema.Parse(bytes.ReplaceAll(yaml.Bytes(), []byte("\n    steps: true"), nil)) // as one table
+	if err != nil {                                                                                // it lists no column
 		return
 	}
 	rows := make([][]uint64, len(r.records))

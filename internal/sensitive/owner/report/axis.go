@@ -82,7 +82,7 @@ func (a *axis) binning(wanted int) (bins int, binOf func(value float64) int) {
 			return a.places[int(value)]
 		}
 	}
-	width := (a.last-a.first)/uint64(wanted) + 1
+	width := a.binWidth(wanted)
 	return int((a.last-a.first)/width) + 1, func(value float64) int {
 		if math.IsNaN(value) {
 			return -1
@@ -94,6 +94,8 @@ func (a *axis) binning(wanted int) (bins int, binOf func(value float64) int) {
 		return int((code - a.first) / width)
 	}
 }
+
+func (a *axis) binWidth(wanted int) uint64 { return (a.last-a.first)/uint64(wanted) + 1 }
 
 const histogramBins = 40
 

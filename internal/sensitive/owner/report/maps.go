@@ -8,11 +8,11 @@ import (
 	"image/color"
 	"image/png"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
 const pairBins = 40
@@ -41,16 +41,29 @@ type pairMap struct {
 	x, y       *axis
 }
 
-func newPairMap(x, y *axis, across, up int) pairMap {
+// newPairMap takes whose each row is, if people have several. Their rows must be together.
+func newPairMap(x, y *axis, across, up int, people [2][]uint32) pairMap {
 	m := pairMap{Title: x.column.Name + " × " + y.column.Name, Aspect: 1.25, Across: x.describe(), Up: y.describe(), x: x, y: y}
 	width, columnOf := x.binning(across)
 	height, rowOf := y.binning(up)
 	var shares [2][]float64
 	for side := range shares {
 		shares[side] = make([]float64, width*height)
+		visitors, last := make([]int, width*height), make([]uint32, width*height)
 		for row, value := range x.tables[side] {
-			if i, k := columnOf(value), rowOf(y.tables[side][row]); i >= 0 && k >= 0 {
-				shares[side][(height-1-k)*width+i] += 1 / float64(len(x.tables[side]))
+			i, k := columnOf(value), rowOf(y.tables[side][row])
+			if i < 0 || k < 0 {
+				continue
+			}
+			cell := (height-1-k)*width + i
+			shares[side][cell] += 1 / float64(len(x.tables[side]))
+			if people[side] != nil && (visitors[cell] == 0 || last[cell] != people[side][row]) {
+				visitors[cell], last[cell] = visitors[cell]+1, people[side][row]
+			}
+		}
+		for cell, count := range visitors {
+			if people[side] != nil && count < fewestShown {
+				shares[side][cell] = 0
 			}
 		}
 	}
@@ -90,23 +103,18 @@ func (a *axis) describe() string {
 	return a.column.Name + ": " + strings.Join(a.labels, " · ")
 }
 
-var (
-	latitudeName  = regexp.MustCompile(`(?i)(^|[^a-z])lat([^a-z]|$)|latitude`)
-	longitudeName = regexp.MustCompile(`(?i)(^|[^a-z])(lon|lng|long)([^a-z]|$)|longitude`)
-)
-
 // geographicMap draws the first latitude and longitude, with north up and a
 // kilometre about as long both ways.
 func geographicMap(axes []*axis) (pairMap, bool) {
-	find := func(name *regexp.Regexp, limit float64) *axis {
+	find := func(isNamed func(string) bool, limit float64) *axis {
 		for _, a := range axes {
-			if c := a.column; c.Type == codec.Number && name.MatchString(c.Name) && a.first < a.last && max(-c.Value(a.first), c.Value(a.last)) <= limit {
+			if c := a.column; c.Type == codec.Number && isNamed(c.Name) && a.first < a.last && max(-c.Value(a.first), c.Value(a.last)) <= limit {
 				return a
 			}
 		}
 		return nil
 	}
-	latitude, longitude := find(latitudeName, 90), find(longitudeName, 360)
+	latitude, longitude := find(spelling.NamesLatitude, 90), find(spelling.NamesLongitude, 360)
 	if latitude == nil || longitude == nil || latitude == longitude {
 		return pairMap{}, false
 	}
@@ -115,7 +123,7 @@ func geographicMap(axes []*axis) (pairMap, bool) {
 	aspect := max(0.5, min(width/(north-south), 3))
 	// About as many cells as a tenth of the rows, so that most rows are in cells that show.
 	side := math.Sqrt(max(1600, min(float64(len(latitude.tables[0]))/10, 40_000)))
-	m := newPairMap(longitude, latitude, int(side*math.Sqrt(aspect)), int(side/math.Sqrt(aspect)))
+	m := newPairMap(longitude, latitude, int(side*math.Sqrt(aspect)), int(side/math.Sqrt(aspect)), [2][]uint32{})
 	m.Aspect = aspect
 	return m, true
 }

@@ -16,7 +16,7 @@ func TestAFewRowsLeaveNoMark(t *testing.T) {
 	draw := func(few int, code float64) (pairMap, columnChart) {
 		column := distance.Column{Values: append(make([]float64, 100), slices.Repeat([]float64{code}, few)...)}
 		a := newAxis(s.Columns[0], column, column)
-		return newPairMap(a, a, pairBins, pairBins), a.chart(0)
+		return newPairMap(a, a, pairBins, pairBins, [2][]uint32{}), a.chart(0)
 	}
 	empty, _ := draw(0, 1)
 	for few, shows := range map[int]bool{1: false, 4: false, 5: true} {

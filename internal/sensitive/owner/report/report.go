@@ -66,7 +66,7 @@ func (c *Comparison) Write(w io.Writer) error {
 		if hasGeography && (x == geographic.x && y == geographic.y || x == geographic.y && y == geographic.x) {
 			geographic.Error = pair.Error
 		} else if len(maps) < mostPairMaps {
-			maps = append(maps, newPairMap(x, y, pairBins, pairBins))
+			maps = append(maps, newPairMap(x, y, pairBins, pairBins, [2][]uint32{}))
 			maps[len(maps)-1].Error = pair.Error
 		}
 	}

@@ -1,6 +1,10 @@
 package report
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
 
 // Rules say how the synthetic table keeps the rules that the real one does.
 type Rules struct {
@@ -33,4 +37,9 @@ func (r *Rules) details() (details []string) {
 		details = append(details, fmt.Sprintf("%s of the synthetic rows break %s: %.200s.", percent(broken.Synthetic), kind, broken.Rule))
 	}
 	return details
+}
+
+// Sort puts the most often broken first.
+func (r *Rules) Sort() {
+	slices.SortStableFunc(r.List, func(a, b BrokenRule) int { return cmp.Compare(b.Synthetic, a.Synthetic) })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // A Verdict says in plain words how alike the tables are.
@@ -25,6 +26,18 @@ var grades = []struct {
 	{math.Inf(1), "poor", "The synthetic table is far from the real one."},
 }
 
+func gradeOf(wrong float64) (grade, headline string) {
+	for _, g := range slices.Backward(grades) {
+		if wrong <= g.upTo {
+			grade, headline = g.grade, g.headline
+		}
+	}
+	return grade, headline
+}
+
+// String gives the verdict in one line.
+func (v Verdict) String() string { return v.Headline + " " + strings.Join(v.Details, " ") }
+
 // manyCopies is the share of copied rows that the owner is told about at the top.
 const manyCopies = 0.05
 
@@ -35,11 +48,7 @@ func (c *Comparison) Verdict() (v Verdict) {
 		way, subject = 0, "In a histogram,"
 	}
 	wrong, chance := c.Figures.Marginal[way], c.Bootstrap.Marginal[way]
-	for _, g := range slices.Backward(grades) {
-		if max(wrong-chance, c.Rules.Impossible) <= g.upTo {
-			v.Grade, v.Headline = g.grade, g.headline
-		}
-	}
+	v.Grade, v.Headline = gradeOf(max(wrong-chance, c.Rules.Impossible))
 	v.Details = []string{fmt.Sprintf("%s %s of the rows are in the wrong cell. A resample of the real table has %s.", subject, percent(wrong), percent(chance))}
 	if pairs := c.worstPairs(); len(pairs) > 1 {
 		name := func(k int) string { return c.Schema.Columns[pairs[0].columns[k]].Name }

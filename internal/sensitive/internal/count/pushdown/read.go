@@ -37,9 +37,11 @@ func Bind(session sql.Session, s *schema.Schema) (*schema.Binding, error) {
 				"Leave it out of the schema, or cast it in a view.")
 		}
 	}
-	if field := binding.UserField; field >= 0 && columns[field].Collated {
-		return nil, message.WithRemedy(fmt.Errorf("the user column %.60q has a collation that calls different texts equal", header[field]),
-			"Make a view with one spelling for each person, such as dense_rank() OVER (ORDER BY the column).")
+	for _, field := range binding.IDFields() {
+		if columns[field].Collated {
+			return nil, message.WithRemedy(fmt.Errorf("the user column or key %.60q has a collation that calls different texts equal", header[field]),
+				"Make a view with one spelling for each person, such as dense_rank() OVER (ORDER BY the column).")
+		}
 	}
 	return binding, nil
 }
@@ -77,7 +79,7 @@ func Read(ctx context.Context, session sql.Session, binding *schema.Binding, lim
 	}
 	tally, err := c.freeze(ctx, r.statement(sql.Named(source.Relation), fate, person), costly, binding)
 	if err == nil {
-		tally.Origin.Layout = "a table in " + map[sql.Engine]string{sql.Postgres: "PostgreSQL", sql.Spark: "Spark"}[b.Engine]
+		tally.Origin.Layout = layoutIn(b.Engine)
 	}
 	return c, tally, err
 }
@@ -150,8 +152,8 @@ func (r *row) capped(fate, person, salted sql.Expr, limit Cap) sql.Expr {
 	return r.Let("CASE WHEN $1 = $2 AND row_number() OVER (PARTITION BY $3, $1 ORDER BY $4) > $5 THEN $6 ELSE $1 END", fate, counted, person, lot, limit.Limit, overCap)
 }
 
-func (r *row) statement(from sql.Relation, fate, person sql.Expr) string {
-	columns := []sql.Expr{r.As(fate, "fate"), r.As(r.Text(person), "person")}
+func (r *row) statement(from sql.Relation, fate, person sql.Expr, more ...sql.Expr) string {
+	columns := append(more, r.As(fate, "fate"), r.As(r.Text(person), "person"))
 	for j := range r.cells {
 		columns = append(columns, r.As(r.cells[j], cellColumn(j)), r.As(r.F("CAST($1 AS SMALLINT)", r.readings[j]), readingColumn(j)))
 	}

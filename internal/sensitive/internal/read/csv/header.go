@@ -118,7 +118,7 @@ func (h *head) findHeader(request records.Request) (header, error) {
 		return h.guessHeader()
 	}
 	s, sealed := request.Schema, request.IsSealed()
-	if s.HeaderLine > 0 || len(s.Columns) == 0 {
+	if s.HeaderLine > 0 || s.ListsNothing() {
 		return h.headerAt(s, sealed)
 	}
 	fewest := s.Wanted()

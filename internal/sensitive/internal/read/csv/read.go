@@ -3,7 +3,9 @@ package csv
 import (
 	"fmt"
 	"io"
+	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 )
 
@@ -23,7 +25,7 @@ func Open(text io.Reader, request records.Request) (*records.Stream, error) {
 		return nil, err
 	}
 	// A lone name shows no separator. It is not the comma if the numbers may use that.
-	if len(header.names) == 1 && (request.IsDraft() || stream.Binding.Schema.Columns[0].UsesComma()) {
+	if len(header.names) == 1 && (request.IsDraft() || slices.ContainsFunc(stream.Binding.Schema.Columns, (*codec.Column).UsesComma)) {
 		header.separator = ';'
 	}
 	// A stranger who names the columns also picks the separator, and with it what is quoted.

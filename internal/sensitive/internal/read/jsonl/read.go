@@ -17,7 +17,7 @@ import (
 
 // Open returns the lines as records. No line can cause an error: one that is not an object is malformed.
 func Open(input io.Reader, request records.Request) (*records.Stream, error) {
-	if !request.IsDraft() && len(request.Schema.Columns) == 0 {
+	if !request.IsDraft() && request.Schema.ListsNothing() {
 		return nil, message.WithRemedy(errors.New("JSON Lines has no header, and keys taken from the rows would not be private"),
 			"Give a --schema that names the columns. `moraine schema` drafts one.")
 	}
@@ -63,7 +63,7 @@ func bind(input *bufio.Reader, request records.Request) (*schema.Binding, error)
 		}
 		return schema.Unbound(header), nil
 	}
-	binding, err := request.Bind(records.CleanNames(request.Schema.Wanted()), false)
+	binding, err := request.Bind(records.CleanNames(request.Schema.Sought()), false)
 	if err != nil {
 		return nil, err
 	}

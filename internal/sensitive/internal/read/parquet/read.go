@@ -58,7 +58,7 @@ func (r *reader) bind(request records.Request) (*schema.Binding, error) {
 	}
 	s := request.Schema
 	// Writers make a struct's fields from the keys that its rows happen to have.
-	if len(s.Columns) == 0 && slices.ContainsFunc(r.file.leaves, func(column leaf) bool { return column.nested }) {
+	if s.ListsNothing() && slices.ContainsFunc(r.file.leaves, func(column leaf) bool { return column.nested }) {
 		return nil, message.WithRemedy(errors.New("it has nested columns, whose names may come from the rows and would be published"),
 			"Give a --schema that names the columns. `moraine schema` drafts one.")
 	}

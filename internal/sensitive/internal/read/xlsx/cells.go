@@ -16,15 +16,15 @@ type speller struct {
 	book   *workbook
 	styles []spelling.Style
 	used   []bool
-	// userField is read without styles or leading zeros, which would give a person several ids.
-	userField int
-	cells     [][]byte
-	text      []byte
+	// idFields are read without styles or leading zeros, which would give a person several ids.
+	idFields []int
+	cells    [][]byte
+	text     []byte
 }
 
 // newSpeller returns one for a table without a schema, for which no cell is needed.
 func (b *workbook) newSpeller(width int) *speller {
-	return &speller{book: b, styles: make([]spelling.Style, width), used: make([]bool, width), userField: -1}
+	return &speller{book: b, styles: make([]spelling.Style, width), used: make([]bool, width)}
 }
 
 // spell returns a row's cells, valid until the next call. It reports false if a used one
@@ -44,7 +44,7 @@ func (s *speller) spell(r *row) (cells [][]byte, ok bool) {
 		if !ok && s.used[c.column] {
 			return nil, false
 		}
-		if c.column != s.userField {
+		if !slices.Contains(s.idFields, c.column) {
 			continue
 		}
 		if id := records.PersonIn(s.cells[c.column]); len(id) > 0 && len(bytes.Trim(id, "0123456789")) == 0 {
@@ -71,7 +71,7 @@ func (s *speller) spellCell(c cell, value []byte) ([]byte, bool) {
 		s.text = appendMoment(s.text, at, false, style)
 	case number:
 		var format numberFormat
-		if c.column != s.userField && 0 <= c.style && c.style < len(s.book.formats) {
+		if !slices.Contains(s.idFields, c.column) && 0 <= c.style && c.style < len(s.book.formats) {
 			format = s.book.formats[c.style]
 		}
 		s.text = s.book.appendNumber(s.text, bytes.TrimSpace(value), format, style)

@@ -31,10 +31,11 @@ func Open(content *io.SectionReader, sheetName string, request records.Request) 
 	styles, used := binding.Styles(), binding.UsedFields()
 	origin := records.Origin{
 		Layout:    fmt.Sprintf("the sheet %.60q, with its header in row %d", header.name, header.line),
+		TrimsIDs:  true,
 		Malformed: "A formula there may never have been calculated. Open the workbook in a spreadsheet, and save it again.",
 	}
 	return &records.Stream{Binding: binding, Origin: origin, Hidden: hidden, Feed: records.InBatches(header.load, func(rows *[]row, sink records.Sink) error {
-		speller := speller{book: book, styles: styles, used: used, userField: binding.UserField}
+		speller := speller{book: book, styles: styles, used: used, idFields: binding.IDFields()}
 		for i := range *rows {
 			if cells, ok := speller.spell(&(*rows)[i]); cells != nil || !ok {
 				sink.Record(records.Record{Fields: cells, Malformed: !ok, Line: (*rows)[i].line, Hidden: (*rows)[i].hidden})
@@ -48,7 +49,7 @@ func finderFor(request records.Request) finder {
 	switch s := request.Schema; {
 	case request.IsDraft():
 		return guessHeader
-	case s.HeaderLine > 0 || len(s.Columns) == 0:
+	case s.HeaderLine > 0 || s.ListsNothing():
 		return headerAt(max(1, s.HeaderLine), s)
 	default:
 		return headerNaming(s, request.IsSealed())

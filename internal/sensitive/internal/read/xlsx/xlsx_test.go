@@ -232,7 +232,7 @@ func TestWithoutASchemaATitleIsNoHeader(t *testing.T) {
 func TestAStyleGivesNobodyASecondID(t *testing.T) {
 	book := &workbook{formats: []numberFormat{{digits: 5}}}
 	s := book.newSpeller(2)
-	s.userField = 0
+	s.idFields = []int{0}
 	cells, _ := s.spell(&row{text: []byte("123"), cells: []cell{{column: 0, end: 3}, {column: 1, end: 3}}})
 	if got := string(bytes.Join(cells, []byte("|"))); got != "123|00123" {
 		t.Errorf("got %s", got)
