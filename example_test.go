@@ -85,3 +85,45 @@ func ExampleLoadRelease() {
 	}
 	// Output: tree 2 [latitude age plan joined seen]
 }
+
+// Linked tables keep who has what. Tables that are drawn with one seed join.
+func ExampleFromTables() {
+	schema, err := moraine.ParseSchema([]byte(`
+tables:
+  - {name: owners, key: owner, columns: [{name: home, values: [flat, farm]}]}
+  - {name: pets, parent: owners, max_rows: 10, columns: [{name: kind, values: [cat, goat]}]}
+`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	var owners, pets [][]string
+	for i := range 2000 {
+		owners = append(owners, []string{strconv.Itoa(i), []string{"flat", "farm"}[i%2]})
+		pets = append(pets, []string{strconv.Itoa(i), []string{"cat", "goat"}[i%2]})
+	}
+	ctx, source := context.Background(), moraine.FromTables(map[string]moraine.Source{
+		"owners": moraine.FromRows([]string{"owner", "home"}, owners),
+		"pets":   moraine.FromRows([]string{"owner", "kind"}, pets),
+	})
+	release, err := moraine.Fit(ctx, source, moraine.Options{Schema: schema, Epsilon: "100"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	seed, byOwner := uint64(1), map[string]string{}
+	for _, table := range schema.Tables() {
+		for row, err := range release.Rows(ctx, moraine.SampleOptions{Table: table, Seed: &seed}) {
+			if err != nil {
+				log.Fatal(err)
+			}
+			byOwner[row[0]] += row[1] + " "
+		}
+	}
+	goatsOnFarms := 0.0
+	for _, has := range byOwner {
+		if has == "farm goat " {
+			goatsOnFarms++
+		}
+	}
+	fmt.Printf("%.1f of the owners have a goat on a farm\n", goatsOnFarms/float64(len(byOwner)))
+	// Output: 0.5 of the owners have a goat on a farm
+}

@@ -14,6 +14,8 @@ import (
 type Child struct {
 	// Anchors, if there are any, choose between whole broods. Each has no step, and its values are logarithms.
 	Anchors []Factor
+	// Horizon is the code of the order at which sequences seem to end, or zero if that is not known.
+	Horizon uint64
 
 	table    *schema.Table
 	ladders  grid.Ladders // of all the view's columns

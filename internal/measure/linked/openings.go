@@ -131,9 +131,12 @@ func (o *opener) appendChanges(openings []opening, row []uint64, walk *family.Wa
 		levels = o.allowed(levels, o.next, walk.Level, forbidden)
 	}
 	for _, r := range levels {
-		changes := partition.Range{Low: walk.ChangeTo(row, r.Low), High: walk.ChangeTo(row, r.High)}
-		if walk == v.Order && row[v.Left] > 1 {
-			openings = appendWithRoom(openings, profile, changes, levels[len(levels)-1].High-level, row[v.Left]-1)
+		changes, end := partition.Range{Low: walk.ChangeTo(row, r.Low), High: walk.ChangeTo(row, r.High)}, levels[len(levels)-1].High
+		if level <= o.Horizon && o.Horizon > 0 {
+			end = min(end, o.Horizon)
+		}
+		if walk == v.Order {
+			openings = appendWithRoom(openings, profile, changes, end-level, row[v.Left]-1)
 		} else {
 			openings = append(openings, opening{Span: profile.SpanOf(changes), weight: 1})
 		}
@@ -149,7 +152,7 @@ func appendWithRoom(openings []opening, profile *measure.Profile, gaps partition
 	for stair := 1; stair < len(roomChances) && gaps.Low <= gaps.High; stair++ {
 		high := gaps.High
 		if chance := roomChances[stair]; chance > 0 {
-			high = min(high, uint64(float64(room+1)*-math.Expm1(math.Log(chance)/float64(later))))
+			high = min(high, room, uint64(float64(room+1)*-math.Expm1(math.Log(chance)/float64(later))))
 		}
 		if high >= gaps.Low {
 			weight := math.Sqrt(roomChances[stair-1] * max(roomChances[stair], 1e-6))

@@ -22,6 +22,7 @@ type StoredChild struct {
 	Context []grid.Rungs           `json:"context"`
 	Factors []StoredFactor         `json:"factors"`
 	Anchors []StoredFactor         `json:"anchors,omitempty"`
+	Horizon uint64                 `json:"horizon,omitempty"`
 }
 
 // A StoredFactor is one of a step's, or an anchor, with its values as little-endian float32.
@@ -35,7 +36,7 @@ type StoredFactor struct {
 func (m *Model) Store() *Stored {
 	stored := &Stored{Root: m.Network.Store()}
 	for _, c := range m.Children[1:] {
-		var child StoredChild
+		child := StoredChild{Horizon: c.Horizon}
 		for j, profile := range c.profiles {
 			child.Own = append(child.Own, measure.StoredColumn{Rungs: c.ladders[j].Rungs, Profile: profile.Pieces})
 			for _, s := range c.steps[j] {
@@ -87,6 +88,7 @@ func (stored StoredChild) load(t *schema.Table) (_ *Child, err error) {
 		return nil, err
 	}
 	c := NewChild(t, ladders, profiles)
+	c.Horizon = stored.Horizon
 	for _, f := range stored.Factors {
 		if f.Step.Column < 0 || f.Step.Column >= v.Own || f.Step.Rung < 1 || f.Step.Rung > ladders[f.Step.Column].Top() {
 			return nil, errChild

@@ -61,7 +61,7 @@ func (method Method) Fit(ctx context.Context, c *curator.Curator, budget privacy
 
 // share divides a budget by the tables' own columns. A child's has its context to learn too.
 func share(budget privacy.Budget, tables []*schema.Table) []privacy.Budget {
-	const perRootColumn, perChildColumn = 1, 2
+	const perRootColumn, perChildColumn = 4, 7
 	weights, paid := []int{perRootColumn * max(1, len(marginals.Varying(tables[0])))}, []int{0}
 	for _, t := range tables[1:] {
 		if columns := len(marginals.Varying(t)); columns > 0 {

@@ -25,6 +25,7 @@ type childFitter struct {
 	stock     *linked.Stock
 	particles *linked.Particles
 	raker     raker
+	horizon   uint64
 }
 
 const (
@@ -54,7 +55,7 @@ func FitChild(ctx context.Context, c *curator.Curator, budget privacy.Budget, t 
 	if err != nil {
 		return nil, err
 	}
-	f.child = linked.NewChild(t, f.withoutContext(), f.model.profiles)
+	f.restart(f.withoutContext())
 	if len(f.varying) == 0 {
 		return f.child, nil
 	}
@@ -66,7 +67,7 @@ func FitChild(ctx context.Context, c *curator.Curator, budget privacy.Budget, t 
 	if err := f.addContext(simulated); err != nil {
 		return nil, err
 	}
-	f.child = linked.NewChild(t, f.model.ladders, f.model.profiles)
+	f.restart(f.model.ladders)
 	f.particles = linked.NewParticles(f.child)
 	f.particles.Renew(0, simulated)
 	f.rake(ctx, childSweeps)
@@ -94,6 +95,12 @@ func FitChild(ctx context.Context, c *curator.Curator, budget privacy.Budget, t 
 	return f.child, cmp.Or(err, ctx.Err())
 }
 
+// restart makes the child one whose own columns are independent.
+func (f *childFitter) restart(ladders grid.Ladders) {
+	f.child = linked.NewChild(f.table, ladders, f.model.profiles)
+	f.child.Horizon = f.horizon
+}
+
 // Varying returns the own columns of a table's view that have more than one code.
 func Varying(t *schema.Table) (columns []int) {
 	for j, column := range t.View.Columns[:t.View.Own] {
@@ -116,24 +123,32 @@ func (f *childFitter) learnColumns(ctx context.Context, budget privacy.Budget) (
 		if err == nil {
 			err = f.measureColumns(ctx)
 		}
+		f.schema = f.table.Viewed
+		if err == nil && f.view.Order != nil {
+			err = f.findHorizon(ctx)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
-		perColumn := clamp(math.Sqrt(f.rows/f.purse.deviation)/rootSignalPerPick, leastPicksPerColumn, mostPicksPerColumn)
-		if budget.IsPure() {
-			perColumn /= 2
-		}
-		picks := min(int(math.Round(perColumn*float64(len(f.varying)))), mostChildPicks)
-		slots := slotsOf(f.purse.left.Split(slices.Concat(slices.Repeat([]int{pickWeight}, picks), slices.Repeat([]int{anchorWeight}, anchorPicks(f.view)))...))
-		rounds, levels = slices.Collect(slices.Chunk(slots[:picks], (len(f.varying)+ownColumnsPerPick-1)/ownColumnsPerPick)), slots[picks:]
-		deviation, err = deviationFor(slots[0].count)
+		rounds, levels = f.planRounds()
+		deviation, err = deviationFor(rounds[0][0].count)
 		if err != nil {
 			return nil, nil, err
 		}
 	}
-	f.model, err = newModel(f.table.Viewed, f.columns, len(f.table.View.Columns), f.rows, deviation, DefaultMaxCells)
-	f.schema = f.table.Viewed
+	f.model, err = newModel(f.table.Viewed, f.columns, len(f.view.Columns), f.rows, deviation, DefaultMaxCells)
 	return rounds, levels, err
+}
+
+// planRounds divides what is left of the budget.
+func (f *childFitter) planRounds() (rounds [][]slot, levels []slot) {
+	perColumn := clamp(math.Sqrt(f.rows/f.purse.deviation)/rootSignalPerPick, leastPicksPerColumn, mostPicksPerColumn)
+	if f.purse.whole.IsPure() {
+		perColumn /= 2
+	}
+	picks := min(int(math.Round(perColumn*float64(len(f.varying)))), mostChildPicks)
+	slots := slotsOf(f.purse.left.Split(slices.Concat(slices.Repeat([]int{pickWeight}, picks), slices.Repeat([]int{anchorWeight}, anchorPicks(f.view)))...))
+	return slices.Collect(slices.Chunk(slots[:picks], (len(f.varying)+ownColumnsPerPick-1)/ownColumnsPerPick)), slots[picks:]
 }
 
 // runRound measures the marginals that the particles get most wrong.

@@ -16,7 +16,7 @@ import (
 // Small errors in the changes add up along a walk, and its levels drift from the real ones. So the last picks are of
 // levels, and anchors then favour the whole broods that fit the measured tables of levels and values.
 
-// anchorPicks returns how many of the picks are of levels. An order alone is held by its bounds, and gains nothing from them.
+// anchorPicks returns how many of the picks are of levels. An order alone is held by its horizon, and gains nothing from them.
 func anchorPicks(v *family.View) int {
 	if v.Order != nil && len(v.Walks) == 1 {
 		return 0
@@ -26,6 +26,27 @@ func anchorPicks(v *family.View) int {
 
 // Anchors are fitted in so many sweeps, and give way by this part of a table's deviation.
 const anchorSweeps, anchorSlack = 20, 0.25
+
+// findHorizon finds where the order's values end. Its bound is public, and so may lie far beyond.
+func (f *childFitter) findHorizon(ctx context.Context) error {
+	const share, tailDeviations, reach = 0.03, 4, 1.25
+	j := f.view.Order.Level
+	domain := f.view.Columns[j].Domain
+	if domain.Top == 0 {
+		return nil
+	}
+	levels := newRangeLearner(j, domain, f.purse.take(share))
+	if _, err := f.teach(ctx, []learner{levels}); err != nil {
+		return err
+	}
+	// The last rows are lost in the noise, so the stretch that the same number before them fill is laid on after.
+	h := finishAll([]learner{levels}, f.rows)[0]
+	if tail := max(tailDeviations*h.deviation/f.rows, 0.002); tail < 0.25 {
+		near, far := h.quantile(1-2*tail), h.quantile(1-tail)
+		f.horizon = uint64(min(far+reach*(far-near), float64(domain.Top)))
+	}
+	return nil
+}
 
 // measureLevels picks among the levels, alone and beside each other declared column.
 func (f *childFitter) measureLevels(ctx context.Context, slots []slot) error {

@@ -39,16 +39,16 @@ func (f *fitter) isFlat(j int) bool {
 const columnsShare = 0.2
 
 func (f *fitter) columnsShare() float64 {
-	if f.view != nil && slices.ContainsFunc(f.view.Columns, func(c family.Column) bool { return c.Role == family.Size }) {
-		return columnsShareWithSizes
+	if slices.ContainsFunc(f.varying, f.isLongSize) {
+		return columnsShareWithLongSizes
 	}
 	return columnsShare
 }
 
 // columnWeight gives more to columns with more to learn.
 func (f *fitter) columnWeight(j int) int {
-	if f.roleOf(j) == family.Size {
-		return sizeWeight
+	if f.isLongSize(j) {
+		return longSizeWeight
 	}
 	if f.isFlat(j) {
 		return int(100 * math.Sqrt(float64(min(f.schema.Columns[j].Last()+1, 100))))

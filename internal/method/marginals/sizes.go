@@ -10,8 +10,12 @@ import (
 
 // A view of a linked table has two kinds of column that are unlike any declared one: sizes and changes.
 
-// Every figure of a child table rests on its sizes. So they weigh as three other wide columns, and the single columns beside them get more.
-const sizeWeight, columnsShareWithSizes = 6000, 0.3
+// Every figure of a child table rests on its sizes. Where those may be long, they weigh as three other wide columns, and the single columns get more.
+const longSize, longSizeWeight, columnsShareWithLongSizes = 32, 6000, 0.3
+
+func (f *fitter) isLongSize(j int) bool {
+	return f.roleOf(j) == family.Size && f.schema.Columns[j].Top > longSize
+}
 
 // roleOf returns that of a column, which in a flat table is a plain value.
 func (f *fitter) roleOf(j int) family.Role {

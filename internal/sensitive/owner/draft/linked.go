@@ -156,7 +156,7 @@ func WriteLong(ctx context.Context, file File, user string) ([]byte, error) {
 		})
 	}
 	if t.key < 0 {
-		return nil, message.BadOption(fmt.Errorf("%s: no column was found that says whose row each is", file.Path), "Name it with --user. The columns are %s.", message.Names(t.header))
+		return nil, message.BadOption(fmt.Errorf("%s: no column was found that says whose row each is", file.Path), "Name it with --user, or for a flat schema name the file alone. The columns are %s.", message.Names(t.header))
 	}
 	own, people := t.proposeAll(), "people"
 	own[t.key].leftOut = "it is the key"
