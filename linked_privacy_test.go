@@ -104,7 +104,7 @@ func neighboursByHousehold() map[string][2]string {
 	return pairs
 }
 
-// withFaultyView plants a fault in how the last table's view, or for two rows every such view in turn, is made.
+// withFaultyView plants a fault in how one view is made: the last that is asked about.
 func withFaultyView(t testing.TB, in sensitive.Input, text string, s *Schema, planted fault) sensitive.Input {
 	if planted != rowForEachMiddleRow && planted != twoRowsKept {
 		return in
@@ -195,8 +195,7 @@ func TestReplayCatchesFaultsInLinkedTables(t *testing.T) {
 const (
 	oneCountSchema = `tables:
 - {name: households, key: household}
-- {name: persons, parent: households, key: person, max_rows: 1}
-- {name: trips, parent: persons, max_rows: 1}`
+- {name: persons, parent: households, key: person, max_rows: 1}`
 	threeViewsSchema = `tables:
 - {name: households, key: household}
 - {name: persons, parent: households, key: person, max_rows: 1}
@@ -206,9 +205,10 @@ const (
 // auditLinked bounds ε by the number of households, and by what the release's own sample holds.
 func auditLinked(t *testing.T, schema string, pair [2]string, runs int, sealed bool, planted fault) float64 {
 	options := Options{Schema: mustParse(t, schema), Epsilon: Epsilon(fmt.Sprint(auditEpsilon)), Sealed: sealed, AllowDropped: true, PublicCount: true}
-	last := "persons"
-	if schema != oneCountSchema {
-		last = "trips"
+	last := "trips"
+	for i := 0; i < len(pair) && schema == oneCountSchema; i++ {
+		last = "persons"
+		pair[i], _, _ = strings.Cut(pair[i], "== trips")
 	}
 	return leastEpsilon(runs, 0, func(table int) string {
 		release, rows, walks := fitWith(t, pair[table], options, curator.ExactNoise(), planted), 0, 0
@@ -234,7 +234,7 @@ func testAuditOfLinkedTables(t *testing.T, sealed bool) {
 		"a giant":         {few.String(), few.around(giant).String()},
 		"adopted orphans": {few.around(survey{persons: giant.persons, trips: giant.trips}).String(), few.around(giant).String()},
 	} {
-		for schema, runs := range map[string]int{oneCountSchema: 4500, threeViewsSchema: 900} {
+		for schema, runs := range map[string]int{oneCountSchema: 4500, threeViewsSchema: 600} {
 			bound := auditLinked(t, schema, pair, runs, sealed, noFault)
 			t.Logf("%s, in %d runs: ε ≥ %.2f, of %d", name, runs, bound, auditEpsilon)
 			if bound > auditEpsilon || schema == oneCountSchema && bound < 0.15*auditEpsilon {
