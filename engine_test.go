@@ -266,6 +266,11 @@ func TestEnginesReleaseLinkedTables(t *testing.T) {
 			columns[j].Values = append(columns[j].Values, value)
 		}
 	}
+	for i := range 20 { // guests, who have no key, must not hide the repeats
+		for j, value := range []any{fmt.Sprint(canary, "guest", i), int64(10), nil, int64(i)} {
+			columns[j].Values = append(columns[j].Values, value)
+		}
+	}
 	options := Options{Epsilon: "1000", Schema: mustParse(t, `tables:
 - {name: orders, key: order, from: lines}
 - {name: lines, parent: orders, max_rows: 5, order: day, columns: [{name: day, type: integer, min: 0, max: 30}]}`)}

@@ -24,11 +24,12 @@ type Stock struct {
 
 // Stock returns enough for so many rows. The table's ancestors must have their models.
 func (m *Model) Stock(ctx context.Context, t *schema.Table, rows int) (*Stock, error) {
-	const mostBatches, rowsPerDraw = 8, 8
+	const mostBatches, enoughCodes, rowsPerDraw = 8, 1 << 24, 8
 	s, roots, total := &Stock{table: t, random: rand.New(rand.NewPCG(0, 0))}, ruled.Rows{Model: m.Network, Schema: m.Schema}, 0
-	for batch := uint64(0); batch < mostBatches && len(s.parents) < rows; batch++ {
+	for batch, codes := uint64(0), 0; batch < mostBatches && codes < enoughCodes && len(s.parents) < rows; batch++ {
 		chosen, seen := make([][]uint64, rows), make([]int, rows)
 		err := m.families(ctx, t.Parent.Lineage(), roots, int64(rows), batch, func(b *Block) error {
+			codes += b.Len() * len(b.Table.View.Columns)
 			for i := 0; i < b.Len() && b.Table == t.Parent; i++ {
 				top, at := b.Above(i, 0)
 				person, size := int(top.Before)+at, t.View.SizeIn(b.Row(i))

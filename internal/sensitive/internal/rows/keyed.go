@@ -96,21 +96,26 @@ func (k *Keyed) admit(c *coder, guard *memory.Guard, room Room, taken int64, toJ
 // CountSuspectsByPerson is for a long file, whose last key names people. It keeps each person's value of a suspect once, and
 // drops the suspects that vary within people, as those name something else.
 func (k *Keyed) CountSuspectsByPerson() {
+	nobody := maphash.Bytes(suspectSeed, nil)
 	for i := range k.Tally.Suspects {
-		s, pairs, people := &k.Tally.Suspects[i], map[[2]uint64]bool{}, map[uint64]bool{}
+		s, pairs, values, varying := &k.Tally.Suspects[i], map[[2]uint64]bool{}, map[uint64]int{}, int64(0)
 		cells := s.Hashes
 		s.Hashes = nil
 		for at, cell := range cells {
-			if pair := [2]uint64{k.holders[i][at], cell}; !pairs[pair] {
-				s.Hashes, pairs[pair], people[pair[0]] = append(s.Hashes, cell), true, true
+			if pair := [2]uint64{k.holders[i][at], cell}; !pairs[pair] && pair[0] != nobody {
+				s.Hashes, pairs[pair] = append(s.Hashes, cell), true
+				values[pair[0]]++
+				if values[pair[0]] == 2 {
+					varying++
+				}
 			}
 		}
-		if VariesWithinPeople(int64(len(pairs)), int64(len(people))) {
+		if VariesWithinPeople(varying, int64(len(values))) {
 			s.Hashes = nil
 		}
 		s.Shaped = s.Shaped * int64(len(s.Hashes)) / int64(max(1, len(cells)))
 	}
 }
 
-// VariesWithinPeople takes a column's number of distinct pairs of a person and a value, and of people with a value.
-func VariesWithinPeople(pairs, people int64) bool { return 100*pairs > 105*people }
+// VariesWithinPeople takes the number of people with several values of a column, and with any.
+func VariesWithinPeople(several, people int64) bool { return 100*several > 5*people }

@@ -2,9 +2,11 @@ package pushdown
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/engine/cells"
@@ -70,6 +72,9 @@ func (t oneTable) Table() sql.Table { return t.Tables()[t.at] }
 // Join codes and joins a session's tables, which are a schema's Files. It takes the binding of each.
 func Join(ctx context.Context, session sql.Session, s *schema.Schema, bindings []*schema.Binding, salt uint64) (*Forest, error) {
 	f := &Forest{session: session, salt: salt, tables: make([]*linkedTable, len(s.Tables))}
+	if err := checkCases(session.Tables(), bindings); err != nil {
+		return nil, err
+	}
 	for i, stated := range s.Files() {
 		t, err := f.code(ctx, Only(session, i), stated, bindings[i])
 		if err != nil {
@@ -87,6 +92,21 @@ func Join(ctx context.Context, session sql.Session, s *schema.Schema, bindings [
 		}
 	}
 	return f, nil
+}
+
+// checkCases refuses a key that ignores case in only some tables, as it would give rows to the wrong parent or to none.
+func checkCases(tables []sql.Table, bindings []*schema.Binding) error {
+	isCaseless := map[int]bool{}
+	for i, binding := range bindings {
+		for _, key := range binding.Keys {
+			column := tables[i].Columns[key.Field]
+			if other, isSeen := isCaseless[key.Table]; isSeen && other != column.Caseless {
+				return message.WithRemedy(fmt.Errorf("the type of the key %.60q ignores case in one table and not in another", column.Name), "Give it one type in all, in a view if need be.")
+			}
+			isCaseless[key.Table] = column.Caseless
+		}
+	}
+	return nil
 }
 
 func (f *Forest) builder() *sql.Builder {

@@ -155,7 +155,10 @@ func (r *row) capped(fate, person, salted sql.Expr, limit Cap) sql.Expr {
 func (r *row) statement(from sql.Relation, fate, person sql.Expr, more ...sql.Expr) string {
 	columns := append(more, r.As(fate, "fate"), r.As(r.Text(person), "person"))
 	for j := range r.cells {
-		columns = append(columns, r.As(r.cells[j], cellColumn(j)), r.As(r.F("CAST($1 AS SMALLINT)", r.readings[j]), readingColumn(j)))
+		columns = append(columns, r.As(r.cells[j], cellColumn(j)))
+	}
+	for j := range r.cells { // together, as each would be padded between two codes
+		columns = append(columns, r.As(r.F("CAST($1 AS SMALLINT)", r.readings[j]), readingColumn(j)))
 	}
 	return r.Select(from, "SELECT $1 FROM {rows}", columns).Text
 }
@@ -170,6 +173,17 @@ func isListed(column *codec.Column) bool {
 
 // freeze fixes the rows, and counts their fates, their readings and the listed columns' codes.
 func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding *schema.Binding) (_ *rows.Tally, err error) {
+	// Privacy: a row that is too wide would fail, where an empty table would not.
+	const mostInPostgres = 750
+	width := len(c.Schema.Columns)
+	for _, column := range c.Schema.Columns {
+		if column.Open {
+			width += 2
+		}
+	}
+	if costly && c.session.Table().Dialect.Engine == sql.Postgres && width > mostInPostgres {
+		return nil, message.WithRemedy(fmt.Errorf("PostgreSQL cannot hold a copy of over %d columns, of which an open one counts as three", mostInPostgres), "List fewer, or export the table to a file.")
+	}
 	c.frozen, err = c.session.Freeze(ctx, query, costly)
 	if err != nil {
 		return nil, err

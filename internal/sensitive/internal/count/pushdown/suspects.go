@@ -50,10 +50,11 @@ func watch(ctx context.Context, session sql.Session, suspects []*rows.Suspect, l
 	varying := map[int64]bool{}
 	if person != nil {
 		holder := b.Name(b.Digest(b.Barred([]sql.Expr{b.F("$1", rows.SpellSalt(salt)), b.Digest(cells.PersonIn(b, *person))})))
-		const pairs = "(SELECT DISTINCT k, p FROM (SELECT $1 AS k, $2 AS p FROM {rows} LIMIT $3) AS keyed WHERE k IS NOT NULL) AS pairs"
+		const pairs = "(SELECT DISTINCT k, p FROM (SELECT $1 AS k, $2 AS p FROM {rows} LIMIT $3) AS keyed WHERE k IS NOT NULL AND p IS NOT NULL) AS pairs"
 		arguments := []any{b.Each(keys, holder), holder, int(lines) * len(keys)}
 		statement = b.Select(sql.Named(table.Relation), "SELECT CAST(substr(k, 1, 4) AS BIGINT), size, count(*) FROM (SELECT k, count(*) AS size FROM "+pairs+" GROUP BY k) AS sizes GROUP BY 1, 2", arguments...)
-		people := b.Select(sql.Named(table.Relation), "SELECT CAST(substr(k, 1, 3) AS BIGINT), count(*), count(DISTINCT p) FROM "+pairs+" GROUP BY 1", arguments...)
+		people := b.Select(sql.Named(table.Relation), `SELECT suspect, count(CASE WHEN held > 1 THEN 1 END), count(*) FROM (
+			SELECT CAST(substr(k, 1, 3) AS BIGINT) AS suspect, count(*) AS held FROM `+pairs+" GROUP BY 1, p) AS people GROUP BY 1", arguments...)
 		if err := session.Numbers(ctx, people, func(row []int64) { varying[row[0]] = rows.VariesWithinPeople(row[1], row[2]) }); err != nil {
 			return err
 		}
