@@ -87,7 +87,7 @@ func zoneOf(name string) int {
 var doors = map[string][]string{
 	"internal/method":      {"internal/sensitive/curator"},
 	"internal/certificate": {"internal/sensitive/curator"},
-	".":                    {"internal/sensitive", "internal/sensitive/owner"},
+	".":                    {"internal/sensitive", "internal/sensitive/owner", "internal/sensitive/owner/preview"},
 	"emd":                  {"internal/sensitive/randomizer"},
 	"engine":               {"internal/sensitive", "internal/sensitive/engine/postgres", "internal/sensitive/engine/spark"},
 	"cmd":                  {"internal/sensitive", "internal/sensitive/randomizer/items", "internal/sensitive/owner/report"},

@@ -106,7 +106,7 @@ func sharesBelow(release *Release, corners, rows [][]string) (shares []float64) 
 // linkedMeans returns, for each table and each of its columns of digits, the mean, and that of its product with the row before.
 func linkedMeans(t *testing.T, release *Release, roots int64) (means []float64) {
 	for _, table := range release.Schema().Tables() {
-		header, _ := release.Header(table)
+		header, _ := release.Header(SampleOptions{Table: table})
 		rows := rowsOf(t, release, SampleOptions{Rows: roots, Table: table, Seed: new(uint64(1))})
 		means = append(means, float64(len(rows))/float64(roots)/10)
 		for j, name := range header {

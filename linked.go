@@ -43,6 +43,8 @@ func (s *Schema) Tables() (names []string) {
 
 func (s *Schema) isLinked() bool { return s != nil && s.schema != nil && s.schema.IsLinked() }
 
+var errCapWithoutUser = message.BadOption(errors.New("a cap on each person's rows needs the column that names them"), "Add --user COLUMN.")
+
 var errUserOfLinked = message.BadOption(errors.New("linked tables protect each row of their root, with all below it, so they take no user, cap or unit of rows"),
 	"Leave out --user, --max-rows-per-user and --unit row. The schema's `key` and `max_rows` take their place.")
 
@@ -111,9 +113,11 @@ func readLookup(paths []string, private []sensitive.Input) (content []byte, _ er
 		tables = append(tables, table.File())
 	}
 	for i, path := range paths {
-		if info := files.Identify(path, nil); files.IsAmong(info, tables) || output.ToFile(path).IsBelowOneOf(tables) {
+		if info := files.Identify(path, nil); info == nil {
+			return nil, message.WithRemedy(fmt.Errorf("there is no file %s, nor one of that name beside the tables", path), "A lookup is a file of its own, and no sheet of a workbook.")
+		} else if files.IsAmong(info, tables) || output.ToFile(path).IsBelowOneOf(tables) {
 			return nil, message.WithRemedy(fmt.Errorf("%s is one of the private tables, and a lookup is published as it is", path), "Put the public list in a file of its own.")
-		} else if info != nil && info.Size() > schema.MaxBytes {
+		} else if info.Size() > schema.MaxBytes {
 			return nil, message.WithRemedy(fmt.Errorf("%s is larger than %d MiB", path, schema.MaxBytes>>20), "Keep only the columns that recipients need.")
 		}
 		read, err := files.Read(path, func(file io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(file, schema.MaxBytes)) })

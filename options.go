@@ -51,8 +51,7 @@ type Options struct {
 	// Shift moves PrivTree's cuts at random, which helps when the data lies on the
 	// midpoints of many columns' bounds. Other methods refuse it.
 	Shift bool
-	// Target is the distance that Moments keeps small. It needs one, and other methods
-	// refuse it.
+	// Target is the distance that Moments keeps small. It needs one, and other methods refuse it.
 	Target Distance
 	// Adaptive lets the data choose the directions for the target ReLU, in up to three
 	// columns. It was not clearly more accurate on any table that we measured.
@@ -127,7 +126,7 @@ func (o Options) checkUser(epsilon privacy.Epsilon) error {
 		return message.BadOption(errors.New("the unit is the user if --user is given, and otherwise the row"), "Leave out --unit or --user, or give --user a column.")
 	case o.User == "" && o.MaxRowsPerUser == 0:
 	case o.User == "":
-		return message.BadOption(errors.New("a cap on each person's rows needs the column that names them"), "Add --user COLUMN.")
+		return errCapWithoutUser
 	case o.MaxRowsPerUser < 1:
 		return message.BadOption(errors.New("--user needs a cap of at least 1 on each person's rows"),
 			"Add --max-rows-per-user. `moraine check` with --user shows what each cap would keep, and spends nothing.")

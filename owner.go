@@ -3,6 +3,7 @@ package moraine
 import (
 	"context"
 	"io"
+	"io/fs"
 
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
@@ -81,6 +82,15 @@ type EvaluateOptions struct {
 	// Distance, if it has a Name, is measured besides the usual figures. The schema may
 	// then have no category or nullable column.
 	Distance Distance
+	// User, if set, names the real table's column that says whose row each is. Chance is then judged by people, not rows.
+	// With MaxRowsPerUser, the real table is first cut as [Fit] would cut it. HeaderLine is the real table's.
+	User           string
+	MaxRowsPerUser int
+	HeaderLine     int64
+	// Weight, if set, names a column of survey weights. If the schema lists it, both tables are weighted, and otherwise only the real one.
+	Weight string
+	// Model, if set, is a regression to fit to both tables, such as "income ~ age + sex".
+	Model string
 	// AllowDropped, Notes and Progress are as in [Options], for both tables.
 	AllowDropped bool
 	Notes        func(Note)
@@ -88,8 +98,8 @@ type EvaluateOptions struct {
 }
 
 // An Evaluation says how far a synthetic table is from the real one: its Figures, the same for a
-// resample as Bootstrap, the Rules that are broken, any Distance that was asked for, RealRows, SyntheticRows and a Verdict in
-// words. Its JSON is what `moraine eval --json` prints. See docs/evaluation.md and [owner.Evaluation].
+// resample as Bootstrap, the Rules that are broken, any Distance that was asked for, RealRows, SyntheticRows, its Columns
+// side by side, any Model, its Findings, and a Verdict in words. Its JSON is what `moraine eval --json` prints. See docs/evaluation.md and [owner.Evaluation].
 // It comes from the real rows without noise, and is not for publication.
 type Evaluation owner.Evaluation
 
@@ -99,6 +109,9 @@ type (
 	Figures          = owner.Figures
 	MeasuredDistance = owner.MeasuredDistance
 	BrokenRule       = owner.BrokenRule
+	Finding          = owner.Finding
+	ColumnComparison = owner.ColumnComparison
+	Model            = owner.Model
 	LinkedFigures    = owner.LinkedFigures
 	TableEvaluation  = owner.TableEvaluation
 )
@@ -106,17 +119,24 @@ type (
 // Evaluate compares a synthetic table, made by any tool, with the real one. It spends
 // no budget, because nothing that it returns may be published.
 func Evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptions) (*Evaluation, error) {
+	return evaluate(ctx, real, synthetic, options, false)
+}
+
+func evaluate(ctx context.Context, real, synthetic Source, options EvaluateOptions, quick bool) (*Evaluation, error) {
 	if err := options.Schema.checkGiven(); err != nil {
 		return nil, err
+	} else if options.MaxRowsPerUser != 0 && options.User == "" {
+		return nil, errCapWithoutUser
 	}
-	by, err := options.Schema.placed(ctx, sensitive.Input(real), 0, "")
+	by, err := options.Schema.placed(ctx, sensitive.Input(real), options.HeaderLine, options.User)
 	if err != nil {
 		return nil, err
 	} else if err := by.NeedComplete(); err != nil {
 		return nil, message.In(options.Schema.name, err)
 	}
 	o := owner.Owner{Notes: options.Notes, Progress: options.Progress, AllowDropped: options.AllowDropped}
-	how := owner.Comparing{Schema: by, Inputs: append(options.Schema.inputs(sensitive.Input(real)), options.Schema.inputs(sensitive.Input(synthetic))...), Distance: options.Distance}
+	how := owner.Comparing{Schema: by, Inputs: append(options.Schema.inputs(sensitive.Input(real)), options.Schema.inputs(sensitive.Input(synthetic))...),
+		Distance: options.Distance, MaxRowsPerUser: options.MaxRowsPerUser, Weight: options.Weight, Model: options.Model, Quick: quick}
 	evaluation, err := o.Evaluate(ctx, sensitive.Input(real), sensitive.Input(synthetic), how)
 	return (*Evaluation)(evaluation), err
 }
@@ -131,6 +151,10 @@ func (e *Evaluation) WriteHTML(to Destination) error {
 	if err != nil {
 		return err
 	}
+	return writePrivate(to, page, inputs)
+}
+
+func writePrivate(to Destination, page func(io.Writer) error, inputs []fs.FileInfo) error {
 	out, err := output.Reserve(output.Destination(to), inputs...)
 	if err != nil {
 		return err

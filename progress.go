@@ -15,4 +15,6 @@ const (
 	Fitting   = message.Fitting
 	Writing   = message.Writing
 	Comparing = message.Comparing
+	// Replicating counts the replicates that are done, or the trials of a preview.
+	Replicating = message.Replicating
 )

@@ -8,19 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"slices"
 
 	"github.com/moraine/moraine/internal/measure"
-	"github.com/moraine/moraine/internal/measure/linked"
 	"github.com/moraine/moraine/internal/measure/ruled"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/release/summary"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/schema/rule"
-	"github.com/moraine/moraine/internal/write"
 )
 
 // SampleOptions say which rows to draw from a release. Drawing costs no privacy.
@@ -36,6 +31,11 @@ type SampleOptions struct {
 	// With linked tables it is on the root. See docs/rules.md. Group, if set, is told first what those rows stand for.
 	Where string
 	Group func(Group)
+	// Replicates, if not zero, is a number of tables to give in place of one, told apart by a first column "replicate". Each differs from the
+	// release's rows about as those differ from the population, so an analysis gets an interval from their spread. They have
+	// fresh noise, which no Seed repeats. See docs/recipients.md. Warn, if set, is told why they may mislead.
+	Replicates int
+	Warn       func(Warning)
 	// Progress, if set, is told how far the work has come.
 	Progress func(Progress)
 }
@@ -49,14 +49,11 @@ var ErrNoRows = ruled.ErrNoRows
 
 // sampler returns the rows that the options ask for.
 func (r *Release) sampler(ctx context.Context, options SampleOptions) (measure.Sampler, error) {
-	all, columns := r.allRows(), r.written().Columns
-	if r.release.Schema.IsLinked() { // the root's view starts with the columns that it declares
-		columns = r.release.Schema.Tables[0].Columns
-	}
+	all := r.allRows()
 	if err := checkRows(options.Rows); err != nil || options.Where == "" {
 		return all, err
 	}
-	where, err := rule.Where(options.Where, columns)
+	where, err := r.release.Schema.Where(options.Where)
 	if err != nil {
 		return nil, message.Mark(fmt.Errorf("in the condition, %w", err), ErrOption)
 	}
@@ -92,94 +89,33 @@ func (o SampleOptions) seed() uint64 {
 // Sample writes synthetic rows in the destination's format. Its
 // memory does not grow with their number.
 func (r *Release) Sample(ctx context.Context, to Destination, options SampleOptions) error {
-	rows, err := r.sampler(ctx, options)
+	draws, err := r.draws(ctx, options)
 	if err != nil {
 		return err
 	}
 	if options.Table == "" && needsFolder(r.release.Schema, output.Destination(to)) {
-		folder, err := output.ReserveFolder(output.Destination(to), r.rowsFor(options), false)
+		folder, err := output.ReserveFolder(output.Destination(to), r.allRowsFor(options), false)
 		if err != nil {
 			return err
 		}
-		return r.writeFolder(ctx, folder, rows, options, map[string]func(io.Writer) error{})
+		return r.writeFolder(ctx, folder, draws, options, map[string]func(io.Writer) error{})
 	}
-	out, err := output.ReserveTable(output.Destination(to), r.rowsFor(options), r.file)
+	out, err := output.ReserveTable(output.Destination(to), r.allRowsFor(options), r.file)
 	if err != nil {
 		return err
 	}
-	return out.Write(r.rowsIn(ctx, out.Format, rows, options))
-}
-
-func (r *Release) rowsIn(ctx context.Context, format write.Format, rows measure.Sampler, options SampleOptions) func(io.Writer) error {
-	return func(w io.Writer) error {
-		table, err := r.tableFor(options)
-		if err != nil {
-			return err
-		} else if table != nil {
-			return r.writeLinked(ctx, format, []*schema.Table{table}, []io.Writer{w}, rows, options)
-		}
-		return format.WriteCodes(ctx, w, r.written(), r.rowsFor(options), func(put func([]uint64) error) error {
-			return r.draw(ctx, rows, options, put)
-		})
-	}
+	return out.Write(r.rowsIn(ctx, out.Format, draws, options))
 }
 
 func (r *Release) rowsFor(options SampleOptions) int64 { return cmp.Or(options.Rows, r.release.Rows) }
 
-func (r *Release) draw(ctx context.Context, rows measure.Sampler, options SampleOptions, emit func(codes []uint64) error) error {
-	progress, done, total := message.Listener(options.Progress), int64(0), r.rowsFor(options)
-	progress.Tell(Writing, 0, total)
-	return rows.Sample(ctx, total, options.seed(), func(codes []uint64) error {
-		done += int64(len(codes) / len(r.written().Columns))
-		defer progress.Tell(Writing, done, total)
-		return emit(codes)
-	})
+func (r *Release) allRowsFor(options SampleOptions) int64 {
+	return r.rowsFor(options) * int64(max(1, options.Replicates))
 }
 
-// Rows yields the rows that [Release.Sample] would write, without the [Release.Header]. A missing
-// value is empty. An error is the last thing yielded.
-func (r *Release) Rows(ctx context.Context, options SampleOptions) iter.Seq2[[]string, error] {
-	return func(yield func([]string, error) bool) {
-		if err := r.yieldRows(ctx, options, yield); err != nil && err != errLoopEnded {
-			yield(nil, err)
-		}
-	}
-}
-
-var errLoopEnded = errors.New("the loop ended early")
-
-func (r *Release) yieldRows(ctx context.Context, options SampleOptions, yield func([]string, error) bool) error {
-	table, written, err := r.writtenFor(options)
-	if err != nil {
-		return err
-	}
-	rows, err := r.sampler(ctx, options)
-	if err != nil {
-		return err
-	}
-	var cell []byte
-	emit := func(block []uint64) error {
-		for codes := range slices.Chunk(block, len(written.Columns)) {
-			row := make([]string, len(codes))
-			for j, column := range written.Columns {
-				cell = column.Append(cell[:0], codes[j])
-				row[j] = string(cell)
-			}
-			if !yield(row, nil) {
-				return errLoopEnded
-			}
-		}
-		return nil
-	}
-	if table == nil {
-		return r.draw(ctx, rows, options, emit)
-	}
-	return r.drawFamilies(ctx, rows, options, func(b *linked.Block) error {
-		if b.Table != table {
-			return nil
-		}
-		return emit(write.AppendWritten(nil, b))
-	})
+// ownDraw is the drawing of the rows that the release names.
+func (r *Release) ownDraw(use func(draw) error) error {
+	return use(draw{Release: r, rows: r.allRows(), seed: r.release.Seed})
 }
 
 // Weights writes the measure itself as a table: one row for each cell that has weight.
@@ -196,13 +132,14 @@ func (r *Release) Weights(ctx context.Context, to Destination, options SampleOpt
 	if options.Rows != 0 {
 		return message.BadOption(errors.New("the weights have one row for each cell, so their number cannot be chosen"), "Leave out --rows.")
 	}
-	if options.Where != "" {
-		return message.BadOption(errors.New("the weights are of all cells, and take no condition"), "Leave out --where or --weights.")
+	if options.Where != "" || options.Replicates != 0 {
+		return message.BadOption(errors.New("the weights are of all cells, and take no condition or replicates"), "Leave out --where and --replicates, or --weights.")
 	}
 	out, err := output.ReserveTable(output.Destination(to), 0, r.file)
 	if err != nil {
 		return err
 	}
+	out.Format.About = r.about(options)
 	return out.Write(func(w io.Writer) error {
 		return out.Format.WriteWeights(ctx, w, r.release.Schema, cells, options.seed())
 	})

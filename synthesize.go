@@ -93,7 +93,7 @@ var errSamePlace = message.BadOption(errors.New("the rows and the release would 
 
 // write saves the release before it draws the rows, as that was paid for.
 func (r *Result) write(ctx context.Context, rowsOut, releaseOut *output.Output, progress func(Progress)) error {
-	rows := r.Release.rowsIn(ctx, rowsOut.Format, r.Release.allRows(), SampleOptions{Seed: &r.Release.release.Seed, Progress: progress})
+	rows := r.Release.rowsIn(ctx, rowsOut.Format, r.Release.ownDraw, SampleOptions{Progress: progress})
 	encoded := r.Release.encoded()
 	if rowsOut.IsStream() || releaseOut.IsStream() {
 		if err := r.saveTo(releaseOut, encoded); err != nil {

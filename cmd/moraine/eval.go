@@ -22,6 +22,7 @@ func evalCommand() *cobra.Command {
 		Short: "Measure how far a synthetic table is from the real one",
 		Long: `Eval compares a synthetic table, made by any tool, with the real one. Beside each
 figure it gives the same for a resample of the real table, to show what is good.
+Its verdict goes by the worst finding: a wrong mean, a lost relation, a broken rule.
 Linked tables get figures of their links, and their page draws tracks.
 
 Its results come from the real rows without noise. They are for the table's owner,
@@ -31,6 +32,7 @@ and not for publication. For a bound that may be published, use synth --certify.
 ` + distancesHelp,
 		Example: `  moraine eval trips.csv synthetic.csv --schema trips.yaml
   moraine eval trips.csv synthetic.csv --schema trips.yaml --html report.html
+  moraine eval visits.csv synthetic.csv --schema visits.yaml --model 'readmitted ~ age + ward'
   moraine eval survey/ synthetic/ --schema survey.yaml
   moraine eval trips.csv synthetic.csv --schema trips.yaml --distance gaussian --bandwidth 0.2`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -73,6 +75,10 @@ and not for publication. For a bound that may be published, use synth --certify.
 	flags.StringVar(&schemaPath, "schema", "", "the `FILE` that lists the columns to compare")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	flags.StringVar(&htmlPath, "html", "", "also write a page to look at, to `FILE`")
+	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "the real COLUMN that says whose row each is, so that chance is judged by people")
+	flags.Var(countFlag[int]{&options.MaxRowsPerUser}, "max-rows-per-user", "compare with the N rows of each person that synth would keep")
+	flags.Var(nameFlag{&options.Weight, "COLUMN"}, "weight", "weight the rows by COLUMN; the synthetic ones too, if the schema lists it")
+	flags.Var(nameFlag{&options.Model, "FORMULA"}, "model", "set the coefficients of a FORMULA such as 'y ~ a + b' side by side")
 	addDistanceFlags(command, &options.Distance, "distance", "also measure the distance `T`")
 	from.addFileFlags(command)
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of a table is unreadable")

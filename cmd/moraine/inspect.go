@@ -16,19 +16,30 @@ import (
 
 func inspectCommand() *cobra.Command {
 	var asJSON, schemaOnly bool
+	var htmlPath string
 	command := &cobra.Command{
 		Use:   "inspect RELEASE",
 		Short: "Show a release's guarantee, and where its budget went",
-		Long:  "Inspect describes a release. Everything that it prints may be published.",
+		Long: `Inspect describes a release. Everything that it prints may be published.
+
+--html writes a page to publish with the table: the guarantee in plain words, a
+codebook with error bars, and which relations were measured. Its error bars take
+about as long as ten runs of synth.`,
 		Example: `  moraine inspect synthetic.moraine
+  moraine inspect synthetic.moraine --html synthetic.html
   moraine inspect synthetic.moraine --json
   moraine inspect synthetic.moraine --schema > schema.json`,
 		Args:              oneArgument("the release to inspect"),
 		ValidArgsFunction: completeFiles("moraine"),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			release, err := loadRelease(args[0])
 			if err != nil {
 				return err
+			}
+			if htmlPath != "" {
+				bar := newProgressBar(htmlPath)
+				defer bar.clear()
+				return release.WriteHTML(command.Context(), moraine.Destination(destination(htmlPath)), moraine.PageOptions{Progress: bar.update})
 			}
 			if schemaOnly {
 				return printJSON(release.Schema())
@@ -43,6 +54,9 @@ func inspectCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	command.Flags().BoolVar(&schemaOnly, "schema", false, "print only the schema, in a form that synth --schema reads")
+	command.Flags().Var(nameFlag{&htmlPath, "FILE"}, "html", "write a page to publish with the table, to FILE")
+	command.MarkFlagsMutuallyExclusive("html", "json")
+	command.MarkFlagsMutuallyExclusive("html", "schema")
 	return command
 }
 
@@ -105,7 +119,7 @@ func printSpending(w io.Writer, s moraine.Summary) {
 	} else {
 		fmt.Fprintf(w, "Spending of ε = %s, with ρ = %s in zero-concentrated privacy%s:\n", s.Epsilon, s.Rho, besides)
 	}
-	for _, group := range groupSpending(s, func(column string) string { return fmt.Sprintf("the column %q", column) }) {
-		fmt.Fprintf(w, "  %6.2f%%  %s\n", 100*group.share, group.name)
+	for _, group := range s.Steps(func(column string) string { return fmt.Sprintf("the column %q", column) }) {
+		fmt.Fprintf(w, "  %6.2f%%  %s\n", 100*group.Share, group.Name)
 	}
 }

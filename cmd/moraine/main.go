@@ -80,7 +80,7 @@ under differential privacy.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("moraine {{.Version}}\n")
-	root.AddCommand(demoCommand(), schemaCommand(), checkCommand(), synthCommand(), sampleCommand(), inspectCommand(), evalCommand(), ledgerCommand())
+	root.AddCommand(demoCommand(), schemaCommand(), checkCommand(), previewCommand(), synthCommand(), sampleCommand(), inspectCommand(), evalCommand(), ledgerCommand())
 	root.AddCommand(emdCommand())
 	return root
 }

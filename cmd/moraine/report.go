@@ -31,34 +31,11 @@ func printNote(w io.Writer, note moraine.Note) {
 	}
 }
 
-// A spendingGroup is the charges that are shown under one name.
-type spendingGroup struct {
-	name  string
-	share float64
-}
-
-// groupSpending adds up the charges of each step, in order. Those that went to learning a
-// column on its own are grouped by what nameColumn calls that column.
-func groupSpending(s moraine.Summary, nameColumn func(column string) string) (groups []spendingGroup) {
-	places := map[string]int{}
-	for _, charge := range s.Spending {
-		name := charge.Step
-		if len(charge.Columns) == 1 && charge.Step != "marginals" && charge.Step != "discovery" {
-			name = nameColumn(charge.Columns[0])
-		}
-		if _, seen := places[name]; !seen {
-			places[name], groups = len(groups), append(groups, spendingGroup{name: name})
-		}
-		groups[places[name]].share += charge.Share
-	}
-	return groups
-}
-
 // printBudget sums the spending up in one line.
 func printBudget(w io.Writer, s moraine.Summary) {
 	var parts []string
-	for _, group := range groupSpending(s, func(string) string { return "single columns" }) {
-		parts = append(parts, fmt.Sprintf("%.3g%% %s", 100*group.share, group.name))
+	for _, group := range s.Steps(func(string) string { return "single columns" }) {
+		parts = append(parts, fmt.Sprintf("%.3g%% %s", 100*group.Share, group.Name))
 	}
 	fmt.Fprintf(w, "Budget: %s.\n", strings.Join(parts, ", "))
 }

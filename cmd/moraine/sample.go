@@ -30,11 +30,16 @@ With --where it draws only rows that meet a condition, however rare they are, an
 says what share of the table they stand for. A condition is written as in SQL:
 = <> < <= > >=, IN, BETWEEN, IS NULL, AND, OR, NOT, with text in single quotes.
 
+Ordinary standard errors on synthetic rows are too small. --replicates writes
+several tables, told apart by a column "replicate". Run the same analysis on each:
+its spread around the result on the published rows gives the interval.
+
 With --weights it writes the fitted distribution itself: a row for each cell, with
 a point in it, its share of the whole, and its first and last value in each column.`,
 		Example: `  moraine sample synthetic.moraine --rows 1000000 -o large.parquet
   moraine sample synthetic.moraine --rows 10 --seed 7 -o -
   moraine sample synthetic.moraine --where "age >= 65 AND ward = 'north'" -o old.csv
+  moraine sample synthetic.moraine --replicates 10 -o replicates.csv
   moraine sample synthetic.moraine --weights -o cells.csv`,
 		Args:              oneArgument("the release to draw from"),
 		ValidArgsFunction: completeFiles("moraine"),
@@ -56,6 +61,10 @@ a point in it, its share of the whole, and its first and last value in each colu
 			bar := newProgressBar(out.path)
 			defer bar.clear()
 			options.Progress, options.Group = bar.update, printGroup
+			options.Warn = func(warning moraine.Warning) { printWarnings(stderr, []moraine.Warning{warning}) }
+			if options.Seed != nil && options.Replicates > 0 {
+				fmt.Fprintln(stderr, "Replicates have fresh noise, so --seed does not repeat them. Keep the file.")
+			}
 			return release.Sample(command.Context(), to, options)
 		},
 	}
@@ -63,6 +72,7 @@ a point in it, its share of the whole, and its first and last value in each colu
 	out.addFlags(command)
 	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows (default: as many as synth wrote)")
 	flags.Var(nameFlag{&options.Where, "CONDITION"}, "where", "draw only rows that meet CONDITION")
+	flags.Var(countFlag[int]{&options.Replicates}, "replicates", "write N tables whose spread gives error bars, such as 10")
 	flags.Uint64Var(&seed, "seed", 0, "draw the same rows whenever the seed is `N`")
 	flags.BoolVar(&weights, "weights", false, "write the weighted cells instead of rows")
 	return command

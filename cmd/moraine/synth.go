@@ -99,6 +99,19 @@ fresh, and join. See docs/linked.md.
 	flags.StringVar((*string)(&options.Epsilon), "epsilon", "", "the privacy budget `E`, from 0.0001 to 1000; smaller is more private")
 	to.addFlags(command)
 	flags.StringVar(&releasePath, "release", "", "save the release to `FILE` (default: beside OUT, ending in .moraine)")
+	addFitFlags(command, &options)
+	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows, or N of linked tables' root; N is published (default: a noisy count of the input)")
+	flags.BoolVar(&options.PublicCount, "public-count", false, "the true number of rows is no secret, so --rows may equal it")
+	addLedgerFlags(command, &ledgerPath, &options.Purpose)
+	from.addFlags(command)
+	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status")
+	command.MarkFlagRequired("epsilon")
+	return command
+}
+
+// addFitFlags adds those that synth and preview share.
+func addFitFlags(command *cobra.Command, options *moraine.Options) {
+	flags := command.Flags()
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which marginals and discovery make use of")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "protect whole people: the COLUMN that says whose row each is")
@@ -111,17 +124,10 @@ fresh, and join. See docs/linked.md.
 	addDistanceFlags(command, &options.Target, "target", "the distance `T` that moments keeps small")
 	flags.BoolVar(&options.Adaptive, "adaptive", false, "let the data choose the directions for --target relu")
 	flags.IntVar(&options.MaxCells, "max-cells", 0, "let a marginals model grow to `N` cells (default: by the table, up to 2000000)")
-	flags.Var(countFlag[int64]{&options.Rows}, "rows", "write N rows, or N of linked tables' root; N is published (default: a noisy count of the input)")
-	flags.BoolVar(&options.PublicCount, "public-count", false, "the true number of rows is no secret, so --rows may equal it")
-	addLedgerFlags(command, &ledgerPath, &options.Purpose)
-	from.addFlags(command)
 	flags.Var(countFlag[int64]{&options.HeaderLine}, "header-line", "the header is on line N (default: found by the schema's names, or else 1)")
 	flags.BoolVar(&options.AllowDropped, "allow-dropped", false, "go on even if much of the input is unreadable")
-	flags.BoolVar(&options.Sealed, "sealed", false, "keep exact facts out of messages and the exit status")
-	command.MarkFlagRequired("epsilon")
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
 	command.RegisterFlagCompletionFunc("method", completeWords(method.Names))
-	return command
 }
 
 func reportRun(w io.Writer, result *moraine.Result, outputPath string, asked moraine.Options) {

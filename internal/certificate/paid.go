@@ -41,7 +41,7 @@ type Sample struct {
 // error of the marginals.
 func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sample, budget privacy.Budget) (*release.Certificate, error) {
 	parts := budget.Split(sizePercent, 100-sizePercent)
-	size, err := c.Size(ctx, privacy.Charge{Step: "certificate", Budget: parts[0]})
+	size, err := c.Size(ctx, privacy.Charge{Step: release.CertificateStep, Budget: parts[0]})
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func Paid(ctx context.Context, c *curator.Curator, s anchors.Space, sample Sampl
 	if err != nil {
 		return nil, err
 	}
-	charge, distance := privacy.Charge{Step: "certificate", Budget: parts[1]}, release.W1
+	charge, distance := privacy.Charge{Step: release.CertificateStep, Budget: parts[1]}, release.W1
 	var fixed float64
 	var total curator.Estimate
 	if IsOnMarginals(s) {

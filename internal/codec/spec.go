@@ -56,6 +56,7 @@ type Spec struct {
 	Steps  bool    `json:"steps,omitempty"`
 	Lookup *Lookup `json:"lookup,omitempty"`
 	Marks
+	About
 
 	// Line is where the column is in the schema's file, if there is one.
 	Line int `json:"-"`
@@ -64,6 +65,12 @@ type Spec struct {
 	Refined, Synthetic bool `json:"-"`
 	// NullableStated is set if the file says either true or false.
 	NullableStated bool `json:"-"`
+}
+
+// About is what a codebook says of a column or a table. It is published.
+type About struct {
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
 }
 
 // A Lookup is a public file, and the column of it that lists a category's values.

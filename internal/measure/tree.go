@@ -104,3 +104,6 @@ func (t *Tree) Cells(seed uint64, yield func(*Cell) bool) {
 	}
 	visit(0, 0)
 }
+
+// IsShifted reports whether its cuts were moved at random.
+func (t *Tree) IsShifted() bool { return len(t.shape.Offsets()) > 0 }

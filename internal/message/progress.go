@@ -13,10 +13,11 @@ type Stage string
 
 // The stages.
 const (
-	Reading   Stage = "reading"
-	Fitting   Stage = "fitting"
-	Writing   Stage = "writing"
-	Comparing Stage = "comparing"
+	Reading     Stage = "reading"
+	Fitting     Stage = "fitting"
+	Writing     Stage = "writing"
+	Comparing   Stage = "comparing"
+	Replicating Stage = "replicating"
 )
 
 // A Listener is told how far the work has come. It may be nil.

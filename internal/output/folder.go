@@ -52,7 +52,7 @@ func ReserveFolder(to Destination, roots int64, keeps bool, inputs ...fs.FileInf
 		return nil, message.BadOption(fmt.Errorf("%s can take one table, and there are several", to.Name()), "Name a folder, such as -o synthetic/. --format sets the format of its files.")
 	}
 	f.Format, err = write.FormatFor("NAME" + f.Extension)
-	if err == nil && (f.Format.Kind == files.Unknown || strings.Count(f.Extension, ".") > 1 && f.Format.Packing == files.Unpacked || strings.ContainsAny(f.Extension, `/\`)) {
+	if err != nil || f.Format.Kind == files.Unknown || strings.Count(f.Extension, ".") > 1 && f.Format.Packing == files.Unpacked || strings.ContainsAny(f.Extension, `/\`) {
 		err = message.WithRemedy(fmt.Errorf("%.40q is not a format", to.format), "Use csv, tsv, jsonl, parquet or xlsx. The first three may be followed by .gz or .zst.")
 	}
 	if err := cmp.Or(err, f.Format.CheckRows(roots)); err != nil {
@@ -72,6 +72,9 @@ func ReserveFolder(to Destination, roots int64, keeps bool, inputs ...fs.FileInf
 		return nil, message.BadOption(fmt.Errorf("%s holds an input, which would be published with the output", to.path), "Choose another folder.")
 	case len(earlier) > 0 && !(keeps && slices.Contains(earlier, ReleaseName)):
 		return nil, message.BadOption(fmt.Errorf("%s holds %s already, which could be lost or taken for the output", to.path, earlier[0]), "Choose a new folder, or empty this one.")
+	}
+	if stray := f.stray(keeps); stray != "" {
+		return nil, message.BadOption(fmt.Errorf("%s holds %s, which could be a table or a release, and would be published with the output", to.path, stray), "Choose a new folder, or move that out.")
 	}
 	probe, err := create(f.Spare(), false)
 	if err != nil {
@@ -113,6 +116,19 @@ func (f *Folder) tablesNow() (names []string, _ error) {
 		return nil, nil
 	}
 	return names, err
+}
+
+// stray names something in the folder that may be a table, or a release besides one that is about to be made.
+func (f *Folder) stray(makesRelease bool) string {
+	entries, _ := os.ReadDir(f.target)
+	for _, entry := range entries {
+		name := entry.Name()
+		extension := strings.ToLower(filepath.Ext(name))
+		if name[0] != '.' && (entry.IsDir() || extension == ".txt") || makesRelease && extension == ".moraine" && name != ReleaseName {
+			return name
+		}
+	}
+	return ""
 }
 
 // workplace is where files wait: in the folder if that exists, as it may be a disk of its own, and otherwise beside it.

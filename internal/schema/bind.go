@@ -113,6 +113,8 @@ func (s *Schema) ErrUnmatched(names []string) error {
 	remedy := "Correct the name in the schema, or remove that column from it."
 	if len(names) == 1 && names[0] == s.User {
 		remedy = "Correct the name after --user."
+	} else if slices.Contains(keyNames(s.Keys), names[0]) {
+		remedy = "Correct the table's `key`, or name the column that holds its parent's key as `link`."
 	}
 	return message.WithRemedy(fmt.Errorf("the header has no column %s", message.Names(names)), "%s", remedy)
 }

@@ -47,6 +47,8 @@ func Read(stream io.Reader) (*Schema, error) {
 			spec.Reviewed = new(bool)
 			return readBool(spec.Reviewed)(node)
 		},
+		"title":          readProse(&spec.Title),
+		"description":    readProse(&spec.Description),
 		"decimal_mark":   readText(&spec.DecimalMark),
 		"thousands_mark": readText(&spec.ThousandsMark),
 		"columns":        readColumns(&spec.Columns, &budget, false),
@@ -118,7 +120,7 @@ func readTables(into *[]TableSpec, budget *int) reader {
 		table := &(*into)[len(*into)-1]
 		return readKeys(node, "a table", map[string]reader{
 			"name": readText(&table.Name),
-			"key":  readText(&table.Key),
+			"key":  readName(&table.Key),
 			"from": readText(&table.From),
 			"parent": func(node *yaml.Node) error {
 				if node.Kind == yaml.SequenceNode {
@@ -126,11 +128,13 @@ func readTables(into *[]TableSpec, budget *int) reader {
 				}
 				return readText(&table.Parent)(node)
 			},
-			"link":     readText(&table.Link),
-			"max_rows": readWhole("max_rows", &table.MaxRows),
-			"order":    readText(&table.Order),
-			"columns":  readColumns(&table.Columns, budget, true),
-			"rules":    readRules(&table.Rules),
+			"link":        readName(&table.Link),
+			"max_rows":    readWhole("max_rows", &table.MaxRows),
+			"order":       readName(&table.Order),
+			"columns":     readColumns(&table.Columns, budget, true),
+			"rules":       readRules(&table.Rules),
+			"title":       readProse(&table.Title),
+			"description": readProse(&table.Description),
 		})
 	})
 	return func(node *yaml.Node) error {
@@ -162,7 +166,9 @@ func readColumn(node *yaml.Node) (codec.Spec, error) {
 			column.Decimals = new(int)
 			return readWhole("decimals", column.Decimals)(node)
 		},
-		"steps": readBool(&column.Steps),
+		"title":       readProse(&column.Title),
+		"description": readProse(&column.Description),
+		"steps":       readBool(&column.Steps),
 		"lookup": func(node *yaml.Node) error {
 			column.Lookup = new(codec.Lookup)
 			return readKeys(node, "a lookup", map[string]reader{"file": readText(&column.Lookup.File), "key": readText(&column.Lookup.Key)})
@@ -274,6 +280,26 @@ func readText(into *string) reader {
 		}
 		*into = node.Value
 		return nil
+	}
+}
+
+// readProse takes a title or a description.
+func readProse(into *string) reader {
+	return func(node *yaml.Node) error {
+		if len(node.Value) > codec.MaxTextBytes {
+			return at(node, message.WithRemedy(fmt.Errorf("the text is longer than %s bytes", message.Number(codec.MaxTextBytes)), "Shorten it."))
+		}
+		return readText(into)(node)
+	}
+}
+
+// readName takes that of one column, where people may think of several.
+func readName(into *string) reader {
+	return func(node *yaml.Node) error {
+		if node.Kind == yaml.SequenceNode {
+			return at(node, message.WithRemedy(errors.New("one column is expected here"), "A key need only be unique under its parent. Otherwise join the columns in one."))
+		}
+		return readText(into)(node)
 	}
 }
 

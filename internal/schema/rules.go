@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/query/region"
 	"github.com/moraine/moraine/internal/schema/rule"
 )
 
@@ -43,4 +45,17 @@ func (s *Schema) Discovered(columns []codec.Spec, lost []string) (*Schema, error
 		spec.Rules = append(spec.Rules, r.Spec)
 	}
 	return New(spec)
+}
+
+// Where returns the written rows of which a condition is true. Of linked tables, it is the root's: its view starts with the columns that it declares.
+func (s *Schema) Where(condition string) (region.Region, error) {
+	if !s.IsLinked() {
+		return rule.Where(condition, s.Written().Columns)
+	}
+	root := s.Tables[0]
+	rows, err := rule.Where(condition, root.Columns, s.Declared()[:len(root.Columns)]...)
+	if err != nil {
+		return nil, message.WithRemedy(err, "A condition is on the root, %.60q.", root.Spec.Name)
+	}
+	return rows, nil
 }

@@ -25,6 +25,7 @@ const (
 type Spec struct {
 	// Reviewed is false in a draft, and absent from a schema written by hand.
 	Reviewed *bool `json:"reviewed,omitempty"`
+	codec.About
 	codec.Marks
 	Columns []codec.Spec `json:"columns,omitempty"`
 	Rules   []rule.Spec  `json:"rules,omitempty"`
@@ -113,7 +114,7 @@ func withColumns(spec Spec) (*Schema, error) {
 
 // With returns the spec with other columns to read, and the same rules and computed ones.
 func (spec Spec) With(columns []codec.Spec) Spec {
-	return Spec{Marks: spec.Marks, Columns: columns, Rules: spec.Rules, computed: spec.computed}
+	return Spec{About: spec.About, Marks: spec.Marks, Columns: columns, Rules: spec.Rules, computed: spec.computed}
 }
 
 // IsDraft reports whether the schema was drawn from the data and still awaits
@@ -223,4 +224,47 @@ func (s *Schema) NeedComplete() error {
 func ErrNeedValues(columns []string) error {
 	return message.WithRemedy(fmt.Errorf("without a δ, the values of %s must be listed", message.Names(columns)),
 		"Add --delta, such as 1e-9, to find them privately. Or list them as `values` in a schema, which also lets you leave out ids and free text.")
+}
+
+// AsWritten returns the schema for synthetic tables. Their numbers have decimal points whatever marks the real ones have, and no lookup is read again.
+func (s *Schema) AsWritten() (*Schema, error) {
+	change := func(_ *TableSpec, column *codec.Spec) error {
+		column.Synthetic, column.Lookup = true, nil
+		return nil
+	}
+	if s.IsLinked() {
+		return s.withEachColumn(change)
+	}
+	spec := s.Stated()
+	for j := range spec.Columns {
+		change(nil, &spec.Columns[j])
+	}
+	return New(spec)
+}
+
+// Numbered returns the columns to write with one more in front, of the numbers from 1 to a last. Its name gets underscores if it is taken.
+func (s *Schema) Numbered(name string, last int) *Schema {
+	for slices.Contains(s.Names(), name) {
+		name = "_" + name
+	}
+	spec := integerSpec(name, 1, int64(last))
+	column, _ := codec.NewColumn(spec, codec.Marks{}) // a plain integer
+	return &Schema{Spec: Spec{Columns: append([]codec.Spec{spec}, s.Spec.Columns...)}, Columns: append([]*codec.Column{column}, s.Columns...)}
+}
+
+// Without returns the schema less one of its Declared columns. It fails if a rule, a formula or an order needs that.
+func (s *Schema) Without(name string) (*Schema, error) {
+	spec := s.Stated()
+	less := func(columns []codec.Spec, prefix string) []codec.Spec {
+		return slices.DeleteFunc(slices.Clone(columns), func(c codec.Spec) bool { return prefix+c.Name == name })
+	}
+	spec.Columns, spec.Tables = less(spec.Columns, ""), slices.Clone(spec.Tables)
+	for i, t := range spec.Tables {
+		spec.Tables[i].Columns = less(t.Columns, t.Name+".")
+	}
+	fewer, err := New(spec)
+	if err == nil && len(fewer.Declared()) == len(s.Declared()) {
+		return nil, fmt.Errorf("%.60q is not a column", name)
+	}
+	return fewer, err
 }

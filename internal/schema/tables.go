@@ -35,6 +35,7 @@ type TableSpec struct {
 	Columns []codec.Spec `json:"columns"`
 	Rules   []rule.Spec  `json:"rules,omitempty"`
 	Line    int          `json:"-"`
+	codec.About
 }
 
 // A Table is a TableSpec, checked and placed in its tree.
@@ -181,7 +182,7 @@ func (t *Table) checkKeys(codec.Marks) error {
 		return message.WithRemedy(fmt.Errorf("it needs `max_rows`, from 1 to %s", message.Number(MaxFamilyRows)),
 			"That is the most rows for one of %.60q. It is published and costs no noise, so choose a generous, round number.", spec.Parent)
 	case spelling.FoldName(t.Link()) == "" || isSameName(spec.Key, t.Link()):
-		return refuse("its key and the link to its parent must be two columns", "Add `link:` with the column that holds the parent's key.")
+		return refuse("its key and the link to its parent must be two columns", "Add `link:` with the column that holds the parent's key. If the table has one row for each parent, remove its `key`, and give its children that parent.")
 	}
 	return nil
 }
@@ -210,7 +211,7 @@ func (t *Table) codeColumns(marks codec.Marks) error {
 		t.Columns = s.Columns
 	}
 	if t.Spec.Order != "" && t.OrderColumn() < 0 {
-		return message.WithRemedy(fmt.Errorf("its order %.60q is not one of its columns", t.Spec.Order), "List that column, or remove `order`.")
+		return message.WithRemedy(fmt.Errorf("its order %.60q is not one of its columns", t.Spec.Order), "List that column. A key cannot be the order: to follow the file's, remove `order` and give a column `steps: true`.")
 	}
 	for j, spec := range t.Spec.Columns {
 		if err := t.checkColumn(j); err != nil {
@@ -241,13 +242,13 @@ func (t *Table) checkColumn(j int) error {
 	case spec.Lookup != nil && !isSameName(spec.Lookup.Key, "id") && root.hasBelow(hasKey(spec.Lookup.Key)):
 		return refuse("its lookup lists the keys of a private table, and would publish them", "Leave the column out.")
 	case column.Open && spec.Lookup == nil:
-		return refuse("it lacks a type, bounds or values, and linked tables are not discovered", "State them. `moraine schema FOLDER` drafts them for you to review.")
+		return refuse("it lacks a type, bounds or values, and linked tables are not discovered", "State them, from what is publicly known.")
 	case column.Top > maxLinkedTop:
 		return refuse("it has over 18 digits", "Narrow its bounds, or keep fewer decimals.")
 	case t.hasSteps(j) && t.Parent == nil:
 		return refuse("the root's rows follow no others, so it has no steps", "Remove `steps`.")
 	case t.hasSteps(j) && (!column.Ordered || column.Nullable):
-		return refuse("`steps` and `order` are for numbers and times that are never missing", "Remove that key, or `nullable`.")
+		return refuse("`steps` and `order` are for numbers and times that are never missing", "Use a column of type integer, number, date or datetime, without `nullable`.")
 	}
 	return nil
 }
@@ -257,15 +258,22 @@ func (t *Table) hasBelow(test func(*Table) bool) bool {
 	return test(t) || slices.ContainsFunc(t.Children, func(child *Table) bool { return child.hasBelow(test) })
 }
 
-func (t *Table) compileRules(codec.Marks) error {
-	var columns []*codec.Column
-	var qualified []string
+// QualifiedLineage returns the names of the columns of its lineage, as in "persons.age".
+func (t *Table) QualifiedLineage() (names []string) {
 	for _, owner := range t.Lineage() {
-		for _, column := range owner.Columns {
-			columns, qualified = append(columns, column), append(qualified, owner.Spec.Name+"."+column.Name)
+		for j := range owner.Columns {
+			names = append(names, owner.qualified(j))
 		}
 	}
-	book, err := rule.CompileQualified(t.Spec.Rules, columns, qualified)
+	return names
+}
+
+func (t *Table) compileRules(codec.Marks) error {
+	var columns []*codec.Column
+	for _, owner := range t.Lineage() {
+		columns = append(columns, owner.Columns...)
+	}
+	book, err := rule.CompileQualified(t.Spec.Rules, columns, t.QualifiedLineage())
 	t.Rules = book.Rules
 	return err
 }

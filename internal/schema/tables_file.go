@@ -171,14 +171,6 @@ func (s *Schema) WrittenOf(t *Table) (*Schema, error) {
 	return withColumns(spec)
 }
 
-// AsWritten returns the linked schema for synthetic tables, whose numbers have decimal points whatever marks the real ones have.
-func (s *Schema) AsWritten() (*Schema, error) {
-	return s.withEachColumn(func(_ *TableSpec, column *codec.Spec) error {
-		column.Synthetic = true
-		return nil
-	})
-}
-
 // withEachColumn returns the linked schema after a change to its columns.
 func (s *Schema) withEachColumn(change func(*TableSpec, *codec.Spec) error) (*Schema, error) {
 	spec := s.Stated()

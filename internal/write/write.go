@@ -24,7 +24,11 @@ import (
 )
 
 // A Format is how a table is written. The zero Format is CSV.
-type Format files.Format
+type Format struct {
+	files.Format
+	// About is what the file says of itself, if its kind has a place for that.
+	About string
+}
 
 // otherExtensions are refused, so that no file's name belies its contents.
 var otherExtensions = []string{
@@ -35,7 +39,7 @@ var otherExtensions = []string{
 // FormatFor returns the format that a file's name asks for. Any other name gets CSV.
 func FormatFor(path string) (Format, error) {
 	_, extension, named := files.SplitName(path)
-	format := Format(named)
+	format := Format{Format: named}
 	if slices.Contains(otherExtensions, extension) {
 		return Format{}, message.WithRemedy(fmt.Errorf("cannot write %s: Moraine does not write %s", path, extension),
 			"End the name in .csv, .tsv, .jsonl, .parquet or .xlsx. The first three may be followed by .gz or .zst.")
@@ -79,9 +83,9 @@ func (f Format) WriteRecords(output io.Writer, fields []record.Field, fill func(
 		var w record.Writer
 		switch f.Kind {
 		case files.Parquet:
-			w = parquet.NewWriter(output, fields)
+			w = parquet.NewWriter(output, fields, f.About)
 		case files.Workbook:
-			w, err = xlsx.NewWriter(output, fields)
+			w, err = xlsx.NewWriter(output, fields, f.About)
 		case files.JSONLines:
 			w = jsonl.NewWriter(output, fields)
 		default:
@@ -105,7 +109,7 @@ func (f Format) WriteCodes(ctx context.Context, output io.Writer, s *schema.Sche
 	}
 	// Parquet and delimited text have faster ways.
 	if f.Kind == files.Parquet {
-		w, err := parquet.NewCodeWriter(output, s, rows)
+		w, err := parquet.NewCodeWriter(output, s, rows, f.About)
 		if err == nil {
 			err = fill(func(codes []uint64) error { return w.Write(ctx, codes) })
 		}

@@ -59,7 +59,7 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		search := &columnSearch{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j]}
 		reason, err := search.run(shares[0], shares[1], !delta.IsZero())
 		if search.mostlyMissing && (reason == release.RareValues || err == errTooFewRows) {
-			search.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true}
+			search.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true, About: search.spec.About}
 			reason, err = release.MostlyMissing, nil
 		}
 		if reason != "" {

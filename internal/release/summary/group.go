@@ -19,6 +19,7 @@ type Group struct {
 
 // OfGroup describes a share of a release's rows.
 func OfGroup(r *release.Release, share float64) Group {
+	const leastSignalPerColumn = 50 // rows × ε, below which even single columns come out badly wrong
 	g := Group{Share: share, EstimatedRows: share * float64(r.EstimatedRows), Warnings: []Warning{}}
 	needed := float64(leastSignalPerColumn*len(r.Schema.Columns)*max(1, r.MaxRowsPerUser)) / r.Epsilon.Float64()
 	if g.EstimatedRows < needed {

@@ -121,7 +121,7 @@ func Of(r *release.Release) Summary {
 		s.Moments = new(*facts.Moments)
 	}
 	s.Certificate = describeCertificate(r)
-	s.Warnings = warnings(epsilon, facts.EstimatedRows, len(r.Schema.Columns), max(1, facts.MaxRowsPerUser))
+	s.Warnings = warnings(epsilon, facts.EstimatedRows, r.Schema.Columns, max(1, facts.MaxRowsPerUser))
 	s.Warnings = append(s.Warnings, formulaWarnings(r.Schema.Written())...)
 	s.describeDiscovery(facts.Discovery)
 	if r.Schema.IsLinked() {

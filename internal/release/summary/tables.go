@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/release"
 )
@@ -22,7 +23,9 @@ const fewPeople = 10_000
 // describeTables replaces what a summary has said of the root's view with what users know: their own tables.
 func (s *Summary) describeTables(r *release.Release) {
 	s.Columns, s.Rules, s.MaxRowsPerUser = r.Schema.Declared(), nil, 0
+	var declared []*codec.Column
 	for _, t := range r.Schema.Tables {
+		declared = append(declared, t.Columns...)
 		table := Table{Name: t.Spec.Name, Parent: t.Spec.Parent, MaxRows: t.Spec.MaxRows, Columns: []string{}}
 		for _, column := range t.Columns {
 			table.Columns = append(table.Columns, column.Name)
@@ -35,7 +38,7 @@ func (s *Summary) describeTables(r *release.Release) {
 	for _, lookup := range r.Schema.Lookups {
 		s.Lookups = append(s.Lookups, lookup.Name)
 	}
-	s.Warnings = warnings(r.Epsilon.Float64(), r.EstimatedRows, max(1, len(s.Columns)), 1)
+	s.Warnings = warnings(r.Epsilon.Float64(), r.EstimatedRows, declared, 1)
 	if len(s.Warnings) == 0 && float64(r.EstimatedRows)*r.Epsilon.Float64() < fewPeople {
 		remedy := "Fewer columns would help."
 		if r.Delta.IsZero() {

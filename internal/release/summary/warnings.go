@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/release"
@@ -20,17 +21,24 @@ type Warning struct {
 	Remedy  string `json:"remedy"`
 }
 
-const (
-	// Below this many rows × ε for each column, even single columns come out
-	// badly wrong. See docs/measurements.md.
-	leastSignalPerColumn = 50
-	// Above this ε, e^ε is too large to promise much.
-	largeEpsilon = 10
-)
+// Above this ε, e^ε is too large to promise much.
+const largeEpsilon = 10
 
-func warnings(epsilon float64, estimatedRows int64, columns, rowsPerUnit int) []Warning {
+// leastSignal returns the rows × ε below which a release is mostly noise. A few columns need more each, unless they have few
+// values. See docs/measurements.md.
+func leastSignal(columns []*codec.Column) float64 {
+	const perColumn, perLevel, mostLevels, mostForLevels = 100, 20, 16, 1000
+	levels := 0
+	for _, column := range columns {
+		levels += int(min(column.Last(), mostLevels-1)) + 1
+	}
+	return float64(max(perColumn*max(1, len(columns)), min(perLevel*levels, mostForLevels)))
+}
+
+func warnings(epsilon float64, estimatedRows int64, declared []*codec.Column, rowsPerUnit int) []Warning {
+	columns := len(declared)
 	list := []Warning{}
-	signal, needed := epsilon*float64(estimatedRows), float64(leastSignalPerColumn*columns)*float64(rowsPerUnit)
+	signal, needed := epsilon*float64(estimatedRows), leastSignal(declared)*float64(rowsPerUnit)
 	if signal < needed {
 		remedy := fmt.Sprintf("It would help to have more rows (%s at the least), a larger ε", message.Number(int64(math.Ceil(needed/epsilon))))
 		if rowsPerUnit > 1 {

@@ -33,9 +33,9 @@ type Uses struct {
 	Values map[int][]string
 }
 
-// Where returns the rows of which a condition is true.
-func Where(text string, columns []*codec.Column) (region.Region, error) {
-	return (&compiler{columns: columns}).condition(text, true)
+// Where returns the rows of which a condition is true. The columns may have qualified names too.
+func Where(text string, columns []*codec.Column, qualified ...string) (region.Region, error) {
+	return (&compiler{columns: columns, qualified: qualified}).condition(text, true)
 }
 
 // condition returns the rows of which a text has some truth. With a missing value, a comparison has neither.

@@ -13,6 +13,7 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/target"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/findings"
 	"github.com/moraine/moraine/internal/sensitive/owner/report"
 )
 
@@ -31,6 +32,10 @@ type Figures struct {
 	TV1 *float64 `json:"tv1,omitempty"`
 	TV2 *float64 `json:"tv2,omitempty"`
 	TV3 *float64 `json:"tv3,omitempty"`
+	// Mean is the largest error in an ordered column's mean, in the real column's standard deviations.
+	Mean *float64 `json:"mean,omitempty"`
+	// Lost is the largest share that is missed of a relation between two columns.
+	Lost *float64 `json:"lost,omitempty"`
 	// Correlation is the largest error in the correlation of two ordered columns.
 	Correlation *float64 `json:"correlation,omitempty"`
 	// Broken is the share of rows that break one of the schema's rules, if it has any.
@@ -59,8 +64,13 @@ type Evaluation struct {
 	Orphans       *int64            `json:"orphans,omitempty"`
 	RealRows      int64             `json:"real_rows"`
 	SyntheticRows int64             `json:"synthetic_rows"`
-	// Verdict sums the figures up in plain words.
-	Verdict string `json:"verdict"`
+	// Verdict says in plain words how alike the tables are, and Grade in one: "close", "fair", "rough" or "poor". They go by the first of the Findings.
+	Verdict  string    `json:"verdict"`
+	Grade    string    `json:"grade"`
+	Findings []Finding `json:"findings"`
+	// Columns set each real column beside the synthetic one. Model is set if the options gave a formula.
+	Columns []ColumnComparison `json:"columns"`
+	Model   *Model             `json:"model,omitempty"`
 
 	comparison comparison
 	inputs     []fs.FileInfo
@@ -70,8 +80,22 @@ type Evaluation struct {
 type comparison interface {
 	Verdict() report.Verdict
 	Lines() []report.Line
+	ColumnRows() [][]string
+	ModelRows() [][]string
 	Write(page io.Writer) error
 }
+
+func (e *Evaluation) conclude(c comparison, f *report.Findings) {
+	verdict := c.Verdict()
+	e.comparison, e.Verdict, e.Grade, e.Findings, e.Columns, e.Model = c, verdict.String(), verdict.Grade, f.Ranked, f.Columns, f.Model
+}
+
+// The parts of an Evaluation that package findings defines.
+type (
+	Finding          = findings.Finding
+	ColumnComparison = findings.Column
+	Model            = findings.Model
+)
 
 // A BrokenRule has the Rule, whether the schema Declared it, and the shares of Synthetic and of Real rows that break it.
 type BrokenRule = report.BrokenRule
@@ -102,7 +126,7 @@ func knownFigures(f distance.Figures, broken float64) Figures {
 		return new(shortened(value))
 	}
 	return Figures{W1: known(f.W1), W1Snapping: known(f.Snapping), SlicedW1: known(f.SlicedW1), Range: known(f.Range),
-		TV1: known(f.Marginal[0]), TV2: known(f.Marginal[1]), TV3: known(f.Marginal[2]), Correlation: known(f.Correlation), Broken: known(broken), Copied: known(f.Copied)}
+		TV1: known(f.Marginal[0]), TV2: known(f.Marginal[1]), TV3: known(f.Marginal[2]), Mean: known(f.Mean), Lost: known(f.Lost), Correlation: known(f.Correlation), Broken: known(broken), Copied: known(f.Copied)}
 }
 
 var errNotEvaluated = message.BadOption(errors.New("this evaluation holds no tables"), "Use one that Evaluate returned.")
@@ -117,7 +141,20 @@ func (e *Evaluation) WriteText(w io.Writer) error {
 	for _, line := range e.comparison.Lines() {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", line.Key, line.Meaning, report.Figure(line.Synthetic), report.Figure(line.Bootstrap))
 	}
+	for _, rows := range [][][]string{e.comparison.ColumnRows(), e.comparison.ModelRows()} {
+		writeRows(table, rows)
+	}
 	return table.Flush()
+}
+
+// writeRows writes a table after an empty line, if there is one.
+func writeRows(table *tabwriter.Writer, rows [][]string) {
+	for i, row := range rows {
+		if i == 0 {
+			fmt.Fprintln(table)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
 }
 
 // Page returns what writes the HTML report, and the files that it may not replace.

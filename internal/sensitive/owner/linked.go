@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
@@ -98,7 +99,7 @@ func droppedBy(f finding) int64 {
 	return 0
 }
 
-func linkFindings(t *families.Facts) (found findings) {
+func linkFindings(t *families.Facts) (found findingList) {
 	l, total := &t.Losses, t.Tally.Records
 	if t.File == nil {
 		total = t.Joined + l.Rows
@@ -106,15 +107,15 @@ func linkFindings(t *families.Facts) (found findings) {
 	leftOut := func(count rows.Finding, kind, what, remedy string) {
 		found.add(count, total, "row", what, finding{Kind: kind, outcome: "left out", dropsRows: true, Remedy: remedy})
 	}
-	leftOut(l.BlankKey, "blank_key", "without a key", "Fill in every key. A blank, or a word such as NULL, is none.")
-	leftOut(l.Repeated, "repeated_key", fmt.Sprintf("a repeat of another's %.60q", t.Spec.Key), "One row of each key stays, by lots, and has all the children. Check that `key` names the right column.")
+	leftOut(l.BlankKey, "blank_key", "without a key", strings.TrimSpace(fmt.Sprintf("Fill in %s. A blank, or a word such as NULL, is none. %s", message.Names(keyNames(t.File)), t.Tally.Origin.Missing)))
+	leftOut(l.Repeated, "repeated_key", fmt.Sprintf("a repeat of another's %.60q", t.Spec.Key), "One row of each key stays, by lots, and has all the children. Check that `key` names the right column. A key of two columns must be joined in one.")
 	if t.IsLong() {
 		leftOut(l.Orphans, "orphan", fmt.Sprintf("of people who have no usable values for %.60q", t.Parent.Spec.Name), "Each needs a row that has all of that table's columns, and keeps its rules.")
 		found.add(l.Differing, total, "row", fmt.Sprintf("unlike their person's first in a column of %.60q", t.Parent.Spec.Name),
 			finding{Kind: "differing", outcome: "the first row's values are used", Remedy: fmt.Sprintf("List a column that changes under %.60q instead.", t.Spec.Name)})
 	} else if t.Parent != nil {
 		leftOut(l.Orphans, "orphan", fmt.Sprintf("orphans, with no usable row in %.60q", t.Parent.Spec.Name),
-			fmt.Sprintf("Check that %s are spelled alike in both files, with the same case and leading zeros.", keysJoinedOn(t)))
+			fmt.Sprintf("They are joined on %s. Check that `link` names the right column, that keys have the same case and leading zeros in both files, and that their parents are not left out.", keysJoinedOn(t)))
 		leftOut(l.Ambiguous, "ambiguous_key", fmt.Sprintf("below a key that several rows of %.60q have", t.Parent.Spec.Name), "Give this table the keys of all its ancestors.")
 	}
 	for i, broken := range l.Broken {
@@ -137,7 +138,15 @@ func keysJoinedOn(t *families.Facts) string {
 			names = append(names, key.Name)
 		}
 	}
-	return "the keys in " + message.Names(names)
+	return message.Names(names)
+}
+
+// keyNames returns none for a root that has no file.
+func keyNames(file *schema.Schema) []string {
+	if file == nil {
+		return nil
+	}
+	return file.Wanted()[len(file.Columns):]
 }
 
 func linkedNotes(t *families.Facts) (notes []Note) {
@@ -184,6 +193,10 @@ func checkLinked(ctx context.Context, in source.Input, by *schema.Schema, progre
 		l := &t.Losses
 		c := TableCheckup{Name: t.Spec.Name, Parent: t.Spec.Parent, MaxRows: t.Spec.MaxRows, Orphans: cellsOf(l.Orphans), BlankKeys: cellsOf(l.BlankKey), RepeatedKeys: cellsOf(l.Repeated)}
 		c.Rows, c.LeftOut, c.Notes = t.Joined, l.Rows, linkedNotes(t)
+		if lacking := l.NoRootKey; lacking.Count > 0 {
+			c.Notes = append(c.Notes, Note{Kind: "no_root_key", Count: lacking.Count, FirstLine: lacking.FirstLine,
+				Message: fmt.Sprintf("--sealed would leave out, or refuse, %s without %.60q%s", message.Count(lacking.Count, "row"), t.RootLink(), message.FirstOn(lacking.FirstLine))})
+		}
 		if t.File != nil {
 			c.LeftOut += t.Tally.LeftOut
 			c.describe(t.Tally)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/query/target"
@@ -11,6 +12,7 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/internal/families"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
+	"github.com/moraine/moraine/internal/sensitive/owner/findings"
 	"github.com/moraine/moraine/internal/sensitive/owner/kinship"
 	"github.com/moraine/moraine/internal/sensitive/owner/report"
 )
@@ -50,8 +52,8 @@ func linkedFigures(f kinship.Figures) LinkedFigures {
 }
 
 func (o *Owner) evaluateLinked(ctx context.Context, real, synthetic source.Input, how Comparing) (*Evaluation, error) {
-	if how.Distance != (target.Target{}) {
-		return nil, message.BadOption(errors.New("--distance is for one table"), "Leave it out, or compare one of the files by a schema of its columns.")
+	if how.Distance != (target.Target{}) || how.Weight != "" || how.Model != "" {
+		return nil, message.BadOption(errors.New("--distance, --weight and --model are for one table"), "Leave them out, or compare one of the files by a schema of its columns.")
 	}
 	var forests [2]*families.Forest
 	for side, in := range []source.Input{real, synthetic} {
@@ -70,24 +72,62 @@ func (o *Owner) evaluateLinked(ctx context.Context, real, synthetic source.Input
 	if err != nil {
 		return nil, err
 	}
-	e := &Evaluation{Orphans: &c.Orphans, comparison: c, inputs: how.Inputs}
+	e := &Evaluation{Orphans: &c.Orphans, inputs: how.Inputs}
 	e.LinkedFigures, e.Bootstrap.LinkedFigures = linkedFigures(kinship.Mean(c.Figures)), linkedFigures(kinship.Mean(c.Bootstrap))
+	var syntheticRows int64
 	for i, t := range forests[1].Tables {
 		c.Orphans += t.Losses.Rows
 		e.Tables = append(e.Tables, TableEvaluation{Name: t.Spec.Name, LinkedFigures: linkedFigures(c.Figures[i]), Bootstrap: linkedFigures(c.Bootstrap[i]),
 			RealRows: int64(forests[0].Tables[i].Rows()), SyntheticRows: int64(t.Rows())})
-		for k, r := range t.Rules {
-			shareIn := func(t *families.Table) float64 {
-				return shortened(float64(t.Losses.Broken[k].Count) / float64(max(1, t.Rows())))
-			}
-			if broken := (report.BrokenRule{Rule: t.Spec.Name + ": " + r.String(), Declared: true, Synthetic: shareIn(t), Real: shareIn(forests[0].Tables[i])}); broken.Synthetic > 0 {
-				c.Rules.List, c.Rules.Impossible = append(c.Rules.List, broken), max(c.Rules.Impossible, broken.Synthetic-broken.Real)
-			}
+		if err := findInTable(ctx, c, [2]*families.Table{forests[0].Tables[i], t}); err != nil {
+			return nil, err
 		}
+		syntheticRows += int64(t.Rows())
+	}
+	if c.Orphans > 0 {
+		c.Ranked = append(c.Ranked, findings.Finding{Kind: "orphans", Columns: []string{}, Severity: max(findings.Least, float64(c.Orphans)/float64(c.Orphans+syntheticRows)),
+			Message: "the tables do not join, with " + message.Count(c.Orphans, "row") + " without a parent or with a repeated key"})
 	}
 	c.Rules.Sort()
-	e.Rules, e.RealRows, e.SyntheticRows, e.Verdict = c.Rules.List, e.Tables[0].RealRows, e.Tables[0].SyntheticRows, c.Verdict().String()
+	c.Ranked = findings.Ranked(c.Ranked)
+	e.Rules, e.RealRows, e.SyntheticRows = c.Rules.List, e.Tables[0].RealRows, e.Tables[0].SyntheticRows
+	e.conclude(c, &c.Findings)
 	return e, nil
+}
+
+// findInTable adds what is wrong with one table's columns, links and rules. It takes the real table and the synthetic one.
+func findInTable(ctx context.Context, c *report.Linked, joined [2]*families.Table) error {
+	t, i := joined[0], joined[0].Index
+	if t.Rows() == 0 {
+		return nil
+	}
+	both, lineage := findings.Comparison{Real: c.Real.Scaled(i), Synthetic: c.Synthetic.Scaled(i)}, t.QualifiedLineage()
+	for j, column := range t.Columns {
+		both.Columns = append(both.Columns, new(*column))
+		both.Columns[j].Name = lineage[j]
+	}
+	chance := findings.ChanceIn(both.Real)
+	if t.Parent == nil {
+		c.Chance = chance
+	}
+	if len(t.Columns) > 0 && joined[1].Rows() > 0 {
+		result, _, err := compare(ctx, &both, true, nil)
+		if err != nil {
+			return err
+		}
+		c.Columns, c.Ranked = append(c.Columns, result.Columns...), append(c.Ranked, result.Findings...)
+	}
+	var rules report.Rules
+	for k, r := range t.Rules {
+		shareIn := func(t *families.Table) float64 {
+			return shortened(float64(t.Losses.Broken[k].Count) / float64(max(1, t.Rows())))
+		}
+		if shareIn(joined[1]) > 0 {
+			rules.List = append(rules.List, report.BrokenRule{Rule: t.Spec.Name + ": " + r.String(), Columns: namesAt(lineage, r.Uses.Columns), Declared: true, Synthetic: shareIn(joined[1]), Real: shareIn(t)})
+		}
+	}
+	c.Rules.List, c.Ranked = append(c.Rules.List, rules.List...), slices.Concat(c.Ranked, c.LinkFindings(i, chance), rules.Findings(chance))
+	return nil
 }
 
 // loadLinked cuts nothing, and keeps the rows that break a rule. What joining leaves out of synthetic tables is a finding, and no reason to stop.

@@ -14,7 +14,7 @@ import (
 type Note struct {
 	// Kind is "ragged", "malformed", "trailing", "multiline", "swallowed", "hidden", "missing", "unreadable", "clamped",
 	// "rounded", "pooled", "broken_rule", "unheld_value", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
-	// Linked tables add "blank_key", "orphan", "repeated_key", "ambiguous_key", "differing" and "lookup".
+	// Linked tables add "blank_key", "orphan", "repeated_key", "ambiguous_key", "differing", "no_root_key" and "lookup".
 	// Later versions may add more.
 	Kind string
 	// Column is empty if the note is not about one column.
@@ -35,9 +35,9 @@ type finding struct {
 	dropsRows        bool
 }
 
-type findings []finding
+type findingList []finding
 
-func (list *findings) add(f rows.Finding, total int64, noun, what string, note finding) {
+func (list *findingList) add(f rows.Finding, total int64, noun, what string, note finding) {
 	if f.Count == 0 {
 		return
 	}
@@ -53,7 +53,7 @@ func (list *findings) add(f rows.Finding, total int64, noun, what string, note f
 	*list = append(*list, note)
 }
 
-func (list findings) notes() (notes []Note) {
+func (list findingList) notes() (notes []Note) {
 	for _, f := range list {
 		notes = append(notes, Note{Kind: f.Kind, Column: f.Column, Count: f.Count, FirstLine: f.FirstLine, Message: f.problem + ": " + f.outcome, Remedy: f.Remedy})
 	}
@@ -65,7 +65,7 @@ func Notes(t *rows.Tally) []Note { return findingsOf(t).notes() }
 
 const brokenRemedy = "Correct those rows, or the rule. It is tested on values as the schema reads them: rounded and clamped."
 
-func findingsOf(t *rows.Tally) (notes findings) {
+func findingsOf(t *rows.Tally) (notes findingList) {
 	add := notes.add
 	add(t.Ragged, t.Records, "row", "longer or shorter than the header", finding{Kind: "ragged", outcome: "left out", dropsRows: true,
 		Remedy: "Look there for a missing field, or for a separator or decimal comma that needs quotes."})

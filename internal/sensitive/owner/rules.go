@@ -70,7 +70,7 @@ func compareRules(ctx context.Context, stated *schema.Schema, real, synthetic ru
 	}
 	for k, declared := range stated.Rules {
 		if synthetic.byRule[k] > 0 {
-			r.List = append(r.List, report.BrokenRule{Rule: declared.String(), Declared: true, Synthetic: shortened(synthetic.byRule[k]), Real: shortened(real.byRule[k])})
+			r.List = append(r.List, report.BrokenRule{Rule: declared.String(), Columns: namesAt(stated.Names(), declared.Uses.Columns), Declared: true, Synthetic: shortened(synthetic.byRule[k]), Real: shortened(real.byRule[k])})
 		}
 	}
 	// A rule is news only where no declared one is broken.
@@ -81,13 +81,21 @@ func compareRules(ctx context.Context, stated *schema.Schema, real, synthetic ru
 			continue
 		}
 		if usual := shareIn(book.Broken, real.sample); shareIn(book.Broken, lawful) >= max(leastShare, leastRatio*usual) {
-			r.List = append(r.List, report.BrokenRule{Rule: found.String(), Synthetic: shortened(shareIn(book.Broken, synthetic.sample)), Real: shortened(usual)})
+			r.List = append(r.List, report.BrokenRule{Rule: found.String(), Columns: namesAt(stated.Names(), book.Rules[0].Uses.Columns), Synthetic: shortened(shareIn(book.Broken, synthetic.sample)), Real: shortened(usual)})
 			impossible = append(impossible, book.Broken...)
 		}
 	}
 	r.Sort()
 	r.Impossible = max(0, shareIn(impossible, synthetic.sample)-shareIn(impossible, real.sample))
 	return r
+}
+
+func namesAt(names []string, places []int) []string {
+	picked := []string{}
+	for _, j := range places {
+		picked = append(picked, names[j])
+	}
+	return picked
 }
 
 // withComputed returns a table's columns at some places, in the order of a schema, with that schema's computed ones.

@@ -35,7 +35,7 @@ type writer struct {
 }
 
 // NewWriter starts a file. Every column may hold nulls, as those of most writers may.
-func NewWriter(output io.Writer, fields []record.Field) record.Writer {
+func NewWriter(output io.Writer, fields []record.Field, about string) record.Writer {
 	w := &writer{fields: fields, pending: make([][]library.Value, len(fields))}
 	root := orderedGroup{Group: library.Group{}}
 	for _, field := range fields {
@@ -45,6 +45,9 @@ func NewWriter(output io.Writer, fields []record.Field) record.Writer {
 		w.parsers = append(w.parsers, parse)
 	}
 	w.file = library.NewGenericWriter[any](output, library.NewSchema("table", root), library.Compression(&library.Zstd), library.DataPageVersion(1))
+	if about != "" {
+		w.file.SetKeyValueMetadata("moraine", about)
+	}
 	return w
 }
 

@@ -35,12 +35,12 @@ type CodeWriter struct {
 }
 
 // NewCodeWriter starts a file of the given number of rows, which only guides its encodings.
-func NewCodeWriter(output io.Writer, s *schema.Schema, rows int64) (*CodeWriter, error) {
+func NewCodeWriter(output io.Writer, s *schema.Schema, rows int64, about string) (*CodeWriter, error) {
 	w := &CodeWriter{output: output, chunks: make([]pages, len(s.Columns))}
 	w.buffers.New = func() any { return &pageBuffers{pages: make([]pages, len(s.Columns))} }
 	// The footer of an empty table declares the types, so they are chosen in one place.
 	var empty bytes.Buffer
-	if err := NewWriter(&empty, record.FieldsOf(s)).Close(); err != nil {
+	if err := NewWriter(&empty, record.FieldsOf(s), about).Close(); err != nil {
 		return nil, err
 	}
 	declared := empty.Bytes()[len(magic) : empty.Len()-len(magic)-4] // less its length and the last mark

@@ -27,7 +27,7 @@ func parseSchema(t *testing.T, columns string) *schema.Schema {
 
 func writeCodes(t *testing.T, s *schema.Schema, blocks ...[]uint64) ([]byte, error) {
 	var file bytes.Buffer
-	w, err := NewCodeWriter(&file, s, int64(len(blocks[0])/len(s.Columns)))
+	w, err := NewCodeWriter(&file, s, int64(len(blocks[0])/len(s.Columns)), "")
 	for _, codes := range blocks {
 		if err == nil {
 			err = w.Write(t.Context(), codes)
@@ -44,7 +44,7 @@ func writeCodes(t *testing.T, s *schema.Schema, blocks ...[]uint64) ([]byte, err
 
 func writeRecords(t *testing.T, s *schema.Schema, codes []uint64) []byte {
 	var file bytes.Buffer
-	w := NewWriter(&file, record.FieldsOf(s))
+	w := NewWriter(&file, record.FieldsOf(s), "")
 	for row := range slices.Chunk(codes, len(s.Columns)) {
 		var cells [][]byte
 		for j, column := range s.Columns {
@@ -118,7 +118,7 @@ func TestWritingHoldsOneRowGroup(t *testing.T) {
 	for j := range fields {
 		fields[j] = record.Field{Name: fmt.Sprint("c", j), Storage: codec.Storage{Boolean: true}}
 	}
-	w, nulls := NewWriter(&content, fields), make([][]byte, len(fields))
+	w, nulls := NewWriter(&content, fields, ""), make([][]byte, len(fields))
 	for range cellsPerGroup/len(fields) + 1 {
 		w.Write(nulls)
 	}

@@ -1,5 +1,7 @@
 package xlsx
 
+import "html"
+
 const (
 	xmlHeader      = `<?xml version="1.0" encoding="UTF-8" standalone="yes"?>` + "\n"
 	sheetNamespace = `xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"`
@@ -17,15 +19,25 @@ const (
 	millisecondStyle = '4'
 )
 
+type part struct{ name, text string }
+
+// propertiesPart is what a spreadsheet shows as the file's comments.
+func propertiesPart(about string) part {
+	return part{"docProps/core.xml", `<cp:coreProperties xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/core-properties" xmlns:dc="http://purl.org/dc/elements/1.1/">` +
+		`<dc:description>` + html.EscapeString(about) + `</dc:description></cp:coreProperties>`}
+}
+
 // fixedParts are the same in every workbook that is written. The last is the sheet's start.
-var fixedParts = []struct{ name, text string }{
+var fixedParts = []part{
 	{"[Content_Types].xml", `<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">` +
 		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
 		`<Default Extension="xml" ContentType="application/xml"/>` +
+		`<Override PartName="/docProps/core.xml" ContentType="application/vnd.openxmlformats-package.core-properties+xml"/>` +
 		`<Override PartName="/xl/workbook.xml" ContentType="` + contentTypes + `.sheet.main+xml"/>` +
 		`<Override PartName="/xl/styles.xml" ContentType="` + contentTypes + `.styles+xml"/>` +
 		`<Override PartName="/xl/worksheets/sheet1.xml" ContentType="` + contentTypes + `.worksheet+xml"/></Types>`},
 	{"_rels/.rels", relationsStart +
+		`<Relationship Id="rId2" Type="http://schemas.openxmlformats.org/package/2006/relationships/metadata/core-properties" Target="docProps/core.xml"/>` +
 		`<Relationship Id="rId1" Type="` + relationTypes + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`},
 	{"xl/workbook.xml", `<workbook ` + sheetNamespace + ` xmlns:r="` + relationTypes + `">` +
 		`<sheets><sheet name="synthetic" sheetId="1" r:id="rId1"/></sheets></workbook>`},

@@ -39,10 +39,10 @@ type writer struct {
 }
 
 // NewWriter starts a workbook of one sheet. It holds no formula, author or time of writing.
-func NewWriter(output io.Writer, fields []record.Field) (record.Writer, error) {
+func NewWriter(output io.Writer, fields []record.Field, about string) (record.Writer, error) {
 	w := &writer{archive: zip.NewWriter(output)}
 	w.archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, flate.DefaultCompression) })
-	for _, part := range fixedParts {
+	for _, part := range append([]part{propertiesPart(about)}, fixedParts...) {
 		content, err := w.archive.CreateHeader(&zip.FileHeader{Name: part.name, Method: zip.Deflate, Modified: noDate})
 		if err == nil {
 			_, err = io.WriteString(content, xmlHeader+part.text)

@@ -60,6 +60,8 @@ type Losses struct {
 	Rows                                   int64          // in all
 	// Differing rows of a long file are kept, but disagree with their person's first in a column of the root.
 	Differing rows.Finding
+	// NoRootKey rows are kept, but were joined without the root's key.
+	NoRootKey rows.Finding
 	// Shared counts the parent's rows whose key another person has too, if rows of this table have no way to tell them apart.
 	Shared rows.Finding
 }

@@ -123,6 +123,9 @@ func (j *joiner) findParents(t *Table) []int32 {
 		case own.Rows[record] == rows.NoRow: // it is counted as unreadable
 		case found.rows == 1:
 			parents[record] = parent.joined[found.record]
+			if !slices.Contains(by, root) {
+				note(&t.Losses.NoRootKey, own.Lines[record])
+			}
 		case found.rows > 1:
 			t.Losses.leaveOut(&t.Losses.Ambiguous, own.Lines[record])
 		default:

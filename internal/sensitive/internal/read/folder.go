@@ -53,7 +53,7 @@ func partsIn(folder string, read *meter) (parts []parquet.Part, err error) {
 		return nil
 	})
 	if err == nil && len(parts) == 0 {
-		err = message.WithRemedy(errors.New("it is a folder without Parquet files"), "Name a file, or a folder of Parquet parts.")
+		err = message.WithRemedy(errors.New("it is a folder without Parquet files"), "Name a file, or a folder of Parquet parts. Linked tables need a --schema with `tables`, which `moraine schema FOLDER` drafts.")
 	}
 	return parts, err
 }

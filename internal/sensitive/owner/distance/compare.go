@@ -17,6 +17,8 @@ type Figures struct {
 	Marginal    [3]float64
 	Correlation float64
 	Copied      float64
+	// Mean and Lost are left to package findings.
+	Mean, Lost float64
 	// Singles and Pairs list the marginals that the first two means are of.
 	Singles, Pairs []Group
 }
@@ -25,8 +27,8 @@ type Figures struct {
 const mostRows = 300_000
 
 // Compare measures the distance from a real table to each of the others. All have
-// the same columns, and at least one row.
-func Compare(ctx context.Context, real *Table, others []*Table, step func(done, total int)) ([]Figures, error) {
+// the same columns, and at least one row. If quick, it measures only the marginals.
+func Compare(ctx context.Context, real *Table, others []*Table, quick bool, step func(done, total int)) ([]Figures, error) {
 	figures := make([]Figures, len(others))
 	levels, points, realPart := newLevels(real), real.points(), real.atMost(mostRows, 0)
 	realLevels := levels.of(real)
@@ -36,7 +38,7 @@ func Compare(ctx context.Context, real *Table, others []*Table, step func(done, 
 		var err error
 		stages := []func(){
 			func() { levels.compare(ctx, realLevels, levels.of(other), f) },
-			func() { f.Correlation, f.Copied = correlationError(realPart, otherPart), copied(real, other) },
+			func() { f.Correlation, f.Copied = correlationError(realPart, otherPart), Copied(real, other) },
 			func() {
 				if len(points) > 0 {
 					f.SlicedW1, f.Range = slicedW1(ctx, points, otherPoints), rangeError(realPart.points(), otherPart.points())
@@ -47,6 +49,9 @@ func Compare(ctx context.Context, real *Table, others []*Table, step func(done, 
 					f.W1, f.Snapping, err = W1(ctx, points, otherPoints)
 				}
 			},
+		}
+		if quick {
+			stages, f.Correlation, f.Copied = stages[:1], math.NaN(), math.NaN()
 		}
 		for k, stage := range stages {
 			step(i*len(stages)+k, len(others)*len(stages))
@@ -59,9 +64,9 @@ func Compare(ctx context.Context, real *Table, others []*Table, step func(done, 
 	return figures, nil
 }
 
-// copied returns the share of the other table's rows that equal a real row which is
+// Copied returns the share of the other table's rows that equal a real row which is
 // like no other.
-func copied(real, other *Table) float64 {
+func Copied(real, other *Table) float64 {
 	known, copies, at := slices.Sorted(slices.Values(real.keys)), 0, 0
 	for _, key := range slices.Sorted(slices.Values(other.keys)) {
 		for at < len(known) && known[at] < key {

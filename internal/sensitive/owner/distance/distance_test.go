@@ -98,9 +98,9 @@ func TestNthSmallest(t *testing.T) {
 
 func TestFiguresWorkedByHand(t *testing.T) {
 	nan := math.NaN()
-	real := &Table{[]Column{{[]float64{0, 0, 1, 1}, 0}, {[]float64{0, 0, 1, 1}, 0}, {[]float64{0, 1, 1, nan}, 3}}, []uint64{7, 7, 8, 9}}
-	other := &Table{[]Column{{[]float64{0, 1}, 0}, {[]float64{1, 0}, 0}, {[]float64{1, 2}, 3}}, []uint64{7, 9}}
-	figures, err := Compare(t.Context(), real, []*Table{other, real}, func(int, int) {})
+	real := &Table{Columns: []Column{{[]float64{0, 0, 1, 1}, 0}, {[]float64{0, 0, 1, 1}, 0}, {[]float64{0, 1, 1, nan}, 3}}, keys: []uint64{7, 7, 8, 9}}
+	other := &Table{Columns: []Column{{[]float64{0, 1}, 0}, {[]float64{1, 0}, 0}, {[]float64{1, 2}, 3}}, keys: []uint64{7, 9}}
+	figures, err := Compare(t.Context(), real, []*Table{other, real}, false, func(int, int) {})
 	if err != nil {
 		t.Fatal(err)
 	}

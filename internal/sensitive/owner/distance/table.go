@@ -14,6 +14,9 @@ import (
 // A Table is rows as floats, column by column.
 type Table struct {
 	Columns []Column
+	// Weights and People, if set, hold each row's weight and whose it is.
+	Weights []float64
+	People  []uint32
 	// keys holds a hash of each row at the schema's own precision.
 	keys []uint64
 }
@@ -57,6 +60,9 @@ func FromCoded(coded *rows.Table, columns []int) *Table {
 // pick returns the table of the given rows.
 func (t *Table) pick(rows []int) *Table {
 	picked := &Table{Columns: make([]Column, len(t.Columns)), keys: gather(t.keys, rows)}
+	if t.Weights != nil {
+		picked.Weights = gather(t.Weights, rows)
+	}
 	parallel.Each(len(t.Columns), func(j int) {
 		picked.Columns[j] = Column{gather(t.Columns[j].Values, rows), t.Columns[j].Categories}
 	})
@@ -69,22 +75,6 @@ func gather[T any](values []T, rows []int) []T {
 		gathered[i] = values[row]
 	}
 	return gathered
-}
-
-// Bootstrap returns as many rows, drawn with replacement: what another sample of the
-// same population might look like.
-func (t *Table) Bootstrap() *Table {
-	random, times := rand.New(rand.NewPCG(1, 1)), make([]int32, t.Rows())
-	for range times {
-		times[random.IntN(len(times))]++
-	}
-	rows := make([]int, 0, len(times))
-	for row, n := range times {
-		for range n {
-			rows = append(rows, row)
-		}
-	}
-	return t.pick(rows)
 }
 
 // atMost returns the table, or if it is larger a random part of that many rows.

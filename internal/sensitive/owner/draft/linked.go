@@ -35,7 +35,7 @@ func WriteLinked(ctx context.Context, files []File) ([]byte, error) {
 	var tables []*table
 	for _, file := range files {
 		t, err := surveyTable(ctx, file, func(name string) bool {
-			return slices.ContainsFunc(files, func(other File) bool {
+			return mayNumberRows(name) || slices.ContainsFunc(files, func(other File) bool {
 				return other.Name != file.Name && slices.ContainsFunc(other.Header, func(theirs string) bool { return mayName(name, theirs, other.Name) || mayName(theirs, name, file.Name) })
 			})
 		})
@@ -47,10 +47,13 @@ func WriteLinked(ctx context.Context, files []File) ([]byte, error) {
 	tree := plant(tables)
 	if tree == nil {
 		return nil, message.WithRemedy(errors.New("no column of one table was found to hold the keys of another"),
-			"Give a key the same name in both files, or write the schema by hand as docs/linked.md shows. To draft one table, name its file.")
+			"A key must be one column that is unique in its table, with the same values in the other under a like name. Join a key of two columns in one, or write the schema as docs/linked.md shows. To draft one table, name its file.")
 	}
 	yaml := bytes.NewBufferString(preamble + linkedPreamble)
 	for _, t := range tree {
+		if t.key < 0 && t.parent != nil {
+			t.key = t.ownKey(t.parent.field, t.parent.cells)
+		}
 		fmt.Fprintf(yaml, "  - name: %q\n", t.name)
 		if t.key >= 0 {
 			fmt.Fprintf(yaml, "    key: %q\n", t.header[t.key])
@@ -65,7 +68,7 @@ func WriteLinked(ctx context.Context, files []File) ([]byte, error) {
 	}
 	for _, t := range tables {
 		if !slices.Contains(tree, t) {
-			fmt.Fprintf(yaml, "  # Left out %.80q: it is not below %.80q.\n", t.file, tree[0].name)
+			fmt.Fprintf(yaml, "  # Left out %.80q: none of its columns was found to hold the keys of %.80q, or of a table below that.\n", t.file, tree[0].name)
 		}
 	}
 	return yaml.Bytes(), ctx.Err()
@@ -90,7 +93,9 @@ func (t *table) proposeLinked(tree []*table) []proposal {
 	for _, l := range t.links {
 		p := &proposals[l.field]
 		p.leftOut = fmt.Sprintf("it is the key of %.80q", l.to.name)
-		if !slices.Contains(tree, l.to) {
+		if !slices.Contains(tree, l.to) && t.isPersonal(l) {
+			p.leftOut += ", whose rows seem to be one person's each, and so are no public lookup"
+		} else if !slices.Contains(tree, l.to) {
 			p.instead = fmt.Sprintf("  # CHECK: if all of that file is public, and may be copied to the output, add:\n  # - {name: %q, type: category, lookup: {file: %q, key: %q}}\n",
 				p.name, l.to.file, l.to.header[l.key])
 		}
@@ -155,11 +160,17 @@ func WriteLong(ctx context.Context, file File, user string) ([]byte, error) {
 			return spelling.MayNameID(name) && !isUnique(t.hashes[slices.Index(t.header, name)])
 		})
 	}
-	if t.key < 0 {
-		return nil, message.BadOption(fmt.Errorf("%s: no column was found that says whose row each is", file.Path), "Name it with --user, or for a flat schema name the file alone. The columns are %s.", message.Names(t.header))
+	if t.key < 0 && user != "" {
+		return nil, message.BadOption(fmt.Errorf("%s has no column %.60q", file.Path, user), "Its columns are %s.", message.Names(t.header))
+	} else if t.key < 0 {
+		return nil, message.BadOption(fmt.Errorf("%s: no column was found that says whose row each is", file.Path), "Name it with --user, or for a flat schema name the file alone.")
 	}
 	own, people := t.proposeAll(), "people"
 	own[t.key].leftOut = "it is the key"
+	rowKey := t.ownKey(t.key, t.hashes[t.key])
+	if rowKey >= 0 {
+		own[rowKey].leftOut = "it is a key"
+	}
 	var constant []proposal
 	for field := len(own) - 1; field >= 0; field-- {
 		if own[field].leftOut == "" && isConstant(t.hashes[t.key], t.hashes[field]) {
@@ -173,6 +184,9 @@ func WriteLong(ctx context.Context, file File, user string) ([]byte, error) {
 	fmt.Fprintf(yaml, "  - name: %s\n    key: %q\n    from: %q # these columns do not change within a person\n", people, t.header[t.key], t.name)
 	t.writeBody(ctx, yaml, constant, false)
 	fmt.Fprintf(yaml, "  - name: %q\n", t.name)
+	if rowKey >= 0 {
+		fmt.Fprintf(yaml, "    key: %q\n", t.header[rowKey])
+	}
 	t.writeFamily(yaml, people, t.hashes[t.key])
 	t.writeBody(ctx, yaml, own, true)
 	return yaml.Bytes(), ctx.Err()

@@ -1,8 +1,11 @@
 package draft
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,7 +45,7 @@ func (t *table) addKeys(fields [][]byte) {
 	for field, hashes := range t.hashes {
 		hash := uint64(0)
 		if id := records.PersonIn(fields[field]); id != nil {
-			hash = maphash.Bytes(keySeed, id)
+			hash = maphash.Bytes(keySeed, bytes.TrimLeft(id, "0")) // one file may have lost its leading zeros
 		}
 		t.hashes[field] = append(hashes, hash)
 	}
@@ -70,7 +73,7 @@ func isFoundIn(cells, keys []uint64) bool {
 			found += count
 		}
 	}
-	return found > 0 && float64(found) >= foundShare*float64(filled)
+	return (found > 0 || len(cells) == 0) && float64(found) >= foundShare*float64(filled)
 }
 
 // paired returns a hash of each row's two cells.
@@ -108,13 +111,22 @@ func (t *table) findLinks(to *table, comesFirst bool) {
 			if cells == nil || keys == nil || !mayName(name, keyName, to.name) || !isUnique(keys) || !isFoundIn(cells, keys) {
 				continue
 			}
-			// Two tables may each number their rows as "id". Otherwise the larger of two with the same key is the parent.
+			// Two tables may each number their rows as "id". Otherwise, of two with the same key, one is the parent.
 			isTwin := isUnique(cells) && spelling.FoldName(name) == spelling.FoldName(keyName)
-			if !isTwin || !strings.EqualFold(name, "id") && (to.rows > t.rows || to.rows == t.rows && !comesFirst) {
+			if !isTwin || !strings.EqualFold(name, "id") && to.outranks(t, !comesFirst) {
 				t.links = append(t.links, &link{field: field, key: key, to: to, cells: cells})
 			}
 		}
 	}
+}
+
+// outranks reports whether a table is the likelier parent of another that has the same key.
+func (t *table) outranks(other *table, comesFirst bool) bool {
+	if namesPeople(t) != namesPeople(other) {
+		return namesPeople(t)
+	}
+	order := cmp.Or(t.rows-other.rows, len(t.header)-len(other.header))
+	return order > 0 || order == 0 && comesFirst
 }
 
 // findNestedLinks notes a link to a table whose key is unique only under a parent that both have, as a member's number is in a household.
@@ -191,10 +203,46 @@ func rankAsRoot(t *table) (rank int) {
 
 func (t *table) attach(tree []*table) bool {
 	for _, parent := range slices.Backward(tree) {
-		if at := slices.IndexFunc(t.links, func(l *link) bool { return l.to == parent && (parent.key < 0 || parent.key == l.key) }); at >= 0 {
+		// A table's link to its own parent is not its key, even where it is unique.
+		fits := func(l *link) bool {
+			return l.to == parent && (parent.key < 0 || parent.key == l.key) && (parent.parent == nil || parent.parent.field != l.key)
+		}
+		if at := slices.IndexFunc(t.links, fits); at >= 0 {
 			t.parent, parent.key = t.links[at], t.links[at].key
 			return true
 		}
 	}
 	return false
+}
+
+var numberingName = regexp.MustCompile(`(?i)(^|[\W_])(no|nr|num|number|seq|sequence|line)$`)
+
+// mayNumberRows reports whether a column's name suits a table's own key.
+func mayNumberRows(name string) bool {
+	return spelling.MayNameID(name) || numberingName.MatchString(name)
+}
+
+// ownKey returns the field that tells siblings apart in a table that nothing links to, or -1. As a key it stays unique in the output.
+func (t *table) ownKey(linkField int, parents []uint64) int {
+	for field, name := range t.header {
+		cells := t.hashes[field]
+		isLink := field == linkField || slices.ContainsFunc(t.links, func(l *link) bool { return l.field == field })
+		if isLink || !mayNumberRows(name) || slices.Contains(cells, 0) || len(countsOf(paired(parents, cells))) < max(1, t.rows) {
+			continue
+		}
+		// Another's id is seldom twice under one parent, but neither is it unique, or the same few numbers under all.
+		if distinct := len(countsOf(cells)); distinct == t.rows || distinct <= slices.Max(slices.Collect(maps.Values(countsOf(parents))))+1 {
+			return field
+		}
+	}
+	return -1
+}
+
+// isPersonal reports whether most of the keys that a link holds belong to one parent's rows, as addresses do.
+func (t *table) isPersonal(l *link) bool {
+	uses := t.rows
+	if t.parent != nil {
+		uses = len(countsOf(paired(t.parent.cells, l.cells)))
+	}
+	return 2*uses < 3*len(countsOf(l.cells))
 }

@@ -6,8 +6,11 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/families"
+	"github.com/moraine/moraine/internal/sensitive/owner/distance"
 )
 
 // A Table is rows by parent, and then in their order.
@@ -74,6 +77,23 @@ func (tables Tables) People(t *Table) []uint32 {
 		return t.Parents
 	}
 	return gather(tables.People(tables[t.Parent.Index]), t.Parents)
+}
+
+// Scaled returns a table as one that stands alone, with whose each row is.
+func (tables Tables) Scaled(table int) *distance.Table {
+	t := tables[table]
+	var columns []distance.Column
+	for j, column := range t.Columns {
+		columns = append(columns, distance.Column{Values: t.Values[j], Categories: int(column.Top) + 1})
+		if column.Ordered {
+			columns[j] = distance.Column{Values: floats.ScaleTo(make([]float64, len(t.Parents)), 1/max(1, float64(column.Top)), t.Values[j])}
+		}
+	}
+	scaled := distance.FromColumns(columns, len(t.Parents))
+	if t.Parent != nil {
+		scaled.People = tables.People(t)
+	}
+	return scaled
 }
 
 func gather[T any](values []T, rows []uint32) []T {

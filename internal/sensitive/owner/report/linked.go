@@ -9,6 +9,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/owner/distance"
+	"github.com/moraine/moraine/internal/sensitive/owner/findings"
 	"github.com/moraine/moraine/internal/sensitive/owner/kinship"
 )
 
@@ -20,6 +21,7 @@ type Linked struct {
 	// Orphans are the synthetic rows that have no parent, or whose key repeats.
 	Orphans int64
 	Rules   Rules
+	Findings
 }
 
 var linkedMeanings = []Line{
@@ -48,25 +50,20 @@ func (c *Linked) Lines() []Line {
 	return append(linesOf(kinship.Mean(c.Figures), kinship.Mean(c.Bootstrap)), Line{Key: "orphans", Meaning: "rows without a parent, or with a repeated key", Synthetic: float64(c.Orphans)})
 }
 
-// Verdict goes by the worst figure of any table.
-func (c *Linked) Verdict() (v Verdict) {
-	worst, rows := 0.0, c.Orphans
-	for i, t := range c.Synthetic {
-		rows += int64(len(t.Parents))
-		for _, line := range linesOf(c.Figures[i], c.Bootstrap[i]) {
-			if excess := line.Synthetic - line.Bootstrap; v.Details == nil || excess > worst {
-				worst = excess
-				v.Details = []string{fmt.Sprintf("The worst figure is in %q, with %s of %s. A resample of the real people has %s.", t.Spec.Name, percent(line.Synthetic), line.Meaning, percent(line.Bootstrap))}
-			}
+// LinkFindings returns the worst figure of a table's links, if chance does not explain it.
+func (c *Linked) LinkFindings(table int, chance findings.Chance) (found []findings.Finding) {
+	t := c.Real[table]
+	var columns []string
+	for _, column := range t.Columns {
+		columns = append(columns, t.Spec.Name+"."+column.Name)
+	}
+	for _, line := range linesOf(c.Figures[table], c.Bootstrap[table]) {
+		if excess := line.Synthetic - line.Bootstrap; line.Key != kinship.Own && excess > chance.OfVariation() && (found == nil || excess > found[0].Severity) {
+			found = []findings.Finding{{Kind: "links", Columns: append([]string{}, columns...), Severity: excess,
+				Message: fmt.Sprintf("%s has %s of %s, against %s in a resample", t.Spec.Name, message.Percent(line.Synthetic), line.Meaning, message.Percent(line.Bootstrap))}}
 		}
 	}
-	if c.Orphans > 0 { // tables that do not join are never close
-		worst = max(worst, float64(c.Orphans)/float64(rows), grades[1].upTo)
-		v.Details = append(v.Details, fmt.Sprintf("The tables do not join: %s without a parent, or with a repeated key.", message.Count(c.Orphans, "synthetic row")))
-	}
-	v.Grade, v.Headline = gradeOf(max(worst, c.Rules.Impossible))
-	v.Details = append(v.Details, c.Rules.details()...)
-	return v
+	return found
 }
 
 // A tableSection is one linked table's part of the page.
@@ -103,7 +100,7 @@ func (c *Linked) Write(w io.Writer) error {
 		}
 		sections = append(sections, section)
 	}
-	return page.Execute(w, map[string]any{"Verdict": c.Verdict(), "Lines": c.Lines(), "RealRows": sections[0].RealRows, "SyntheticRows": sections[0].SyntheticRows, "Tables": sections})
+	return page.Execute(w, map[string]any{"Verdict": c.Verdict(), "ColumnRows": c.ColumnRows(), "Lines": c.Lines(), "RealRows": sections[0].RealRows, "SyntheticRows": sections[0].SyntheticRows, "Tables": sections})
 }
 
 func sizeAxis(t *kinship.Table, real, synthetic []float64) *axis {

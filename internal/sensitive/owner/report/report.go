@@ -28,6 +28,7 @@ type Comparison struct {
 	Target   target.Target
 	Measured [2]distance.Measured
 	Rules    Rules
+	Findings
 }
 
 //go:embed page.html
@@ -37,7 +38,7 @@ var pageSource string
 const Marker = `<meta name="generator" content="Moraine">`
 
 // The template escapes every name and value.
-var page = template.Must(template.New("page").Funcs(template.FuncMap{"percent": percent, "figure": Figure, "number": message.Number[int]}).Parse(pageSource))
+var page = template.Must(template.New("page").Funcs(template.FuncMap{"percent": message.Percent, "figure": Figure, "number": message.Number[int]}).Parse(pageSource))
 
 const (
 	mostPairMaps    = 6
@@ -71,7 +72,7 @@ func (c *Comparison) Write(w io.Writer) error {
 		}
 	}
 	data := map[string]any{
-		"Verdict": c.Verdict(), "Lines": c.Lines(), "RealRows": c.Real.Rows(), "SyntheticRows": c.Synthetic.Rows(),
+		"Verdict": c.Verdict(), "ColumnRows": c.ColumnRows(), "ModelRows": c.ModelRows(), "Lines": c.Lines(), "RealRows": c.Real.Rows(), "SyntheticRows": c.Synthetic.Rows(),
 		"Columns": columns, "Maps": maps, "Pairs": pairs[:min(len(pairs), mostPairsListed)],
 	}
 	if hasGeography {
@@ -89,8 +90,6 @@ func (c *Comparison) worstPairs() (pairs []pairLine) {
 	slices.SortStableFunc(pairs, func(a, b pairLine) int { return cmp.Compare(b.Error-b.Bootstrap, a.Error-a.Bootstrap) })
 	return pairs
 }
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 // Figure spells a distance to three digits.
 func Figure(value float64) string {

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive/owner/findings"
 )
 
 // A Verdict says in plain words how alike the tables are.
@@ -14,50 +17,77 @@ type Verdict struct {
 	Details  []string
 }
 
-// grades go by the share of rows in the wrong cell, beyond a resample's, or of those that break a rule if it
-// is higher. The limits are a rule of thumb, not a test of fitness for any use.
+// grades go by the severity of the worst finding. The limits are a rule of thumb, not a test of fitness for any use.
 var grades = []struct {
 	upTo            float64
 	grade, headline string
 }{
-	{0.03, "close", "The synthetic table is close to the real one."},
-	{0.10, "fair", "The synthetic table keeps the broad patterns, and blurs the detail."},
-	{0.25, "rough", "The synthetic table is only a rough likeness of the real one."},
-	{math.Inf(1), "poor", "The synthetic table is far from the real one."},
+	{findings.Negligible, "close", "The synthetic table is close to the real one"},
+	{0.10, "fair", "The synthetic table keeps the broad patterns, but has faults"},
+	{0.25, "rough", "The synthetic table is only a rough likeness of the real one"},
+	{math.Inf(1), "poor", "The synthetic table is far from the real one"},
 }
 
-func gradeOf(wrong float64) (grade, headline string) {
+// Findings are all that a verdict is made from, and what goes with them on a page.
+type Findings struct {
+	// Ranked has the worst first.
+	Ranked  []findings.Finding
+	Columns []findings.Column
+	Model   *findings.Model
+	// Chance is that of the real table, or of the root.
+	Chance findings.Chance
+}
+
+// Verdict goes by the worst finding, and names it.
+func (f *Findings) Verdict() (v Verdict) {
+	const mostNamed, blindAbove = 8, 0.1
+	worst := findings.Finding{}
+	if len(f.Ranked) > 0 {
+		worst = f.Ranked[0]
+		worst.Message = ": " + worst.Message
+	}
 	for _, g := range slices.Backward(grades) {
-		if wrong <= g.upTo {
-			grade, headline = g.grade, g.headline
+		if worst.Severity <= g.upTo {
+			v.Grade, v.Headline = g.grade, g.headline+worst.Message+"."
 		}
 	}
-	return grade, headline
+	// The worst of each kind come first, so that many alike hide no other.
+	var named, others []findings.Finding
+	for _, finding := range f.Ranked {
+		if slices.ContainsFunc(named, func(earlier findings.Finding) bool { return earlier.Kind == finding.Kind }) {
+			others = append(others, finding)
+		} else {
+			named = append(named, finding)
+		}
+	}
+	for _, finding := range append(named, others...)[min(1, len(named)):min(mostNamed, len(f.Ranked))] {
+		v.Details = append(v.Details, "Also, "+finding.Message+".")
+	}
+	if len(f.Ranked) > mostNamed {
+		v.Details = append(v.Details, fmt.Sprintf("There are %s in all, which --json lists.", message.Count(len(f.Ranked), "finding")))
+	} else if len(f.Ranked) == 0 {
+		v.Details = append(v.Details, "No mean, share, relation or rule is further off than chance would put it, by enough to matter.")
+	}
+	if blind := f.Chance.OfVariation(); blind > blindAbove {
+		v.Details = append(v.Details, fmt.Sprintf("The real table is small: a fault that misplaces under %.0f%% of the rows may pass for chance.", 100*min(blind, 1)))
+	}
+	return v
 }
 
 // String gives the verdict in one line.
-func (v Verdict) String() string { return v.Headline + " " + strings.Join(v.Details, " ") }
+func (v Verdict) String() string {
+	return strings.Join(append([]string{v.Headline}, v.Details...), " ")
+}
 
 // manyCopies is the share of copied rows that the owner is told about at the top.
 const manyCopies = 0.05
 
-// Verdict judges by the pairs of columns, or by the column if there is only one.
-func (c *Comparison) Verdict() (v Verdict) {
-	way, subject := 1, "In a cross-table of two columns, on average"
-	if len(c.Schema.Columns) == 1 {
-		way, subject = 0, "In a histogram,"
-	}
-	wrong, chance := c.Figures.Marginal[way], c.Bootstrap.Marginal[way]
-	v.Grade, v.Headline = gradeOf(max(wrong-chance, c.Rules.Impossible))
-	v.Details = []string{fmt.Sprintf("%s %s of the rows are in the wrong cell. A resample of the real table has %s.", subject, percent(wrong), percent(chance))}
-	if pairs := c.worstPairs(); len(pairs) > 1 {
-		name := func(k int) string { return c.Schema.Columns[pairs[0].columns[k]].Name }
-		v.Details = append(v.Details, fmt.Sprintf("The worst pair is %q and %q, at %s.", name(0), name(1), percent(pairs[0].Error)))
-	}
-	v.Details = append(v.Details, c.Rules.details()...)
+// Verdict adds a word on copied rows.
+func (c *Comparison) Verdict() Verdict {
+	v := c.Findings.Verdict()
 	if c.Figures.Copied > manyCopies {
 		v.Details = append(v.Details, fmt.Sprintf("%s of the synthetic rows equal a real row that is unique. "+
-			"With few possible rows that happens by chance; otherwise check how the table was made.", percent(c.Figures.Copied)))
+			"With few possible rows that happens by chance; otherwise check how the table was made.", message.Percent(c.Figures.Copied)))
 	}
 	return v
 }
@@ -83,6 +113,8 @@ func (c *Comparison) Lines() []Line {
 		{Key: "tv1", Meaning: "rows misplaced in one column", Synthetic: f.Marginal[0], Bootstrap: b.Marginal[0]},
 		{Key: "tv2", Meaning: "rows misplaced in two columns", Synthetic: f.Marginal[1], Bootstrap: b.Marginal[1]},
 		{Key: "tv3", Meaning: "rows misplaced in three columns", Synthetic: f.Marginal[2], Bootstrap: b.Marginal[2]},
+		{Key: "mean", Meaning: "largest error in a mean, in deviations", Synthetic: f.Mean, Bootstrap: b.Mean},
+		{Key: "lost", Meaning: "largest share of a relation that is missed", Synthetic: f.Lost, Bootstrap: b.Lost},
 		{Key: "correlation", Meaning: "largest error in a correlation", Synthetic: f.Correlation, Bootstrap: b.Correlation},
 		{Key: "broken", Meaning: "rows that break a rule of the schema", Synthetic: c.Rules.Broken[0], Bootstrap: c.Rules.Broken[1]},
 		{Key: "copied", Meaning: "rows equal to a unique real row", Synthetic: f.Copied, Bootstrap: b.Copied},

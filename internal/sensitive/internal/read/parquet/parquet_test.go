@@ -216,7 +216,7 @@ func TestARowGroupBeyondMemoryIsRefused(t *testing.T) {
 func TestColumnsAreReadAsRowsAre(t *testing.T) {
 	written, _ := schema.Parse([]byte("columns: [" + tabletest.EveryType + "]"))
 	var content bytes.Buffer
-	w, _ := writer.NewCodeWriter(&content, written, 3000)
+	w, _ := writer.NewCodeWriter(&content, written, 3000, "")
 	if err := errors.Join(w.Write(t.Context(), tabletest.RandomCodes(written, 3000)), w.Close()); err != nil {
 		t.Fatal(err)
 	}

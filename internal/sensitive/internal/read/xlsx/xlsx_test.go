@@ -181,7 +181,7 @@ func FuzzTextStaysText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text[:min(len(text), codec.MaxTextBytes)], "")
 		var content bytes.Buffer
-		w, _ := writer.NewWriter(&content, []record.Field{{Name: "x"}})
+		w, _ := writer.NewWriter(&content, []record.Field{{Name: "x"}}, "")
 		if err := errors.Join(w.Write([][]byte{[]byte(text)}), w.Close()); err != nil {
 			t.Fatal(err)
 		}
