@@ -45,7 +45,7 @@ func Preview(ctx context.Context, source Source, epsilons []Epsilon, options Opt
 // Preview is like the function [Preview], for rows that are drawn from the release. It reveals nothing more than the release does.
 // The release gives the schema and the user's column. Where the options have none, it gives δ and the cap too, and the Method with its settings.
 func (r *Release) Preview(ctx context.Context, epsilons []Epsilon, options Options) (*Trials, error) {
-	const mostRows = 1_000_000
+	const fewestRows, mostRows = 50, 1_000_000
 	if options.Schema != nil || options.User != "" || options.HeaderLine != 0 {
 		return nil, message.BadOption(errors.New("a release has its own schema and no ids"), "Leave out --schema, --user and --header-line.")
 	}
@@ -62,6 +62,9 @@ func (r *Release) Preview(ctx context.Context, epsilons []Epsilon, options Optio
 	}
 	options.Schema, options.Delta, options.Unit, options.Notes, options.AllowDropped = usual.Schema, cmp.Or(options.Delta, usual.Delta), usual.Unit, nil, true
 	p := previewing{Trials: preview.Trials{Rows: cmp.Or(options.Rows, r.release.EstimatedRows), OfRelease: true, Inputs: append(options.Schema.inputs(sensitive.Input{}), r.file)}}
+	if p.Rows < fewestRows {
+		return nil, message.BadOption(fmt.Errorf("%s are too few for a preview", message.Count(p.Rows, "row")), "Give --rows %d or more.", fewestRows)
+	}
 	source, id := r.standIn(ctx, min(p.Rows, mostRows), freshSeed())
 	if limit := cmp.Or(options.MaxRowsPerUser, r.release.MaxRowsPerUser); limit > 0 && id != "" {
 		options.User, options.MaxRowsPerUser = id, limit
@@ -99,6 +102,7 @@ func (p *previewing) run(ctx context.Context, epsilons []Epsilon) (*Trials, erro
 			return nil, err
 		}
 		p.Budgets = append(p.Budgets, preview.BudgetOf(epsilon.Text(), evaluation))
+		p.Budgets[i].MostlyNoise = slices.ContainsFunc(made.Summary().Warnings, func(w Warning) bool { return w.Kind == "mostly_noise" })
 		// The owner has now had the notes and any stop, which leaving columns out must not bring again.
 		p.options.Notes = nil
 		if p.options.User == "" && p.options.Unit == "" {

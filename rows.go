@@ -169,5 +169,5 @@ func (r *Release) about(options SampleOptions) string {
 	if options.Replicates > 0 {
 		what = "Replicates of synthetic data"
 	}
-	return fmt.Sprintf("%s, made by Moraine under differential privacy with ε = %s and δ = %s. No row is a real one's record. %s Ordinary standard errors on these rows are too small.", what, s.Epsilon, s.Delta, s.Guarantee)
+	return fmt.Sprintf("%s, made by Moraine under differential privacy with ε = %s and δ = %s. No row stands for a real one. %s Ordinary standard errors on these rows are too small.", what, s.Epsilon, s.Delta, s.Guarantee)
 }

@@ -60,6 +60,11 @@ func TestAFaultIsNeverCalledClose(t *testing.T) {
 		spoil                func(i int, row []string)
 	}{
 		{"mean", "stays", "the mean of stays is 0.51, against 0.17", func(_ int, row []string) { row[3] = fmt.Sprint(3 * number(row[3])) }},
+		{"bounds", "lat", "of the values of lat are out of bounds", func(i int, row []string) {
+			if i%50 == 0 {
+				row[5] = "north"
+			}
+		}},
 		{"relation", "smokes ill", "of the relation between smokes and ill is lost", shuffled(1)},
 		{"map", "lat lon", "the map of lat and lon", shuffled(6)},
 		{"rule", "age retired", "break a rule that the real table keeps", func(i int, row []string) {
@@ -90,6 +95,9 @@ func TestAResampleIsClose(t *testing.T) {
 		}
 		if e := mustEvaluate(t, schema.Columns(), real, again, EvaluateOptions{Schema: schema, Model: "age ~ smokes + stays"}); e.Grade != "close" {
 			t.Errorf("%d rows: %s", size, e.Verdict)
+		}
+		if e := mustEvaluate(t, schema.Columns(), real, again[:1+size/20], EvaluateOptions{Schema: schema}); e.Grade != "close" {
+			t.Errorf("a twentieth of %d rows: %s", size, e.Verdict)
 		}
 	}
 }
@@ -137,5 +145,20 @@ func TestWithAUserChanceIsJudgedByPeople(t *testing.T) {
 	byRows, byPeople := mustEvaluate(t, header, real, again, EvaluateOptions{Schema: schema}), mustEvaluate(t, header, real, again, EvaluateOptions{Schema: schema, User: "who"})
 	if byRows.Grade == "close" || byPeople.Grade != "close" {
 		t.Errorf("a resample of people is %s by rows, and by people: %s", byRows.Grade, byPeople.Verdict)
+	}
+}
+
+func TestConstantAndComputedColumnsAreJudged(t *testing.T) {
+	t.Parallel()
+	schema := mustSchema(t, "{name: a, type: integer, min: 0, max: 100}", "{name: twice, type: integer, computed: a * 2}")
+	right, header := []string{"5", "10"}, []string{"a", "twice"}
+	real := slices.Repeat([][]string{right}, 1000)
+	for want, synthetic := range map[string][][]string{
+		"the mean of a is 6.9, against 5":     append(slices.Repeat([][]string{{"100", "200"}}, 20), real[20:]...),
+		"the mean of twice is 99, against 10": slices.Repeat([][]string{{"5", "99"}}, 1000),
+	} {
+		if e := mustEvaluate(t, header, real, synthetic, EvaluateOptions{Schema: schema}); !strings.Contains(e.Verdict, want) {
+			t.Errorf("got %q, want %q", e.Verdict, want)
+		}
 	}
 }

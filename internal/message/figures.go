@@ -8,7 +8,7 @@ import (
 
 // Percent spells a share.
 func Percent(share float64) string {
-	if 0 < share && share < 0.001 {
+	if 1e-9 < share && share < 0.001 {
 		return fmt.Sprintf("%.2g%%", 100*share)
 	}
 	return fmt.Sprintf("%.1f%%", 100*share)

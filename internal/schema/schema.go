@@ -117,6 +117,12 @@ func (spec Spec) With(columns []codec.Spec) Spec {
 	return Spec{About: spec.About, Marks: spec.Marks, Columns: columns, Rules: spec.Rules, computed: spec.computed}
 }
 
+// WithEmptyRowsOf returns the spec that takes a row of empty cells as another does.
+func (spec Spec) WithEmptyRowsOf(other Spec) Spec {
+	spec.keepsEmptyRows = other.keepsEmptyRows
+	return spec
+}
+
 // IsDraft reports whether the schema was drawn from the data and still awaits
 // its owner's review.
 func (s *Schema) IsDraft() bool { return s.Spec.Reviewed != nil && !*s.Spec.Reviewed }

@@ -99,9 +99,9 @@ func (c *column) chooseRanges() {
 	if n := len(c.studied); n > 0 {
 		low, high := c.column.Value(c.studied[n/100]), c.column.Value(c.studied[n-1-n/100])
 		step := roundStep(max(high/mostRanges-low/mostRanges, c.column.Step()))
-		for k := range mostRanges + 2 {
+		for k := range mostRanges + 3 {
 			edge := (math.Floor(low/step) + float64(k)) * step
-			if code := c.column.Nearest(edge); edge <= max(high, low+step) && code > firsts[len(firsts)-1] && code <= c.column.Top {
+			if code := c.column.Nearest(edge); edge <= high+step*1.001 && code > firsts[len(firsts)-1] && code <= c.column.Top {
 				firsts = append(firsts, code)
 			}
 		}
@@ -190,7 +190,9 @@ func (c *column) Mean() string {
 	}
 	codes, margin := c.estimate(func(t tally) float64 { return t.sum / t.present })
 	mean, margin := c.column.Value(0)+codes*c.column.Step(), margin*c.column.Step()
-	if c.column.IsTime() {
+	if margin > float64(c.column.Top)*c.column.Step()/2 { // it says nothing
+		return ""
+	} else if c.column.IsTime() {
 		return fmt.Sprintf("%s ± %s days", c.spell(c.column.Nearest(mean)), message.Short(margin, 2))
 	}
 	places := max(0, min(1-int(math.Floor(math.Log10(max(margin, c.column.Step()/100)))), 15))

@@ -73,6 +73,12 @@ func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how 
 			return nil, err
 		}
 	}
+	for _, name := range c.Schema.Names() {
+		if share, usual := syntheticRules.outside[name], realRules.outside[name]; share-usual > max(result.Chance.OfShare(usual), 0.005) {
+			result.Findings = append(result.Findings, Finding{Kind: "bounds", Columns: []string{name}, Severity: max(share-usual, findings.Least),
+				Message: fmt.Sprintf("%s of the values of %s are out of bounds or unreadable, against %s", message.Percent(share), name, message.Percent(usual))})
+		}
+	}
 	c.Ranked = findings.Ranked(slices.Concat(result.Findings, c.Rules.Findings(result.Chance), ofModel))
 	e := &Evaluation{Figures: knownFigures(c.Figures, c.Rules.Broken[0]), Bootstrap: knownFigures(c.Bootstrap, c.Rules.Broken[1]), Rules: c.Rules.List,
 		RealRows: int64(c.Real.Rows()), SyntheticRows: int64(c.Synthetic.Rows()), inputs: how.Inputs}
@@ -91,7 +97,7 @@ func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how 
 
 // compare fills in a comparison's figures, and finds its faults. It returns the synthetic table and the resample too, without weights.
 func compare(ctx context.Context, both *findings.Comparison, quick bool, progress message.Listener) (*findings.Result, []*distance.Table, error) {
-	resample := both.Real.Bootstrap()
+	resample := both.Real.Bootstrap(findings.SizeShare(both.Real.Rows(), both.Synthetic.Rows()))
 	others := []*distance.Table{both.Synthetic.Unweighted(), resample.Unweighted()}
 	figures, err := distance.Compare(ctx, both.Real.Unweighted(), others, quick, func(done, total int) { progress.Tell(message.Comparing, int64(done), int64(total)) })
 	if err != nil {
@@ -134,8 +140,18 @@ var errNoRows = message.WithRemedy(errors.New("there are no rows to compare"), "
 // reading returns the schema of the columns to compare, and the one to read a table by. The real table may also have a user and unlisted weights.
 func (how Comparing) reading(isReal bool) (by, read *schema.Schema, err error) {
 	by, err = how.Schema.Refined(!isReal)
-	if err != nil || !isReal {
-		return by, by, err
+	if err != nil {
+		return nil, nil, err
+	} else if !isReal { // whose computed columns are judged as they were written
+		columns := slices.Clone(by.Spec.Columns)
+		for _, column := range by.Written().Spec.Columns {
+			if column.Computed != "" {
+				column.Computed = ""
+				columns = append(columns, column)
+			}
+		}
+		read, err = schema.New(schema.Spec{Marks: by.Spec.Marks, Columns: columns}.WithEmptyRowsOf(by.Spec))
+		return by, read, err
 	}
 	read = by
 	if how.Weight != "" && rule.Find(by.Names(), how.Weight) < 0 {
@@ -181,7 +197,14 @@ func (o *Owner) load(ctx context.Context, in source.Input, how Comparing, real *
 		weights, err := weightsIn(table, places, read, how.Weight)
 		places = places[:len(by.Columns)]
 		rules = tallyRules(table, places, how.Schema)
-		if by.Written() != by {
+		rules.outside = map[string]float64{}
+		for j, place := range places {
+			cells := tally.Cells[place]
+			rules.outside[by.Columns[j].Name] = float64(cells[codec.Clamped].Count+cells[codec.Unreadable].Count) / float64(tally.Records)
+		}
+		if real != nil {
+			places = by.Written().PlacesIn(table.Schema)
+		} else if by.Written() != by {
 			table, places = withComputed(table, places, by), by.Written().PlacesIn(by.Written())
 		}
 		loaded = distance.FromCoded(table, places)

@@ -67,7 +67,7 @@ func (o *Owner) evaluateLinked(ctx context.Context, real, synthetic source.Input
 	var err error
 	c.Figures, err = kinship.Compare(ctx, c.Real, c.Synthetic)
 	if err == nil {
-		c.Bootstrap, err = kinship.Compare(ctx, c.Real, c.Real.Bootstrap())
+		c.Bootstrap, err = kinship.Compare(ctx, c.Real, c.Real.Bootstrap(findings.SizeShare(forests[0].Tables[0].Rows(), forests[1].Tables[0].Rows())))
 	}
 	if err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func findInTable(ctx context.Context, c *report.Linked, joined [2]*families.Tabl
 		both.Columns = append(both.Columns, new(*column))
 		both.Columns[j].Name = lineage[j]
 	}
-	chance := findings.ChanceIn(both.Real)
+	chance := findings.ChanceIn(both.Real, findings.SizeShare(t.Rows(), joined[1].Rows()))
 	if t.Parent == nil {
 		c.Chance = chance
 	}

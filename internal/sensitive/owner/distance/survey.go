@@ -57,9 +57,9 @@ func (t *Table) EffectiveRows() float64 {
 	return sum * sum / squares
 }
 
-// Bootstrap returns as many rows or people, drawn with replacement: what another sample of the
+// Bootstrap returns a share of as many rows or people, drawn with replacement: what another sample of the
 // same population might look like.
-func (t *Table) Bootstrap() *Table {
+func (t *Table) Bootstrap(share float64) *Table {
 	var units [][]int
 	times := make([]int32, t.Rows())
 	if t.People != nil {
@@ -67,7 +67,7 @@ func (t *Table) Bootstrap() *Table {
 		times = times[:len(units)]
 	}
 	random, rows := rand.New(rand.NewPCG(1, 1)), make([]int, 0, t.Rows())
-	for range times {
+	for range max(1, int(share*float64(len(times)))) {
 		times[random.IntN(len(times))]++
 	}
 	for unit, n := range times {

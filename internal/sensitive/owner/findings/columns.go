@@ -24,6 +24,9 @@ type Column struct {
 	// InPairs is the mean of that over its tables with each other column. A lone column has its own.
 	InPairs float64 `json:"in_pairs"`
 
+	// Doubt, if set, tells of a large difference in the mean that chance could explain.
+	Doubt string `json:"doubt,omitempty"`
+
 	column *codec.Column
 }
 
@@ -143,6 +146,17 @@ const perDeviation, perLogRatio = 0.5, 0.165
 
 func severityOfRatio(a, b float64) float64 { return perLogRatio * min(math.Abs(math.Log(a/b)), 2) }
 
+// describeMeans raises a severity to that of their ratio, if they are of a count or an amount.
+func describeMeans(column *codec.Column, real, synthetic Statistics, severity float64) (float64, string) {
+	is, was := apart(*synthetic.Mean, *real.Mean)
+	if column.IsTime() {
+		is, was = spellTime(column, *synthetic.Mean), spellTime(column, *real.Mean)
+	} else if column.Value(0) >= 0 && *real.Mean > 0 {
+		severity = max(severity, severityOfRatio(*synthetic.Mean, *real.Mean))
+	}
+	return severity, fmt.Sprintf("the mean of %s is %s, against %s", column.Name, is, was)
+}
+
 // compareColumn returns the error in the mean in real deviations too, which is NaN if there is none.
 func (c Comparison) compareColumn(j int, coarse coarseColumn, chance Chance) (_ Column, meanError float64, found []Finding) {
 	column := c.Columns[j]
@@ -155,19 +169,18 @@ func (c Comparison) compareColumn(j int, coarse coarseColumn, chance Chance) (_ 
 	if real.Mean != nil && synthetic.Mean != nil && *real.Deviation > 0 {
 		meanError = math.Abs(*synthetic.Mean-*real.Mean) / *real.Deviation
 		stray := chance.Deviations / math.Sqrt(chance.Rows*(1-real.Missing))
-		if severity := perDeviation * meanError; meanError > stray {
-			is, was := apart(*synthetic.Mean, *real.Mean)
-			if column.IsTime() {
-				is, was = spellTime(column, *synthetic.Mean), spellTime(column, *real.Mean)
-			} else if *real.Median >= 0 && column.Value(0) >= 0 { // a count or an amount
-				severity = max(severity, severityOfRatio(*synthetic.Mean, *real.Mean))
-			}
-			add("mean", severity, "the mean of %s is %s, against %s", column.Name, is, was)
+		if severity, text := describeMeans(column, real, synthetic, perDeviation*meanError); meanError > stray {
+			add("mean", severity, "%s", text)
+		} else if severity > Negligible {
+			both.Doubt = text
 		}
 		if ratio := *synthetic.Deviation / *real.Deviation; math.Abs(ratio*ratio-1) > stray*math.Sqrt(max(real.kurtosis-1, 0))+stray*stray*2 {
 			is, was := apart(*synthetic.Deviation, *real.Deviation)
 			add("deviation", severityOfRatio(ratio, 1)/2, "the standard deviation of %s is %s, against %s", column.Name, is, was)
 		}
+	} else if real.Mean != nil && synthetic.Mean != nil && *real.Mean != *synthetic.Mean { // no resample of a constant differs
+		severity, text := describeMeans(column, real, synthetic, 3*math.Abs(*synthetic.Mean-*real.Mean)/(column.Value(column.Top)-column.Value(0)))
+		add("mean", severity, "%s", text)
 	}
 	shares := [2][coarseLevels]float64{joint(c.Real, coarse.levels[0], coarse.levels[0]).margin(), joint(c.Synthetic, coarse.levels[1], coarse.levels[1]).margin()}
 	for level, was := range shares[0] {

@@ -17,7 +17,7 @@ import (
 
 // A Finding is one way in which the synthetic table would mislead.
 type Finding struct {
-	// Kind is "mean", "deviation", "share", "distribution", "relation", "map", "pair", "rule" or "coefficient",
+	// Kind is "mean", "deviation", "share", "distribution", "bounds", "relation", "map", "pair", "rule" or "coefficient",
 	// and for linked tables also "links" or "orphans". Later versions may add more.
 	Kind    string   `json:"kind"`
 	Columns []string `json:"columns"`
@@ -48,10 +48,18 @@ type Chance struct {
 	Rows, Deviations float64
 }
 
-// ChanceIn returns that of a real table.
-func ChanceIn(real *distance.Table) Chance {
+// ChanceIn returns that of a resample of a real table, which has a share of its size.
+func ChanceIn(real *distance.Table, share float64) Chance {
 	columns := float64(len(real.Columns) + 1)
-	return Chance{Rows: real.EffectiveRows(), Deviations: math.Sqrt(2 * math.Log(1e6*columns*columns))}
+	return Chance{Rows: max(1, share*real.EffectiveRows()), Deviations: math.Sqrt(2 * math.Log(1e6*columns*columns))}
+}
+
+// SizeShare returns the size of the resample to compare with, as a share of the real one. A smaller synthetic table strays further by chance.
+func SizeShare(realRows, syntheticRows int) float64 {
+	if 10*syntheticRows >= 9*realRows {
+		return 1
+	}
+	return float64(syntheticRows) / float64(realRows)
 }
 
 // OfShare returns the most that a share could move.
@@ -83,7 +91,7 @@ type Result struct {
 
 // Find compares each column, and each pair of them that the figures have.
 func (c Comparison) Find(ctx context.Context) *Result {
-	r := &Result{Columns: make([]Column, len(c.Columns)), Mean: math.NaN(), Chance: ChanceIn(c.Real)}
+	r := &Result{Columns: make([]Column, len(c.Columns)), Mean: math.NaN(), Chance: ChanceIn(c.Real, SizeShare(c.Real.Rows(), c.Synthetic.Rows()))}
 	coarse, found := make([]coarseColumn, len(c.Columns)), make([][]Finding, len(c.Columns)+len(c.Figures.Pairs))
 	meanErrors, lost := make([]float64, len(c.Columns)), make([]float64, len(c.Figures.Pairs))
 	parallel.Each(len(c.Columns), func(j int) {

@@ -49,7 +49,7 @@ func ParseFormula(text string, names []string) (*Formula, error) {
 			name := strings.Trim(strings.TrimSpace(part), "\"`")
 			j := rule.Find(names, name)
 			if j < 0 || slices.Contains(f.columns, j) {
-				return nil, message.BadOption(fmt.Errorf("in the model, %.60q is not a column, or is named twice", name), "%s The columns are %s.", remedy, message.Names(names))
+				return nil, message.BadOption(fmt.Errorf("in the model, %.60q is %s", name, map[bool]string{true: "not a column", false: "named twice"}[j < 0]), "%s The columns are %s.", remedy, message.Names(names))
 			}
 			f.columns = append(f.columns, j)
 		} else if i == 1 && part != "~" || i > 1 && part != "+" {

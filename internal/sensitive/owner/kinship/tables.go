@@ -104,16 +104,16 @@ func gather[T any](values []T, rows []uint32) []T {
 	return gathered
 }
 
-// Bootstrap returns as many people, drawn with replacement.
-func (tables Tables) Bootstrap() (resampled Tables) {
+// Bootstrap returns a share of as many people, drawn with replacement.
+func (tables Tables) Bootstrap(share float64) (resampled Tables) {
 	random, picked := rand.New(rand.NewPCG(1, 1)), make([][]uint32, len(tables))
 	for i, t := range tables {
 		again := &Table{Table: t.Table, Starts: []uint32{0}}
 		if t.Parent == nil {
-			for range t.Parents {
+			for range int(math.Ceil(share * float64(len(t.Parents)))) {
 				picked[i] = append(picked[i], uint32(random.IntN(len(t.Parents))))
 			}
-			again.Parents, again.Starts = t.Parents, t.Starts
+			again.Parents, again.Starts = t.Parents[:len(picked[i])], []uint32{0, uint32(len(picked[i]))}
 		} else {
 			for place, parent := range picked[t.Parent.Index] {
 				for row := t.Starts[parent]; row < t.Starts[parent+1]; row++ {

@@ -33,6 +33,8 @@ type Budget struct {
 	// Error is the mean share of rows in the wrong cell of a table of two columns, or of the only one. Bootstrap is the same for a resample.
 	Error     float64 `json:"error"`
 	Bootstrap float64 `json:"bootstrap"`
+	// MostlyNoise is set if the release had that warning. Chance may then hide its faults.
+	MostlyNoise bool `json:"mostly_noise"`
 	// Grade and Findings are as in an evaluation.
 	Grade    string          `json:"grade"`
 	Findings []owner.Finding `json:"findings"`

@@ -23,13 +23,16 @@ func (t *Trials) Caution() string {
 
 func (t *Trials) sections() []report.Section {
 	overall := report.Section{Title: "Error and findings at each ε", Rows: [][]string{{"ε", "Error", "Resample", "Verdict", "Findings"}},
-		Note: "The error is the mean share of rows in the wrong cell of a table of two columns. Each figure is from one run, and varies a little."}
+		Note: "The error is the mean share of rows in the wrong cell of a table of two columns, or of the only one. Each figure is from one run, and varies a little."}
 	if t.Rows > 0 {
 		overall.Title += ", for " + message.Count(t.Rows, "row")
 	}
 	columns := report.Section{Title: "Each column's error (and findings)", Rows: [][]string{{"Column"}}}
 	var worst []report.Section
 	for i, b := range t.Budgets {
+		if b.MostlyNoise {
+			b.Grade = "mostly noise"
+		}
 		overall.Rows = append(overall.Rows, []string{string(b.Epsilon), message.Percent(b.Error), message.Percent(b.Bootstrap), b.Grade, strconv.Itoa(len(b.Findings))})
 		overall.Bars = append(overall.Bars, b.Error)
 		columns.Rows[0] = append(columns.Rows[0], "ε = "+string(b.Epsilon))

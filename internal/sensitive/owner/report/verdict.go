@@ -68,8 +68,11 @@ func (f *Findings) Verdict() (v Verdict) {
 	} else if len(f.Ranked) == 0 {
 		v.Details = append(v.Details, "No mean, share, relation or rule is further off than chance would put it, by enough to matter.")
 	}
+	if at := slices.IndexFunc(f.Columns, func(c findings.Column) bool { return c.Doubt != "" }); at >= 0 && len(f.Ranked) == 0 {
+		v.Details = append(v.Details, "But "+f.Columns[at].Doubt+". With so few rows, or so wide a spread, chance could explain that.")
+	}
 	if blind := f.Chance.OfVariation(); blind > blindAbove {
-		v.Details = append(v.Details, fmt.Sprintf("The real table is small: a fault that misplaces under %.0f%% of the rows may pass for chance.", 100*min(blind, 1)))
+		v.Details = append(v.Details, fmt.Sprintf("There are few rows: a fault that misplaces under %.0f%% of the rows may pass for chance.", 100*min(blind, 1)))
 	}
 	return v
 }
