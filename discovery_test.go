@@ -91,13 +91,13 @@ func TestWhatIsDiscovered(t *testing.T) {
 		cell func(i int) string
 		want string // or the kind of the warning, if it is left out
 	}{
-		{func(i int) string { return fmt.Sprint(20+i%50, ".0") }, "type:integer,min:0,max:512"},
+		{func(i int) string { return fmt.Sprint(20+i%50, ".0") }, "type:integer,min:20,max:69"},
 		{func(i int) string { return fmt.Sprintf("%.2f", float64(i%300)/100-1.5) }, "type:number,min:-8,max:8,decimals:2"},
 		{func(i int) string { return fmt.Sprint(math.Sqrt(float64(i+1)) / 1e3) }, "type:number,min:0,max:0.13"},
 		{func(i int) string { return fmt.Sprintf("%d,5", i%7) }, "type:number,min:0,max:32,decimals:1,decimal_mark:,"},
-		{func(i int) string { return []string{"", "NA", "-3", "-1"}[i%4] }, "type:integer,min:-16,max:0,nullable:true"},
+		{func(i int) string { return []string{"", "NA", "-3", "-1"}[i%4] }, "type:integer,min:-3,max:-1,nullable:true"},
 		{func(int) string { return "9223372036854775807" }, "type:integer,min:0,max:9.2e+18"},
-		{func(i int) string { return []string{"00501", "10001", "10002"}[i%3] }, "type:category,values:[00501,10001,10002],other:other"},
+		{func(i int) string { return []string{"00501", "10001", "10002"}[i%3] }, "type:category,values:[00501,10001,10002]"},
 		{func(i int) string { return []string{"other", "b", " a", fmt.Sprint("CANARY", i)}[i%4] }, "type:category,values:[a,b,other],other:other_"},
 		{func(i int) string { return fmt.Sprintf("%d-03-01", 2010+i%5) }, "type:date,min:2008-01-01,max:2016-12-31,format:YYYY-MM-DD"},
 		{func(i int) string { return fmt.Sprintf("03/%d/2020", 1+i%28) }, "type:date,min:2018-01-01,max:2022-12-31,format:MM/DD/YYYY"},
@@ -146,13 +146,13 @@ type silence struct{ curator.Noise }
 func (silence) Add(curator.Query, []int64) {}
 
 // The thresholds are worked out here from the guarantee alone: two columns may be categories, each
-// has an eighth of the budget and 85% of that for its values, and a person has up to three rows.
+// has an eighth of the budget and 85% of 85% of that for its values, and a person has up to three rows.
 func TestTheThresholdFollowsDeltaAndTheCap(t *testing.T) {
 	const epsilon, delta, limit = 30, 1e-12, 3
-	rate := epsilon * 0.85 / 8 / limit
+	rate := epsilon * 0.85 * 0.85 / 8 / limit
 	exact, _ := privacy.ParseEpsilon("30")
 	rest, _ := privacy.ParseDelta("9.99e-10")
-	deviation := 1 / math.Sqrt(2*privacy.RhoFor(exact, rest).Float64()*0.85/8/(limit*limit))
+	deviation := 1 / math.Sqrt(2*privacy.RhoFor(exact, rest).Float64()*0.85*0.85/8/(limit*limit))
 	for method, threshold := range map[Method]float64{
 		PrivTree:  limit - math.Log(delta/2/limit*(1+math.Exp(-rate)))/rate,
 		Marginals: limit - deviation*distuv.UnitNormal.Quantile(delta/2/limit),

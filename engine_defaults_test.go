@@ -113,3 +113,27 @@ func TestEnginesTakeIDsThatTheirTypeCallsEqualForOnePerson(t *testing.T) {
 		t.Errorf("with a right to one column: got %+v, %v", checkup, err)
 	}
 }
+
+func TestEnginesRefuseTooManyColumnsBeforeSpending(t *testing.T) {
+	for _, c := range []struct {
+		columns int
+		keys    string
+		cell    any
+		fits    bool
+	}{
+		{100, ", type: date, min: 2020-01-01, max: 2020-12-31", "2020-03-04", true}, {200, ", type: date, min: 2020-01-01, max: 2020-12-31", "2020-03-04", false},
+		{550, ", values: [a]", "a", true}, {600, ", values: [a]", "a", false}, {120, "", "a", false},
+		{750, ", type: integer, min: 0, max: 1", int32(1), true}, {751, ", type: integer, min: 0, max: 1", int32(1), false},
+	} {
+		var columns []enginetest.Column
+		var specs []string
+		for j := range c.columns {
+			columns, specs = append(columns, enginetest.Column{Name: fmt.Sprintf("c%03d", j), Values: []any{c.cell}}), append(specs, fmt.Sprintf("{name: c%03d%s}", j, c.keys))
+		}
+		table := enginetest.InPostgres(t, "UTF8", columns)
+		_, err := Check(t.Context(), inEngine(table.Name, table.Open), CheckOptions{Schema: mustSchema(t, specs...)})
+		if c.fits && err != nil || !c.fits && !strings.Contains(fmt.Sprint(err), "too many for PostgreSQL") {
+			t.Errorf("%d columns%s: got %v", c.columns, c.keys, err)
+		}
+	}
+}

@@ -24,6 +24,8 @@ type Options struct {
 	// are discovered privately, with up to a quarter of the budget. Without one, so is
 	// every column of the header that is not named like an id or a person. Those names are taken as public. See docs/discovery.md.
 	Schema *Schema
+	// Drop names columns to leave out, of the schema's or else of the header's.
+	Drop []string
 	// HeaderLine is the line that the header is on, from 1 to 50. Zero is the first that
 	// names the schema's columns, or without a schema the first. Sealed then requires it.
 	HeaderLine int64
@@ -38,9 +40,8 @@ type Options struct {
 	Purpose string
 	// Method is how the table is modelled. Empty is Auto.
 	Method Method
-	// MaxCells caps the size of a Marginals model, and so its memory, from 1,000
-	// to 50,000,000. Zero is a cap that suits the table, of 2,000,000 at most.
-	// Other methods ignore it.
+	// MaxCells caps the size of a Marginals model, and so its memory, from 1,000 to 50,000,000.
+	// Zero is a cap that suits the table, of 2,000,000 at most. Other methods ignore it.
 	MaxCells int
 	// Outcomes are columns to count against every other, so that a study of them holds up.
 	// They share up to a quarter of the marginals' budget.
@@ -139,8 +140,8 @@ func (o Options) checkUser(epsilon privacy.Epsilon) error {
 
 // reading returns the options that say how to read the table.
 func (o Options) reading(ctx context.Context, in sensitive.Input, request method.Request) (sensitive.Reading, error) {
-	stated := cmp.Or(o.Schema, &Schema{schema: schema.Everything()})
-	if err := cmp.Or(stated.checkGiven(), stated.checkReviewed()); err != nil {
+	stated, err := o.Schema.less(o.Drop)
+	if err := cmp.Or(err, stated.checkReviewed()); err != nil {
 		return sensitive.Reading{}, err
 	}
 	// A catalogue's names are no row, but a file's first line may be.

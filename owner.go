@@ -16,47 +16,6 @@ import (
 // It holds exact counts, and is not for publication. [owner.Note] lists the kinds.
 type Note = owner.Note
 
-// A Checkup says how a table would be read: its usable Rows and those LeftOut, its Layout, its Columns,
-// those Ignored and those Computed, its Rules, the Notes that [Fit] would give and why it would Stop, and its Users and their Caps.
-// Its counts are exact, so it is for the table's owner alone, and not for publication. See [owner.Checkup].
-type Checkup = owner.Checkup
-
-// The parts of a [Checkup]. For their fields, see [owner.ColumnCheckup], [owner.RuleCheckup], [owner.Cells], [owner.Cap] and [owner.TableCheckup].
-type (
-	ColumnCheckup = owner.ColumnCheckup
-	RuleCheckup   = owner.RuleCheckup
-	Cells         = owner.Cells
-	Cap           = owner.Cap
-	TableCheckup  = owner.TableCheckup
-	Sizes         = owner.Sizes
-)
-
-// CheckOptions say how [Check] reads a table.
-type CheckOptions struct {
-	// Schema is required, and may be a draft.
-	Schema *Schema
-	// User, HeaderLine and Progress are as in [Options].
-	User       string
-	HeaderLine int64
-	Progress   func(Progress)
-}
-
-// Check reads a table as [Fit] would, and spends nothing. Its result is not for publication.
-func Check(ctx context.Context, source Source, options CheckOptions) (*Checkup, error) {
-	if err := options.Schema.checkGiven(); err != nil {
-		return nil, err
-	}
-	by, err := options.Schema.placed(ctx, sensitive.Input(source), options.HeaderLine, options.User)
-	if err != nil {
-		return nil, err
-	}
-	checkup, err := owner.Check(ctx, sensitive.Input(source), by, options.Progress)
-	if err == nil && checkup.Stop == nil {
-		checkup.Stop = options.Schema.checkReviewed()
-	}
-	return checkup, err
-}
-
 // DraftOptions adjust [DraftSchema].
 type DraftOptions struct {
 	// User, if set, names the column that says whose row each is. The draft is then of one long table, and keeps each person's history.

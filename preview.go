@@ -86,11 +86,14 @@ type previewing struct {
 
 func (p *previewing) run(ctx context.Context, epsilons []Epsilon) (*Trials, error) {
 	budgets, err := inOrder(epsilons)
+	if err == nil {
+		p.options.Schema, err = p.options.Schema.less(p.options.Drop)
+	}
 	if err != nil {
 		return nil, err
 	}
 	progress, middle, steps := message.Listener(p.options.Progress), (len(budgets)-1)/2, int64(len(budgets)+1)
-	p.options.Rows, p.options.Ledger, p.options.Progress = 0, nil, nil
+	p.options.Rows, p.options.Drop, p.options.Ledger, p.options.Progress = 0, nil, nil, nil
 	for i, epsilon := range budgets {
 		progress.Tell(Comparing, int64(i), steps)
 		made, err := p.fit(ctx, epsilon, p.options.Schema)

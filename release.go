@@ -24,6 +24,9 @@ func LoadRelease(path string) (*Release, error) { return files.Read(path, ReadRe
 
 // ReadRelease is like [LoadRelease], for a stream.
 func ReadRelease(input io.Reader) (*Release, error) {
+	if info := files.Identify("", input); info != nil && info.Size() > release.MaxBytes {
+		return nil, release.ErrTooLarge
+	}
 	r, err := release.Read(input)
 	if err != nil {
 		return nil, err

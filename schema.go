@@ -1,6 +1,7 @@
 package moraine
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -47,4 +48,14 @@ func (s *Schema) checkGiven() error {
 		return message.BadOption(errors.New("no schema was given"), "Set --schema. `moraine schema` drafts one.")
 	}
 	return nil
+}
+
+// less returns a copy without some columns. A nil schema stands for all that a header names.
+func (s *Schema) less(columns []string) (_ *Schema, err error) {
+	fewer := *cmp.Or(s, &Schema{schema: schema.Everything()})
+	if err := fewer.checkGiven(); err != nil {
+		return &fewer, err
+	}
+	fewer.schema, err = fewer.schema.Dropping(columns)
+	return &fewer, err
 }

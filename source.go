@@ -38,3 +38,7 @@ func FromSeq(header []string, rows iter.Seq2[[]string, error]) Source {
 // Sheet returns the source with one sheet of its workbook chosen. That is needed only if
 // several could hold the table, or if there are several and [Options.Sealed] is set.
 func (s Source) Sheet(name string) Source { return Source(sensitive.Input(s).Sheet(name)) }
+
+// Encoded returns the source with the encoding of its text named, such as "windows-1252" or "shift_jis". Without one, text is
+// UTF-8. A byte-order mark overrides it, and Parquet and workbooks state their own.
+func (s Source) Encoded(name string) Source { return Source(sensitive.Input(s).Encoded(name)) }

@@ -93,7 +93,7 @@ func TestCheckShowsWhatEachCapKeeps(t *testing.T) {
 
 func TestWhichIDsAreTheSame(t *testing.T) {
 	rows := [][]string{{"\x8d\x82", "1"}, {"\x8f\x82", "1"}, {"Ren\xe9", "1"}, {"René", "1"}, {"12", "1"}, {"12.00", "1"}, {"12.5", "1"}, {"12,0", "1"}, {"-7", "1"}, {"-7.0", "1"}}
-	if got, err := Check(t.Context(), FromRows([]string{"id", "a"}, rows), CheckOptions{Schema: mustSchema(t, twoBits[0]), User: "id"}); err != nil || got.Users != 6 {
+	if got, err := Check(t.Context(), FromRows([]string{"id", "a"}, rows), CheckOptions{Schema: mustSchema(t, twoBits[0]), User: "id"}); err != nil || got.Users != 4 || !strings.Contains(fmt.Sprint(got.Stop), "--encoding") {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
@@ -95,6 +96,9 @@ func parseVector(fields []string, dimensions int) (word string, vector []float64
 	}
 	if words < 1 {
 		return "", nil, fmt.Errorf("it has %s after the word, not %d", message.Count(len(fields)-1, "field"), dimensions)
+	}
+	if !utf8.ValidString(strings.Join(fields[:words], " ")) {
+		return "", nil, errors.New("its word is not UTF-8")
 	}
 	vector = make([]float64, dimensions)
 	for i, field := range fields[words:] {

@@ -8,10 +8,10 @@ import (
 
 func TestReadEmbeddings(t *testing.T) {
 	for text, want := range map[string]string{
-		"cat 1 0\ndog 0.5 -1e-1\n":                      "[cat dog <unk>] [[1 0] [0.5 -0.1] [0 0]]",
-		"\ufeff2 2\r\ncat 1 0 \r\n\r\n<unk>\t0\t1":      "[cat <unk>] [[1 0] [0 1]]",
-		"1 1 0\n. . . 0 1\n1 5 5\n\u00a0 2 2\n":         "[1 . . . <unk>] [[1 0] [0 1] [0 0]]",
-		"9 1\ncaf\xe9 1\nb 2\nc 3\nd 4\ne not reached!": "[café b c d <unk>] [[1] [2] [3] [4] [0]]",
+		"cat 1 0\ndog 0.5 -1e-1\n":                   "[cat dog <unk>] [[1 0] [0.5 -0.1] [0 0]]",
+		"\ufeff2 2\r\ncat 1 0 \r\n\r\n<unk>\t0\t1":   "[cat <unk>] [[1 0] [0 1]]",
+		"1 1 0\n. . . 0 1\n1 5 5\n\u00a0 2 2\n":      "[1 . . . <unk>] [[1 0] [0 1] [0 0]]",
+		"9 1\ncafé 1\nb 2\nc 3\nd 4\ne not reached!": "[café b c d <unk>] [[1] [2] [3] [4] [0]]",
 	} {
 		s, err := ReadEmbeddings(strings.NewReader(text), EmbeddingOptions{MaxWords: 4})
 		if err != nil || fmt.Sprint(s.Values(), s.spec.Vectors) != want {

@@ -106,7 +106,8 @@ var errStrayAddress = errors.New("an engine's address goes after --engine, and t
 
 // tableFlags say where a command's real table is.
 type tableFlags struct {
-	sheet, engine string
+	fileFlags
+	engine string
 	// tables are linked ones, each as NAME=FILE.
 	tables []string
 }
@@ -118,7 +119,7 @@ func (f *tableFlags) addFlags(command *cobra.Command) {
 
 func (f *tableFlags) addFileFlags(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.tables, "table", nil, "in place of the real input, give each linked table as `NAME=FILE`")
-	addSheetFlag(command, &f.sheet)
+	f.fileFlags.add(command)
 }
 
 // arguments requires the real table, as an argument or by --table. It runs with the checks of the arguments, so that
@@ -165,9 +166,9 @@ func (f *tableFlags) source(args []string) moraine.Source {
 
 func (f *tableFlags) sourceAt(argument string) moraine.Source {
 	if f.engine != "" {
-		return engineFor(f.engine)(f.engine, argument).Sheet(f.sheet)
+		return f.applied(engineFor(f.engine)(f.engine, argument))
 	}
-	return source(argument).Sheet(f.sheet)
+	return f.applied(source(argument))
 }
 
 // outputFlags say where synthetic rows go.

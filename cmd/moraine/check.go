@@ -21,10 +21,12 @@ func checkCommand() *cobra.Command {
 		from       tableFlags
 	)
 	command := &cobra.Command{
-		Use:   "check INPUT --schema FILE",
+		Use:   "check INPUT [--schema FILE]",
 		Short: "See how each column will be read, without spending",
 		Long: `Check reads a table as synth would, and shows how each column is read, what would
 be changed or left out, and whether synth would stop.
+Without a schema, or where that leaves something out, it tries discovery once at
+--epsilon and --delta, and shows what that is likely to find, lose or leave out.
 With --user it also shows what share of the rows each --max-rows-per-user keeps.
 Of linked tables it shows orphans, repeated keys, sizes, and what max_rows cuts.
 
@@ -34,7 +36,9 @@ It spends no budget. Its counts are exact, and not for publication.`,
 		Args:              from.arguments(&schemaPath),
 		ValidArgsFunction: completeFiles(files.Extensions...),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			options.Schema, err = loadSchema(schemaPath)
+			if schemaPath != "" {
+				options.Schema, err = loadSchema(schemaPath)
+			}
 			if err != nil {
 				return err
 			}
@@ -54,7 +58,9 @@ It spends no budget. Its counts are exact, and not for publication.`,
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "the COLUMN that says whose row each is")
 	from.addFlags(command)
 	flags.Var(countFlag[int64]{&options.HeaderLine}, "header-line", "the header is on line N (default: found by the schema's names)")
-	command.MarkFlagRequired("schema")
+	flags.StringVar((*string)(&options.Epsilon), "epsilon", "1", "the budget `E` at which to try discovery")
+	flags.StringVar((*string)(&options.Delta), "delta", "1e-9", "the δ of `D` at which to try discovery")
+	addDropFlag(command, &options.Drop)
 	command.MarkFlagFilename("schema", "yaml", "yml", "json")
 	return command
 }
@@ -145,6 +151,9 @@ func printColumns(w io.Writer, columns []moraine.ColumnCheckup) {
 		add(c.Clamped, "clamped")
 		add(c.Pooled, "pooled")
 		add(c.Unreadable, "unreadable")
+		if c.Likely != "" {
+			counts = "likely: " + c.Likely + "\n\t  " + counts
+		}
 		fmt.Fprintf(table, "%.60q\t%s\n\t  %s\n", c.Name, c.ReadAs, counts)
 	}
 	table.Flush()

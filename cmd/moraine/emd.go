@@ -115,7 +115,7 @@ func (r *emdRequest) load(command *cobra.Command) (layout *emdfiles.Layout, err 
 // An emdReading is the flags that say how to read a table of real items.
 type emdReading struct {
 	items.Reading
-	sheet string
+	fileFlags
 }
 
 func (how *emdReading) addFlags(command *cobra.Command, statistic emd.Statistic) {
@@ -125,7 +125,7 @@ func (how *emdReading) addFlags(command *cobra.Command, statistic emd.Statistic)
 		flags.BoolVar(&how.Text, "text", false, "split each cell into words")
 	}
 	flags.Var(countFlag[int64]{&how.HeaderLine}, "header-line", "the header is on line N")
-	flags.StringVar(&how.sheet, "sheet", "", "read the sheet `NAME` of a workbook")
+	how.fileFlags.add(command)
 	flags.BoolVar(&how.Sealed, "sealed", false, "keep exact facts out of messages and the exit status")
 	how.Notes = notePrinter(new(progressBar))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/moraine/moraine/emd"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/output"
+	"github.com/moraine/moraine/internal/release"
 )
 
 // defaultPoints is a constant, because the real table's number of rows is private.
@@ -51,6 +52,8 @@ func (o *emdOutputs) reserve(statistic emd.Statistic, inputs []fs.FileInfo) (err
 	switch {
 	case statistic != emd.HeatMap && (o.picturePath != "" || o.rows != 0):
 		return message.BadOption(errors.New("only a heat map has points and a picture"), "Leave out --rows and --picture.")
+	case o.rows > release.MaxRows:
+		return message.BadOption(fmt.Errorf("%d is not a number of points from 1 to %s", o.rows, message.Number(int64(release.MaxRows))), "Ask for fewer.")
 	case o.picturePath != "" && !isPicture(o.picturePath):
 		return message.BadOption(errors.New("a picture is SVG or PNG"), "Give it a name that ends in .svg or .png.")
 	case isPicture(o.tablePath):

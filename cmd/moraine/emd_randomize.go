@@ -78,7 +78,7 @@ Every run spends the budget anew: to retry, send the same report.`,
 			if err != nil {
 				return err
 			}
-			people, err := layout.ReadPeople(ctx, emdfiles.Input(args[0]).Sheet(how.sheet), how.Reading)
+			people, err := layout.ReadPeople(ctx, emdfiles.Input(args[0]).Sheet(how.sheet).Encoded(how.encoding), how.Reading)
 			if err != nil {
 				return err
 			}

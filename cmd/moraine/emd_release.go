@@ -96,7 +96,7 @@ func releaseCommand(statistic emd.Statistic, command *cobra.Command) *cobra.Comm
 		if err := outputs.reserve(statistic, identify(append(inputs(args), account.Path)...)); err != nil {
 			return err
 		}
-		people, err := layout.ReadPeople(ctx, emdfiles.Input(args[0]).Sheet(how.sheet), how.Reading)
+		people, err := layout.ReadPeople(ctx, emdfiles.Input(args[0]).Sheet(how.sheet).Encoded(how.encoding), how.Reading)
 		if err != nil {
 			return err
 		}

@@ -60,8 +60,16 @@ func completeWords[Word ~string](words []Word) cobra.CompletionFunc {
 	return cobra.FixedCompletions(plain, cobra.ShellCompDirectiveNoFileComp)
 }
 
-func addSheetFlag(command *cobra.Command, sheet *string) {
-	command.Flags().Var(nameFlag{sheet, "NAME"}, "sheet", "the NAME of the sheet that holds the real table, if the workbook has several")
+// fileFlags say how to take the real table's file.
+type fileFlags struct{ sheet, encoding string }
+
+func (f *fileFlags) add(command *cobra.Command) {
+	command.Flags().Var(nameFlag{&f.sheet, "NAME"}, "sheet", "the NAME of the sheet that holds the real table, if the workbook has several")
+	command.Flags().Var(nameFlag{&f.encoding, "NAME"}, "encoding", "the NAME of the real table's encoding, such as windows-1252 (default: UTF-8)")
+}
+
+func (f fileFlags) applied(to moraine.Source) moraine.Source {
+	return to.Sheet(f.sheet).Encoded(f.encoding)
 }
 
 func addLedgerFlags(command *cobra.Command, path, purpose *string) {
@@ -115,4 +123,8 @@ func (f tablesFlag) Set(text string) error {
 	}
 	*f.tables = append(*f.tables, lists[0])
 	return nil
+}
+
+func addDropFlag(command *cobra.Command, columns *[]string) {
+	command.Flags().StringArrayVar(columns, "drop", nil, "leave out `COLUMN`; may be repeated")
 }

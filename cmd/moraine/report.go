@@ -52,7 +52,7 @@ func printCertificate(w io.Writer, s moraine.Summary) {
 		fmt.Fprintf(w, "  It covers the release's own %s; a later sample is another draw.\n", message.Count(s.Rows, "row"))
 	}
 	if !c.Paid {
-		fmt.Fprintln(w, "  This bound was free, and is loose. --certify buys a closer one, on W1 or for a wide table on its marginals.")
+		fmt.Fprintln(w, "  This bound was free, and is loose. From a file, --certify buys a closer one.")
 	}
 }
 

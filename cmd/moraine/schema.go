@@ -11,7 +11,8 @@ import (
 )
 
 func schemaCommand() *cobra.Command {
-	var outputPath, sheet, user string
+	var outputPath, user string
+	var file fileFlags
 	command := &cobra.Command{
 		Use:   "schema INPUT",
 		Short: "Draft a schema for the table's owner to review",
@@ -31,7 +32,7 @@ If INPUT is a folder of several tables, it also guesses their keys and links.`,
 				return err
 			}
 			bar := newProgressBar("") // the draft is printed after the bar is gone
-			yaml, err := moraine.DraftSchema(command.Context(), source(args[0]).Sheet(sheet), moraine.DraftOptions{User: user, Progress: bar.update})
+			yaml, err := moraine.DraftSchema(command.Context(), file.applied(source(args[0])), moraine.DraftOptions{User: user, Progress: bar.update})
 			bar.clear()
 			if err != nil {
 				return err
@@ -46,6 +47,6 @@ If INPUT is a folder of several tables, it also guesses their keys and links.`,
 	}
 	command.Flags().StringVarP(&outputPath, "output", "o", standardStream, "write the draft to a new `FILE`")
 	command.Flags().Var(nameFlag{&user, "COLUMN"}, "user", "draft a linked schema for one long table, in which COLUMN says whose row each is")
-	addSheetFlag(command, &sheet)
+	file.add(command)
 	return command
 }

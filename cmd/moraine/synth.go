@@ -114,6 +114,7 @@ func addFitFlags(command *cobra.Command, options *moraine.Options) {
 	flags := command.Flags()
 	flags.StringVar((*string)(&options.Delta), "delta", "", "allow a δ of `D`, such as 1e-9, which marginals and discovery make use of")
 	flags.StringVar((*string)(&options.Method), "method", string(moraine.Auto), "the method `M`: auto, tree, marginals, privtree, pmm, pruned-pmm or moments")
+	addDropFlag(command, &options.Drop)
 	flags.Var(nameFlag{&options.User, "COLUMN"}, "user", "protect whole people: the COLUMN that says whose row each is")
 	flags.Var(countFlag[int]{&options.MaxRowsPerUser}, "max-rows-per-user", "keep at most N rows of each person; N is published, and the noise grows with it")
 	flags.StringVar(&options.Unit, "unit", "", "give `row` to protect single rows only, even if people seem to have several")

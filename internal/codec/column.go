@@ -36,8 +36,18 @@ type Column struct {
 	Domain
 	// Open is set if the type, a bound or the values are still to be discovered. Its
 	// cells are then kept as text, and its codes only number the texts.
-	Open   bool
-	coding coding
+	Open bool
+	// NoAnswers has the schema's own words for a missing value, as spelling.FoldValue gives them.
+	NoAnswers map[string]uint64
+	coding    coding
+	isText    bool
+}
+
+func (c *Column) isNoAnswer(cell []byte) (found bool) {
+	if c.NoAnswers != nil {
+		_, found = c.NoAnswers[spelling.FoldValue(spelling.Clean(cell))]
+	}
+	return found
 }
 
 // IsTime reports whether it holds dates or datetimes.
@@ -69,6 +79,9 @@ const (
 // Encode returns a cell's code. For an Empty or Unreadable cell that is the code
 // of a missing value, which only a nullable column may use.
 func (c *Column) Encode(cell []byte) (uint64, Reading) {
+	if c.isNoAnswer(cell) {
+		return c.Missing(), Empty
+	}
 	code, reading := c.coding.encode(cell)
 	if reading >= Empty {
 		code = c.Missing()
@@ -104,7 +117,13 @@ func NewColumn(spec Spec, tableMarks Marks) (*Column, error) {
 	if spec.isOpen() {
 		return newOpenColumn(spec, tableMarks)
 	}
-	column := &Column{Name: spec.Name, Type: spec.Type, Domain: Domain{Ordered: spec.Type != Category, Nullable: spec.Nullable}}
+	column := &Column{Name: spec.Name, Type: spec.Type, Domain: Domain{Ordered: spec.Type != Category, Nullable: spec.Nullable}, isText: spec.AsText}
+	if spec.Missing != nil && !spec.Synthetic {
+		column.NoAnswers = map[string]uint64{}
+		for _, word := range spec.Missing {
+			column.NoAnswers[spelling.FoldValue(spelling.Clean([]byte(word)))] = 0
+		}
+	}
 	var err error
 	switch spec.Type {
 	case Category:
@@ -122,7 +141,11 @@ func NewColumn(spec Spec, tableMarks Marks) (*Column, error) {
 // usual spelling of each type.
 func (c *Column) EncodeAll(cells [][]byte, codes []uint64, readings []Reading) {
 	codes, readings = codes[:len(cells)], readings[:len(cells)]
-	switch coding := c.coding.(type) {
+	usual := c.coding
+	if c.NoAnswers != nil {
+		usual = nil
+	}
+	switch coding := usual.(type) {
 	case *numbers:
 		for i, cell := range cells {
 			if units, fit := spelling.PlainNumber(cell, coding.plainMark, coding.Exponent); fit == spelling.Exact || fit == spelling.Rounded && !coding.Integer {
@@ -142,7 +165,7 @@ func (c *Column) EncodeAll(cells [][]byte, codes []uint64, readings []Reading) {
 	case *times:
 		for i, cell := range cells {
 			if moment, ok := coding.parse(cell); ok {
-				codes[i], readings[i] = coding.code(moment.Units(coding.Unit))
+				codes[i], readings[i] = coding.code(coding.dated(moment).Units(coding.Unit))
 			} else {
 				codes[i], readings[i] = c.Encode(cell)
 			}

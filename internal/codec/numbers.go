@@ -133,19 +133,18 @@ func (n *numbers) encode(cell []byte) (uint64, Reading) {
 	return code, reading
 }
 
-// parse reads a cleaned cell, also with marks that the schema does not state if they can
-// mean only one thing. A space or an apostrophe stands between thousands. Among decimal
-// commas, the point of 12.5 is a decimal mark, but that of 1.234 may not be.
-func (n *numbers) parse(cell []byte) (units int64, fit spelling.Fit) {
-	reads := func(decimal, thousands byte) bool {
-		units, fit = spelling.Number(cell, spelling.Marks{Decimal: decimal, Thousands: thousands}, n.Exponent)
-		return fit != spelling.NotANumber
+// parse reads a cleaned cell. Among decimal commas, the point of 12.5 is a decimal mark, but that of 1.234 may not be.
+func (n *numbers) parse(cell []byte) (int64, spelling.Fit) {
+	var scratch [32]byte
+	plain, marks, ok := spelling.Plain(cell, n.Marks, scratch[:0])
+	if !ok && n.Marks == (spelling.Marks{Decimal: ','}) {
+		_, mayBeGrouped := spelling.ParseDecimal(plain, n.Marks.Grouped(), scratch[:0])
+		marks, ok = n.Marks.Other(), !mayBeGrouped
 	}
-	if decimal := n.Marks.Decimal; reads(decimal, n.Marks.Thousands) || reads(decimal, ' ') || reads(decimal, '\'') ||
-		n.Marks == (spelling.Marks{Decimal: ','}) && !reads(',', '.') && reads('.', 0) {
-		return units, fit
+	if !ok {
+		return 0, spelling.NotANumber
 	}
-	return 0, spelling.NotANumber
+	return spelling.Number(plain, marks, n.Exponent)
 }
 
 func (n *numbers) appendValue(dst []byte, code uint64) []byte {
@@ -158,7 +157,7 @@ func (n *numbers) appendValue(dst []byte, code uint64) []byte {
 func (n *numbers) explain(cell []byte) string {
 	var keys []string
 	for _, marks := range spelling.CommonMarks {
-		if _, fit := spelling.Number(cell, marks, 0); fit == spelling.NotANumber {
+		if _, ok := spelling.ParseMarked(cell, marks, nil); !ok {
 			continue
 		}
 		if marks.Thousands == 0 {
@@ -172,7 +171,7 @@ func (n *numbers) explain(cell []byte) string {
 	_, isDate := spelling.ParseISO(cell)
 	switch {
 	case isTruth:
-		return "They look like true and false. Give the column `type: category` and `values: [\"false\", \"true\"]`."
+		return "If they stand for no answer, list them as `missing: [...]`. If the column is of true and false, give it `type: category` and `values: [\"false\", \"true\"]`."
 	case isDate:
 		return "They look like dates. Give the column `type: date`, or in a workbook, format its cells as numbers."
 	case len(keys) == 2:
@@ -181,10 +180,8 @@ func (n *numbers) explain(cell []byte) string {
 		return "They look like decimal commas. Add " + keys[0] + " to the schema."
 	case len(keys) == 1:
 		return "They look like numbers with other marks. Add " + keys[0] + " to the schema."
-	case bytes.ContainsAny(cell, "$€£¥%"):
-		return "They seem to carry a currency or percent sign. Export the column as plain numbers."
 	}
-	return "Correct them in the file, or check the column's type in the schema."
+	return "If they stand for no answer, list them as `missing: [...]`. Otherwise correct them in the file, or check the column's type in the schema."
 }
 
 // UsesComma reports whether the column's numbers may hold a comma.

@@ -20,7 +20,7 @@ func (c Spec) ImpliedType() Type {
 	case c.Format == "":
 		return ""
 	}
-	if layout, err := spelling.ParseLayout(c.Format); err == nil && layout.Unit() < spelling.Day || strings.HasPrefix(c.Format, spelling.Unix.Name) {
+	if layout, err := spelling.ParseLayout(c.Format); err == nil && layout.HasClock() || strings.HasPrefix(c.Format, spelling.Unix.Name) {
 		return Datetime
 	}
 	return Date
@@ -61,7 +61,7 @@ func newOpenColumn(spec Spec, tableMarks Marks) (*Column, error) {
 	}
 	domain := Domain{Top: math.MaxInt32, Ordered: spec.Type != "" && spec.Type != Category, Nullable: spec.Nullable}
 	coding := unsettled{coding: standIn.coding, untyped: spec.Type == "", neverMissing: spec.NullableStated && !spec.Nullable}
-	return &Column{Name: spec.Name, Type: spec.Type, Domain: domain, Open: true, coding: coding}, nil
+	return &Column{Name: spec.Name, Type: spec.Type, Domain: domain, Open: true, NoAnswers: standIn.NoAnswers, coding: coding}, nil
 }
 
 // HasDateBound reports whether a stated bound is a date, and not a number.
@@ -86,6 +86,16 @@ func (u unsettled) encode(cell []byte) (uint64, Reading) {
 		return 0, Empty
 	}
 	return 0, Kept
+}
+
+// OpenText returns what is kept of an open column's cell.
+func (c *Column) OpenText(cell []byte) []byte {
+	if c.isNoAnswer(cell) {
+		return nil
+	} else if cell = spelling.Clean(cell); len(cell) > MaxTextBytes {
+		return []byte(Overlong)
+	}
+	return cell
 }
 
 // Overlong stands for any cell of an open column that is too long to be a value.

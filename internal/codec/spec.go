@@ -50,6 +50,10 @@ type Spec struct {
 	Values   []string `json:"values,omitempty"`
 	Other    string   `json:"other,omitempty"`
 	Nullable bool     `json:"nullable,omitempty"`
+	// Missing lists further cells that stand for no value, such as -99.
+	Missing []string `json:"missing,omitempty"`
+	// AsText writes a number or a time as text, also in a format that has types.
+	AsText bool `json:"as_text,omitempty"`
 	// Computed, if set, is the formula that gives the column. It is then never read.
 	Computed string `json:"computed,omitempty"`
 	// Steps and Lookup are for the columns of linked tables.
@@ -63,9 +67,24 @@ type Spec struct {
 	// Refined keeps about fifteen digits of a number, whatever precision is stated. Synthetic
 	// reads it as Moraine writes it. Both are for comparing tables.
 	Refined, Synthetic bool `json:"-"`
+	// Stored is the type that a typed file gives an open column. Discovery keeps to it.
+	Stored Stored `json:"-"`
 	// NullableStated is set if the file says either true or false.
 	NullableStated bool `json:"-"`
 }
+
+// Stored is how a typed file declares a column. The zero Stored says nothing.
+type Stored uint8
+
+// The types that the cells alone may not show.
+const (
+	StoredText Stored = iota + 1
+	StoredBoolean
+	StoredInteger
+	StoredFraction
+	StoredTimestamp
+	StoredZoned
+)
 
 // About is what a codebook says of a column or a table. It is published.
 type About struct {
@@ -92,7 +111,7 @@ func (c Spec) checkKeys() error {
 	if spelling.IsBlank([]byte(c.Name)) {
 		return message.WithRemedy(errors.New("it has no name"), "Add `name:` with the name that the header gives it.")
 	}
-	for _, text := range append([]string{c.Name, c.Min, c.Max, c.Format, c.Other}, c.Values...) {
+	for _, text := range slices.Concat([]string{c.Name, c.Min, c.Max, c.Format, c.Other}, c.Values, c.Missing) {
 		if len(text) > MaxTextBytes || !utf8.ValidString(text) {
 			return message.WithRemedy(fmt.Errorf("%.20q is longer than %s bytes, or not UTF-8", text, message.Number(MaxTextBytes)), "Shorten or retype it.")
 		}

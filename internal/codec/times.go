@@ -26,8 +26,8 @@ func newTimes(spec Spec) (coding, uint64, error) {
 	if err != nil {
 		return nil, 0, message.WithRemedy(fmt.Errorf("format %.60q: %w", spec.Format, err), "Write it like DD/MM/YYYY or YYYY-MM-DD HH:mm:ss. For dates that are numbers, use excel, excel-1904, unix or unix-ms.")
 	}
-	t := &times{TimeRule{Layout: layout, Unit: layout.Unit(), ReadsISO: !layout.ContradictsISO(), Serial: serial}}
-	if (t.Unit == spelling.Day) != (spec.Type == Date) {
+	t := &times{TimeRule{Layout: layout, Unit: layout.Unit(), ReadsISO: !layout.ContradictsISO() && !layout.IsClock(), Serial: serial}}
+	if layout.HasClock() == (spec.Type == Date) {
 		return nil, 0, message.WithRemedy(fmt.Errorf("format %.60q does not suit the type %s", spec.Format, spec.Type),
 			"A datetime has a time of day, and a date has none.")
 	}
@@ -55,7 +55,7 @@ func newTimes(spec Spec) (coding, uint64, error) {
 	if firstFit == spelling.Overflow || lastFit == spelling.Overflow {
 		return nil, 0, message.WithRemedy(errors.New("its times need more digits than 64 bits hold"), "Narrow the bounds, or keep fewer decimals of a second.")
 	}
-	if spec.Type == Datetime && spelling.MomentAt(first, t.Unit) != low {
+	if spec.Type == Datetime && spelling.MomentAt(first, t.Unit).Compare(low) != 0 {
 		first++
 	}
 	if first > last {
@@ -73,10 +73,18 @@ func (t *times) parseBound(key, text string) (spelling.Moment, error) {
 	if !ok || bound.Year() < 0 || bound.Year() > 9999 {
 		return bound, message.WithRemedy(fmt.Errorf("%s %.40q is not a date", key, text), "Write it like 2026-12-31 or 2026-12-31 23:59:59.")
 	}
-	return bound, nil
+	return t.dated(bound), nil
 }
 
-func (t *times) parse(cell []byte) (spelling.Moment, bool) {
+// dated leaves out an offset if the unit is the day: a date is the one that is written.
+func (t *times) dated(moment spelling.Moment) spelling.Moment {
+	if t.Unit == spelling.Day {
+		return moment.AsWritten()
+	}
+	return moment
+}
+
+func (t *TimeRule) parse(cell []byte) (spelling.Moment, bool) {
 	if t.ReadsISO || len(cell) > 0 && cell[0] == '+' { // see spelling.Style
 		if moment, ok := spelling.ParseISO(cell); ok {
 			return moment, true
@@ -85,8 +93,8 @@ func (t *times) parse(cell []byte) (spelling.Moment, bool) {
 	return t.Layout.Parse(cell)
 }
 
-// parseLoosely tries every way to read a cleaned cell that cannot take one part for another.
-func (t *times) parseLoosely(cell []byte) (moment spelling.Moment, ok bool) {
+// Parse tries every way to read a cleaned cell that cannot take one part for another.
+func (t *TimeRule) Parse(cell []byte) (moment spelling.Moment, ok bool) {
 	if t.Serial != nil {
 		moment, ok = t.Serial.Parse(cell)
 	}
@@ -106,12 +114,12 @@ func (t *times) encode(cell []byte) (uint64, Reading) {
 	moment, ok := t.parse(cell)
 	if !ok {
 		cell = spelling.Clean(cell)
-		moment, ok = t.parseLoosely(cell)
+		moment, ok = t.Parse(cell)
 		if !ok {
 			return 0, withoutValue(cell)
 		}
 	}
-	return t.code(moment.Units(t.Unit))
+	return t.code(t.dated(moment).Units(t.Unit))
 }
 
 func (t *times) appendValue(dst []byte, code uint64) []byte {
@@ -128,6 +136,11 @@ func (t *times) explain(cell []byte) string {
 	if packed, _ := spelling.ParseLayout("YYYYMMDD"); len(cell) == len("YYYYMMDD") {
 		if _, ok := packed.Parse(cell); ok {
 			keys = append(keys, "`format: YYYYMMDD`")
+		}
+	}
+	for _, form := range spelling.PartialForms() {
+		if _, ok := form.Layout.Parse(cell); ok {
+			keys = append(keys, fmt.Sprintf("`format: %q`", form.Format))
 		}
 	}
 	if len(keys) > 0 {

@@ -82,6 +82,9 @@ const FloatDigits = 15
 // Storage describes the column's values.
 func (c *Column) Storage() Storage {
 	storage := Storage{Type: c.Type}
+	if c.isWrittenAsText() {
+		return Storage{Type: Category}
+	}
 	switch coding := c.coding.(type) {
 	case *categories:
 		storage.Boolean = slices.Equal(slices.Sorted(slices.Values(coding.values)), []string{"false", "true"})
@@ -95,11 +98,17 @@ func (c *Column) Storage() Storage {
 	return storage
 }
 
+// isWrittenAsText is also true of a month or a time of day, for which not every format has a type.
+func (c *Column) isWrittenAsText() bool {
+	t, isTime := c.coding.(*times)
+	return c.isText || isTime && t.Layout.IsPartial()
+}
+
 // AppendTyped is Append for a format that keeps types: a time is spelled as ISO 8601,
 // whatever the column's format.
 func (c *Column) AppendTyped(dst []byte, code uint64) []byte {
 	t, isTime := c.coding.(*times)
-	if !isTime || code > c.Top {
+	if !isTime || code > c.Top || c.isWrittenAsText() {
 		return c.Append(dst, code)
 	}
 	style, moment := spelling.Style{SignedYear: !t.ReadsISO}, spelling.MomentAt(t.units(code), t.Unit)

@@ -1,6 +1,7 @@
 package method
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/moraine/moraine/internal/method/linked"
 	"github.com/moraine/moraine/internal/release"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/curator"
 )
 
 func (p Plan) checkValues() error {
@@ -94,4 +96,12 @@ func (r Request) checkLinked() error {
 		return message.BadOption(errors.New("linked tables have no outcomes or kept tables"), "Leave out --outcome and --keep.")
 	}
 	return nil
+}
+
+// Discover is the first step of Run, alone.
+func (p Plan) Discover(ctx context.Context, c *curator.Curator) (*schema.Schema, error) {
+	forModel, _ := c.Budgets()
+	found, err := discover(ctx, c, forModel)
+	p.tellLeftOut(found)
+	return c.Schema(), err
 }

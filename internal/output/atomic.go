@@ -2,7 +2,6 @@ package output
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -76,7 +75,7 @@ func (f *atomicFile) createBeside(private bool) (err error) {
 	if private {
 		mode &= 0o600
 	}
-	temporary := filepath.Join(filepath.Dir(f.target), ".moraine-"+rand.Text()[:10]+".tmp")
+	temporary := temporaryIn(filepath.Dir(f.target))
 	f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err

@@ -4,9 +4,12 @@ package output
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -108,5 +111,24 @@ func TestAStreamThatFailsEndsOnAWholeWrite(t *testing.T) {
 	})
 	if err != stopped || stream.String() != row+row {
 		t.Errorf("got %v, and %d of %d bytes", err, stream.Len(), 2*len(row))
+	}
+}
+
+func TestWhatAKilledRunLeftIsRemoved(t *testing.T) {
+	ended := exec.Command(os.Args[0], "-test.run=^$")
+	if err := ended.Run(); err != nil {
+		t.Fatal(err)
+	}
+	folder := t.TempDir()
+	living := temporaryIn(folder)
+	dead := filepath.Join(folder, strings.Replace(filepath.Base(living), fmt.Sprintf("-%d-", os.Getpid()), fmt.Sprintf("-%d-", ended.Process.Pid), 1))
+	for _, path := range []string{living, dead} {
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	temporaryIn(folder)
+	if left, _ := filepath.Glob(filepath.Join(folder, "*")); !slices.Equal(left, []string{living}) {
+		t.Errorf("%v are left", left)
 	}
 }

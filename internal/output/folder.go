@@ -146,7 +146,7 @@ func (f *Folder) Spare() string {
 
 // Write writes files of some names, all at once. Earlier tables move to a numbered folder beside this one: out.1 for out.
 func (f *Folder) Write(names []string, content func(outputs []io.Writer) error) error {
-	staged := filepath.Join(f.workplace(), ".moraine-"+rand.Text()[:10]+".tmp")
+	staged := temporaryIn(f.workplace())
 	if err := os.Mkdir(staged, 0o777); err != nil {
 		return f.explain(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/moraine/moraine/internal/memory"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
 )
@@ -52,6 +53,9 @@ func checksumLine(format int, text []byte) string {
 // ErrInvalid marks a file that is not a release that this version can read.
 var ErrInvalid = errors.New("not a readable release")
 
+// ErrTooLarge refuses a file of over MaxBytes.
+var ErrTooLarge = refuse(errors.New("the file is larger than a release can be, which is 1 GiB"), "Check that it is the right file.")
+
 func refuse(cause error, remedy string) error {
 	return message.Mark(message.WithRemedy(cause, "%s", remedy), ErrInvalid)
 }
@@ -68,9 +72,11 @@ func Read(input io.Reader) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	rest, err := io.ReadAll(io.LimitReader(buffered, MaxBytes))
+	rest, err := io.ReadAll(memory.Guarded(io.LimitReader(buffered, MaxBytes+1), "the release"))
 	if err != nil {
 		return nil, err
+	} else if len(rest) > MaxBytes {
+		return nil, ErrTooLarge
 	}
 	text, checksum, _ := bytes.Cut(rest, []byte("\n"))
 	text = bytes.TrimSuffix(text, []byte("\r"))

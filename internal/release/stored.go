@@ -74,6 +74,7 @@ const (
 	RareValues     Reason = "rare_values"
 	NeedsDelta     Reason = "needs_delta"
 	AmbiguousDates Reason = "ambiguous_dates"
+	AmbiguousMarks Reason = "ambiguous_marks"
 	MostlyMissing  Reason = "mostly_missing"
 )
 

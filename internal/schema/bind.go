@@ -151,6 +151,9 @@ func (s *Schema) Bind(header []string, decimalComma bool) (_ *Binding, err error
 		spec.Name, spec.Line = header[fields[0]], 0
 		stated := cmp.Or(spec.DecimalMark, s.Spec.DecimalMark) != "" || cmp.Or(spec.ThousandsMark, s.Spec.ThousandsMark) == ","
 		spec.Type = spec.ImpliedType()
+		if s.stored != nil && spec.Type == "" {
+			spec.Stored = s.stored[fields[0]]
+		}
 		if decimalComma && !stated && (spec.Type == codec.Number || spec.Type == codec.Integer || spec.Type == "") {
 			spec.DecimalMark = ","
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/schema/rule"
 )
 
 // Everything returns the schema that wants no name, and takes every column of a header.
@@ -51,9 +52,11 @@ func (s *Schema) listing(header []string) (*Schema, error) {
 		case looksLikeValue(name):
 			return nil, ErrNoHeader(fmt.Sprintf("field %d looks like a value", field+1))
 		case s.User != "" && spelling.FoldName(name) == spelling.FoldName(s.User):
+		case s.whyUnlisted(header, field) != "":
 		case slices.Contains(header[:field], name):
-			return nil, ErrNoHeader(fmt.Sprintf("fields %d and %d are the same", slices.Index(header, name)+1, field+1))
-		case s.whyUnlisted(header, field) == "":
+			return nil, message.WithRemedy(fmt.Errorf("the header names the column %.60q twice, as fields %d and %d", name, slices.Index(header, name)+1, field+1),
+				"Rename one, or leave out both with --drop. If that line is no header, add one, or give its line as --header-line.")
+		default:
 			spec.Columns = append(spec.Columns, codec.Spec{Name: name})
 		}
 		if len(spec.Columns) > MaxColumns { // enough to be refused
@@ -66,12 +69,14 @@ func (s *Schema) listing(header []string) (*Schema, error) {
 	if s.HeaderLine == 0 && len(header) == 2 && header[1] == "" {
 		return nil, ErrNoHeader("its first line may be a title")
 	}
-	if len(spec.Columns) == 0 {
+	if at := slices.IndexFunc(s.dropped, func(name string) bool { return rule.Find(header, name) < 0 }); at >= 0 {
+		return nil, errNotToDrop(s.dropped[at])
+	} else if len(spec.Columns) == 0 {
 		return nil, message.WithRemedy(errors.New("the header has no column but ids and names"), "Check that this is the right file, or list the columns to release in a schema.")
 	}
 	listed, err := New(spec)
 	if err == nil {
-		listed.User, listed.HeaderLine = s.User, s.HeaderLine
+		listed.User, listed.HeaderLine, listed.stored = s.User, s.HeaderLine, s.stored
 	}
 	return listed, err
 }
@@ -86,6 +91,8 @@ func (s *Schema) Hiding(fields []bool) *Schema {
 func (s *Schema) whyUnlisted(header []string, field int) string {
 	if field < len(s.hidden) && s.hidden[field] {
 		return "it is hidden"
+	} else if rule.Find(s.dropped, header[field]) >= 0 {
+		return Dropped
 	}
 	return WhyUnlisted(header[field])
 }

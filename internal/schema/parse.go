@@ -144,6 +144,7 @@ func readTables(into *[]TableSpec, budget *int) reader {
 }
 
 func readColumn(node *yaml.Node) (codec.Spec, error) {
+	const mostMissingWords = 100
 	column := codec.Spec{Line: node.Line}
 	if node.Kind == yaml.ScalarNode && strings.ContainsAny(node.Value, "<=>") {
 		return column, at(node, message.WithRemedy(errors.New("a rule stands among the columns"), "Put the line `rules:` above it."))
@@ -168,7 +169,15 @@ func readColumn(node *yaml.Node) (codec.Spec, error) {
 		},
 		"title":       readProse(&column.Title),
 		"description": readProse(&column.Description),
-		"steps":       readBool(&column.Steps),
+		"as_text":     readBool(&column.AsText),
+		"missing": readList(func(node *yaml.Node) error {
+			if len(column.Missing) == mostMissingWords {
+				return at(node, message.WithRemedy(fmt.Errorf("`missing` lists over %d words", mostMissingWords), "Shorten the list."))
+			}
+			column.Missing = append(column.Missing, "")
+			return readText(&column.Missing[len(column.Missing)-1])(node)
+		}),
+		"steps": readBool(&column.Steps),
 		"lookup": func(node *yaml.Node) error {
 			column.Lookup = new(codec.Lookup)
 			return readKeys(node, "a lookup", map[string]reader{"file": readText(&column.Lookup.File), "key": readText(&column.Lookup.Key)})
@@ -181,6 +190,9 @@ func readColumn(node *yaml.Node) (codec.Spec, error) {
 			return readText(&column.Values[len(column.Values)-1])(node)
 		}),
 	})
+	if column.Missing != nil && !column.NullableStated {
+		column.Nullable, column.NullableStated = true, true
+	}
 	return column, err
 }
 

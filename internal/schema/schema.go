@@ -49,6 +49,9 @@ type Schema struct {
 	HeaderLine int64
 	// hidden marks the fields of a header that its owner cannot see.
 	hidden []bool
+	// stored has the types that a file gives its fields, and dropped the names that a run without a schema leaves out.
+	stored  []codec.Stored
+	dropped []string
 
 	// Tables and Lookups are a linked schema's, and linked is how its file states it.
 	Tables  []*Table

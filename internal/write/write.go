@@ -33,6 +33,8 @@ type Format struct {
 // otherExtensions are refused, so that no file's name belies its contents.
 var otherExtensions = []string{
 	".xls", ".xlsm", ".xlsb", ".ods", ".json", ".xml", ".feather", ".arrow", ".avro", ".orc",
+	".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt", ".rds", ".rda", ".rdata", ".mat", ".pkl", ".pickle", ".h5", ".hdf5", ".dbf",
+	".db", ".sqlite", ".duckdb", ".mdb", ".accdb", ".numbers", ".html", ".pdf", ".docx", ".geojson", ".shp", ".sql", ".yaml",
 	".xz", ".zip", ".bz2", ".lz4", ".7z", ".tar", ".tgz", ".gz", ".zst",
 }
 

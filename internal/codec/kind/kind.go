@@ -5,8 +5,10 @@ package kind
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strconv"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
@@ -18,6 +20,8 @@ type Rule struct {
 	Format string
 	// Century is the first of the hundred years that two digits stand for.
 	Century int
+	// Values are a category's, by Listing.
+	Values []string
 }
 
 // By is what a rule looks at.
@@ -28,8 +32,12 @@ const (
 	Spelling By = iota
 	// Size has a class for zero, and for each sign and power of two. See Sizes.
 	Size
+	// Value is Size, but for small whole numbers and years, which each have a class of their own.
+	Value
 	// Year has one for each year from FirstYear on.
 	Year
+	// Listing has Missing, Listed and Unlisted.
+	Listing
 )
 
 // MostDecimals are the most that are taken for a fixed precision. More are likely a float's digits.
@@ -41,28 +49,62 @@ const MostWholeDigits = 19
 // The classes by Spelling. By the other rules, Missing is any cell that cannot be read.
 const (
 	Missing = iota
+	// Word is text without a digit, short enough for a value, and Text any other.
+	Word
 	Text
 	Padded // digits with a leading zero, as in a postal code
+	// NoAnswer is missing among numbers, and a value in a category, as "unknown" is.
+	NoAnswer
+	// Doubtful has the other decimal mark than the rule's before three digits, so that it may stand between thousands.
+	Doubtful
+	// Whole numbers are Grouped by the other mark, a date that is Packed as 20260304, Nought, one Digit, or else Whole.
+	Grouped
+	Packed
+	Nought
+	Digit
 	// Whole+k is a number with k decimals, and Float one with more, or too large to be whole.
 	Whole
 	Float = Whole + MostDecimals + 1
 	// OtherMark+k is the same for k > 0, with the other decimal mark than the rule's.
 	OtherMark = Float
-	// ISO+k is a date in ISOFormats[k].
-	ISO = OtherMark + MostDecimals + 2
+	// ISO+k is a date in ISOFormats[k], and Midnight one whose time is 00:00:00.
+	ISO      = OtherMark + MostDecimals + 2
+	Midnight = ISO + len(ISOFormats)
+	// Clear is any other date that needs no format, and Clear+1 one with a time.
+	Clear = Midnight + 1
+	// Partial+k fits the k-th of spelling.PartialForms.
+	Partial = Clear + 2
 	// Ambiguous is a date that fits two common forms, and Form+k one that fits only the k-th.
-	Ambiguous = ISO + len(ISOFormats)
+	Ambiguous = Partial + 7
 	Form      = Ambiguous + 1
 )
+
+// The classes by Listing, after Missing.
+const Listed, Unlisted = 1, 2
 
 // ISOFormats are the ways to write ISO 8601 back.
 var ISOFormats = [...]string{"YYYY-MM-DD", spelling.PlainISO, "YYYY-MM-DDTHH:mm:ss", "YYYY-MM-DDTHH:mm:ssZ"}
 
-// By Size, Zero+k and Zero-k hold sizes from 2^(k-1-Powers/2), up to twice that.
+// PackedPattern matches the class Packed.
+const PackedPattern = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
+
+// MidnightPattern matches the end of the class Midnight, in lower case.
+const MidnightPattern = "[ t]00:00(?::00(?:[.]0+)?)?(?: ?[zug+-].*)?"
+
+var packed, midnight = regexp.MustCompile("^" + PackedPattern + "$"), regexp.MustCompile("(?i)^.{8,11}" + MidnightPattern + "$")
+
+// By Size, Zero+k and Zero-k hold sizes from 2^(k-1-Powers/2), up to twice that. There are Sizes classes.
 const (
 	Powers = 128
 	Zero   = Powers + 1
+	Sizes  = Zero + Powers + 1
 )
+
+// A Stretch is the whole numbers from Low to High, whose classes by Value start at First.
+type Stretch struct{ Low, High, First int }
+
+// Stretches are those of small numbers and of years. A number is rounded first.
+var Stretches = [...]Stretch{{Low: -16, High: 127, First: Sizes}, {Low: 1900, High: 2099, First: Sizes + 144}}
 
 // By Year, class k is the year FirstYear+k-1. Years beyond either end count as that end.
 const FirstYear, LastYear = 1500, 2499
@@ -71,7 +113,11 @@ const FirstYear, LastYear = 1500, 2499
 func (r Rule) Classes() int {
 	switch r.By {
 	case Size:
-		return Zero + Powers + 1
+		return Sizes
+	case Value:
+		return Stretches[1].First + Stretches[1].High - Stretches[1].Low + 1
+	case Listing:
+		return Unlisted + 1
 	case Year:
 		return LastYear - FirstYear + 2
 	}
@@ -81,34 +127,62 @@ func (r Rule) Classes() int {
 // Of returns a cleaned cell's class. For many cells, Sorter is quicker.
 func (r Rule) Of(cell []byte) int { return r.Sorter()(cell) }
 
+// Column returns the one that reads the cells by Listing. The Values must be fit for one.
+func (r Rule) Column() *codec.Column {
+	column, _ := codec.NewColumn(codec.Spec{Name: "cells", Nullable: true, Values: r.Values}, codec.Marks{})
+	return column
+}
+
+// TimeRule returns the way to read the cells by Year.
+func (r Rule) TimeRule() codec.TimeRule {
+	serial := spelling.SerialNamed(r.Format)
+	layout, err := spelling.ParseLayout(r.Format)
+	if err != nil {
+		layout, _ = spelling.ParseLayout(ISOFormats[0])
+	}
+	return codec.TimeRule{Layout: layout.FromYear(r.Century), ReadsISO: !layout.ContradictsISO(), Serial: serial}
+}
+
 // Sorter returns Of, prepared.
 func (r Rule) Sorter() func(cell []byte) int {
 	switch r.By {
 	case Size:
 		return r.size
+	case Value:
+		return r.value
 	case Year:
-		layout, err := spelling.ParseLayout(r.Format)
-		layout = layout.FromYear(r.Century)
-		serial := spelling.SerialNamed(r.Format)
+		rule := r.TimeRule()
 		return func(cell []byte) int {
-			moment, ok := spelling.ParseISO(cell)
-			if serial != nil && !ok {
-				moment, ok = serial.Parse(cell)
-			}
-			if err == nil && (!ok || layout.ContradictsISO()) {
-				moment, ok = layout.Parse(cell)
-			}
+			moment, ok := rule.Parse(cell)
 			if !ok {
 				return Missing
 			}
 			return max(FirstYear, min(moment.Year(), LastYear)) - FirstYear + 1
 		}
+	case Listing:
+		column := r.Column()
+		return func(cell []byte) int {
+			_, reading := column.Encode(cell)
+			return [codec.Readings]int{codec.Kept: Listed, codec.Unreadable: Unlisted}[reading]
+		}
 	}
 	return r.spelling
 }
 
+func (r Rule) value(cell []byte) int {
+	if plain, marks, ok := spelling.Plain(cell, r.Marks, nil); ok {
+		whole, _ := spelling.Number(plain, marks, 0)
+		for _, s := range Stretches {
+			if int64(s.Low) <= whole && whole <= int64(s.High) {
+				return s.First + int(whole) - s.Low
+			}
+		}
+	}
+	return r.size(cell)
+}
+
 func (r Rule) size(cell []byte) int {
-	number, ok := spelling.ParseDecimal(cell, r.Marks, nil)
+	number, ok := spelling.ParseAmount(cell, r.Marks, nil)
 	if !ok {
 		return Missing
 	}
@@ -124,25 +198,23 @@ func (r Rule) size(cell []byte) int {
 }
 
 func (r Rule) spelling(cell []byte) int {
-	if spelling.IsMissing(cell) {
+	switch {
+	case spelling.IsMissing(cell):
 		return Missing
+	case spelling.IsNoQuantity(cell):
+		return NoAnswer
+	case !spelling.HasDigit(cell) && len(cell) <= codec.MaxTextBytes:
+		return Word
 	}
-	if number, ok := spelling.ParseDecimal(cell, r.Marks, nil); ok {
-		if len(cell) > 1 && cell[0] == '0' && len(bytes.Trim(cell, "0123456789")) == 0 {
-			return Padded
-		}
-		return Whole + decimals(number)
-	}
-	if number, ok := spelling.ParseDecimal(cell, OtherMarks(r.Marks), nil); ok && r.Marks.Thousands == 0 {
-		// 1,234 could as well be a thousand and more.
-		if number.Exponent != -3 || len(number.Digits) < 4 || len(number.Digits) > 6 {
-			return OtherMark + max(1, decimals(number))
-		}
+	if class := r.number(cell); class != Text {
+		return class
 	}
 	if _, ok := spelling.ParseISO(cell); ok {
 		switch clock := cell[min(len(cell), len(ISOFormats[0])):]; {
 		case !bytes.Contains(cell, []byte(":")):
 			return ISO
+		case bytes.Contains(cell, []byte("00:00")) && midnight.Match(cell):
+			return Midnight
 		case bytes.ContainsAny(clock, "Zz+-U"):
 			return ISO + 3
 		case bytes.ContainsAny(cell, "Tt"):
@@ -150,22 +222,62 @@ func (r Rule) spelling(cell []byte) int {
 		}
 		return ISO + 1
 	}
-	class := Text
-	if bytes.ContainsAny(cell, "/.- ") && bytes.ContainsAny(cell, "0123456789") { // spares most text the search
-		for k, form := range spelling.CommonForms() {
-			if _, ok := form.Layout.Parse(cell); ok && class == Text {
-				class = Form + k
-			} else if ok {
-				return Ambiguous
-			}
-		}
-	}
-	return class
+	return otherTime(cell)
 }
 
-// OtherMarks returns the marks with a point for a comma, or a comma for a point.
-func OtherMarks(marks spelling.Marks) spelling.Marks {
-	return spelling.Marks{Decimal: '.' + ',' - marks.Decimal}
+// number returns Text for any other cell.
+func (r Rule) number(cell []byte) int {
+	var scratch [32]byte
+	plain, marks, ok := spelling.Plain(cell, r.Marks, scratch[:0])
+	if !ok {
+		if r.Marks.Thousands != 0 || !bytes.ContainsAny(plain, ".,") {
+			return Text
+		} else if _, isGrouped := spelling.ParseDecimal(plain, r.Marks.Grouped(), scratch[:0]); isGrouped {
+			return Doubtful
+		} else if number, ok := spelling.ParseAmount(plain, r.Marks.Other(), scratch[:0]); ok {
+			return OtherMark + max(1, decimals(number))
+		}
+		return Text
+	}
+	switch number, _ := spelling.ParseDecimal(plain, marks, scratch[:0]); {
+	case len(cell) > 1 && cell[0] == '0' && len(bytes.Trim(cell, "0123456789")) == 0:
+		return Padded
+	case decimals(number) > 0:
+		return Whole + decimals(number)
+	case bytes.IndexByte(plain, r.Marks.Other().Decimal) >= 0:
+		return Grouped
+	case len(cell) == len("YYYYMMDD") && packed.Match(cell):
+		return Packed
+	case len(number.Digits) == 0:
+		return Nought
+	case len(number.Digits)+number.Exponent == 1:
+		return Digit
+	}
+	return Whole
+}
+
+// otherTime returns Text for a cell that is no time.
+func otherTime(cell []byte) int {
+	class := Text
+	for k := range spelling.FormsOf(cell) {
+		if class != Text {
+			return Ambiguous
+		}
+		class = Form + k
+	}
+	if class != Text {
+		return class
+	} else if _, ok := spelling.ParseClear(cell); ok && bytes.Contains(cell, []byte(":")) {
+		return Clear + 1
+	} else if ok {
+		return Clear
+	}
+	for k, form := range spelling.PartialForms() {
+		if _, ok := form.Layout.Parse(cell); ok {
+			return Partial + k
+		}
+	}
+	return Text
 }
 
 // decimals counts a number's, without trailing zeros, up to one more than MostDecimals.

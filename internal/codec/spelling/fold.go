@@ -41,6 +41,11 @@ func narrowRune(r rune) rune {
 	return r
 }
 
+// HasDigit reports whether a cell has one of any width or script that numbers are read in.
+func HasDigit(cell []byte) bool {
+	return slices.ContainsFunc(narrow(cell), func(c byte) bool { return c-'0' <= 9 })
+}
+
 // FoldValue reduces a cleaned cell to what stays when a category is typed another way:
 // in another case, width or spacing, or as 12.0 for 12.
 func FoldValue(cell []byte) string {

@@ -1,6 +1,7 @@
 package spelling
 
 import (
+	"iter"
 	"slices"
 	"sync"
 )
@@ -35,6 +36,32 @@ var (
 	}
 	commonClocks = []string{"", " HH:mm", " HH:mm:ss", " HH:mm:ss.SSS", " h:mm A", " h:mm:ss A"}
 )
+
+// PartialForms lists the usual spellings of a month, and of a time of day. No cell fits two.
+var PartialForms = sync.OnceValue(func() (forms []Form) {
+	for _, format := range []string{"YYYY-MM", "MM/YYYY", "MMM YYYY", "HH:mm", "h:mm A", "HH:mm:ss", "h:mm:ss A"} {
+		layout, _ := ParseLayout(format)
+		forms = append(forms, Form{Format: format, Layout: layout})
+	}
+	return forms
+})
+
+// FormsOf yields the place of each of the CommonForms that a cleaned cell fits.
+func FormsOf(cell []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		forms := CommonForms()
+		for date := 0; date < len(forms); date += len(commonClocks) {
+			if !forms[date].Layout.StartsLike(cell) {
+				continue
+			}
+			for k := date; k < date+len(commonClocks); k++ {
+				if _, ok := forms[k].Layout.Parse(cell); ok && !yield(k) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // IsDate reports whether a cleaned cell fits one of the CommonForms.
 func IsDate(cell []byte) bool {

@@ -3,6 +3,7 @@ package spelling
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -15,6 +16,8 @@ type Layout struct {
 	// firstYear starts the hundred years that a two-digit year stands for.
 	firstYear  int
 	isPlainISO bool
+	// isPartial marks a month or a time of day, and isMidnight a day that is written with the time 00:00:00.
+	isPartial, isMidnight bool
 }
 
 type part struct {
@@ -49,7 +52,7 @@ var widths = [fieldCount]string{
 // ParseLayout reads a format. Letters may be of either case, and their place
 // settles the rest: MM is minutes after an hour, and SS a fraction after seconds.
 func ParseLayout(format string) (Layout, error) {
-	layout := Layout{isPlainISO: format == PlainISO}
+	layout := Layout{isPlainISO: format == PlainISO, isMidnight: midnight.MatchString(format)}
 	for rest := format; rest != ""; {
 		letter, size := utf8.DecodeRuneInString(rest)
 		next := part{literal: rest[:size], narrowed: string(narrowRune(letter))}
@@ -62,13 +65,16 @@ func ParseLayout(format string) (Layout, error) {
 			if layout.width(next.field) > 0 {
 				return Layout{}, fmt.Errorf("%q repeats an earlier part", rest[:size])
 			}
-		} else if unicode.IsDigit(letter) || !unicode.IsPrint(letter) {
+		} else if unicode.IsDigit(letter) && !layout.isMidnight || !unicode.IsPrint(letter) {
 			return Layout{}, fmt.Errorf("%q is not a part of a date or time", rest[:size])
 		}
 		layout.parts, rest = append(layout.parts, next), rest[size:]
 	}
+	layout.isPartial = layout.width(day) == 0
 	return layout, layout.check(format)
 }
+
+var midnight = regexp.MustCompile(`^[YMD./-]+[ T]00:00:00Z?$`)
 
 func (l Layout) fieldFor(letter rune) field {
 	switch {
@@ -100,11 +106,12 @@ func (l Layout) width(f field) int {
 }
 
 func (l Layout) check(format string) error {
-	if l.width(year) == 0 || l.width(month) == 0 || l.width(day) == 0 {
-		return errors.New("it needs a year, a month and a day")
+	hasMonth, hasHour := l.width(year) > 0 && l.width(month) > 0, l.width(hour) > 0
+	if isMonth, isClock := hasMonth && !hasHour && !l.isMidnight, l.width(year)+l.width(month) == 0 && hasHour; l.isPartial && !isMonth && !isClock || !l.isPartial && !hasMonth {
+		return errors.New("it needs a year, a month and a day, unless it is just a month or a time of day")
 	}
 	for finer, coarser := range [fieldCount]field{minute: hour, second: minute, fraction: second, meridiem: hour, zone: hour} {
-		if coarser != literal && l.width(field(finer)) > 0 && l.width(coarser) == 0 {
+		if coarser != literal && l.width(field(finer)) > 0 && l.width(coarser) == 0 && !l.isMidnight {
 			return errors.New("a part of the time is missing")
 		}
 	}
@@ -129,6 +136,20 @@ func (l Layout) touchesDigits(i int) bool {
 
 // HasShortYear reports whether the layout writes years with two digits.
 func (l Layout) HasShortYear() bool { return l.width(year) == 2 }
+
+// IsPartial reports whether the layout is of a month alone, or a time of day alone.
+func (l Layout) IsPartial() bool { return l.isPartial }
+
+// IsClock reports whether it is of a time of day alone.
+func (l Layout) IsClock() bool { return l.isPartial && l.width(year) == 0 }
+
+// WholeDay spells the first and last time of day.
+func (l Layout) WholeDay() (first, last string) {
+	return string(l.Append(nil, Moment{})), string(l.Append(nil, Moment{Seconds: SecondsInDay - 1, Nanos: 999_999_999}))
+}
+
+// HasClock reports whether it writes a time of day, which may always be midnight.
+func (l Layout) HasClock() bool { return l.isMidnight || l.width(hour) > 0 }
 
 // HasZone reports whether the layout writes an offset.
 func (l Layout) HasZone() bool { return l.width(zone) > 0 }
@@ -159,7 +180,7 @@ func (l Layout) Unit() time.Duration {
 // ContradictsISO reports whether the layout could spell a date that ISO 8601
 // would read as another, as YYYY-DD-MM does.
 func (l Layout) ContradictsISO() bool {
-	return len(l.parts) > 2 && l.parts[0].field == year && l.parts[2].field == day
+	return len(l.parts) > 2 && l.parts[0].field == year && l.parts[1].field == literal && l.parts[2].field == day
 }
 
 // Append spells a moment, in UTC.

@@ -49,11 +49,14 @@ func ParseClear(cell []byte) (Moment, bool) {
 // ParseLoosely is Parse for a cell that has the layout's date, but shows its time in
 // another way or not at all, as spreadsheets do with midnight and with seconds.
 func (l Layout) ParseLoosely(cell []byte) (Moment, bool) {
+	r := reader{rest: narrow(cell)}
+	if l.IsClock() {
+		r.rest = append([]byte(" "), r.rest...)
+	}
 	l, ok := l.dateAlone()
 	if !ok {
 		return Moment{}, false
 	}
-	r := reader{rest: narrow(cell)}
 	c := l.read(&r)
 	r.clock(&c)
 	return r.finish(&c)

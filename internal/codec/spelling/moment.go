@@ -11,7 +11,12 @@ import (
 type Moment struct {
 	Seconds int64 // since 1970
 	Nanos   int32
+	// East is the offset that it was written with, in seconds.
+	East int32
 }
+
+// AsWritten returns the moment at which a clock in UTC shows what was written.
+func (m Moment) AsWritten() Moment { return Moment{Seconds: m.Seconds + int64(m.East), Nanos: m.Nanos} }
 
 // Compare returns -1, 0 or 1 as m is before, at or after other.
 func (m Moment) Compare(other Moment) int {
@@ -46,7 +51,7 @@ func MomentAt(units int64, unit time.Duration) Moment {
 		return Moment{Seconds: units * int64(unit/time.Second)}
 	}
 	seconds, rest := floorDivide(units, int64(time.Second/unit))
-	return Moment{seconds, int32(rest * int64(unit))}
+	return Moment{Seconds: seconds, Nanos: int32(rest * int64(unit))}
 }
 
 // civil holds what a clock and a calendar show. Its zone is in seconds east.
@@ -65,7 +70,7 @@ func (c *civil) moment() (Moment, bool) {
 		return Moment{}, false
 	}
 	t := time.Date(c[year], time.Month(c[month]), c[day], c[hour], c[minute], c[second], 0, time.UTC)
-	return Moment{t.Unix() - int64(c[zone]), int32(c[fraction])}, c[day] <= 28 || t.Day() == c[day]
+	return Moment{t.Unix() - int64(c[zone]), int32(c[fraction]), int32(c[zone])}, c[day] <= 28 || t.Day() == c[day]
 }
 
 // A reader consumes a cell. After a mismatch it stays failed.
@@ -191,9 +196,25 @@ func (l Layout) Parse(cell []byte) (Moment, bool) {
 	return r.finish(&c)
 }
 
+// StartsLike reports whether a cleaned cell begins with something in this layout.
+func (l Layout) StartsLike(cell []byte) bool {
+	r := reader{rest: narrow(cell)}
+	l.read(&r)
+	return !r.failed
+}
+
+// A layout without a date reads the first day of 1970, and one without a day the middle of the month.
+const MiddleOfMonth = 15
+
 func (l Layout) read(r *reader) (c civil) {
+	c[year], c[month], c[day] = 1970, 1, 1
 	for i, p := range l.parts {
+		if p.field == year && l.isPartial {
+			c[day] = MiddleOfMonth
+		}
 		switch {
+		case r.failed:
+			return c
 		case p.field == literal:
 			r.failed = !r.word(p.narrowed) || r.failed
 		case p.field == year:
@@ -203,6 +224,7 @@ func (l Layout) read(r *reader) (c civil) {
 			}
 		case p.field == month && p.width > 2:
 			c[month] = r.monthName()
+			r.failed = r.failed || c[month] == 0
 		case p.field == fraction:
 			c[fraction] = r.nanos()
 		case p.field == meridiem:

@@ -32,3 +32,20 @@ func NamesLatitude(name string) bool { return latitudeName.MatchString(name) }
 
 // NamesLongitude is NamesLatitude for a longitude.
 func NamesLongitude(name string) bool { return longitudeName.MatchString(name) }
+
+var twoLetters = regexp.MustCompile(`^[A-Z]{2}$`)
+
+// AreCountries reports whether a column's values are mostly codes of two capitals. Among those, NA is Namibia or North America, and not missing.
+func AreCountries(values []string) bool {
+	codes, others := 0, 0
+	for _, value := range values {
+		if IsMissing([]byte(value)) {
+			continue
+		} else if twoLetters.MatchString(value) {
+			codes++
+		} else {
+			others++
+		}
+	}
+	return codes >= 2 && codes > 4*others
+}

@@ -77,7 +77,8 @@ const (
 	oneOrTwo      = "([0-9]{1,2})"
 	minutesOnward = ":([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]+))?)? ?"
 	offsetPattern = "(z|(?:utc|gmt)?(?:[+-][0-9]{2}(?::?[0-9]{2})?)?)"
-	clockPattern  = "(?:(?:, | at | |t) *" + oneOrTwo + minutesOnward + "(?:([ap]m|[ap][.]m[.]) ?)?" + offsetPattern + ")?"
+	bareClock     = oneOrTwo + minutesOnward + "(?:([ap]m|[ap][.]m[.]) ?)?" + offsetPattern
+	clockPattern  = "(?:(?:, | at | |t) *" + bareClock + ")?"
 )
 
 var clockFields = []field{hour, minute, second, fraction, meridiem, zone}
@@ -128,6 +129,9 @@ func (l Layout) Pattern() TimePattern {
 
 // LoosePattern is that of ParseLoosely, if it can read anything.
 func (l Layout) LoosePattern() (TimePattern, bool) {
+	if l.IsClock() {
+		return timePattern(bareClock, clockFields...), true
+	}
 	date, ok := l.dateAlone()
 	if !ok {
 		return TimePattern{}, false
@@ -188,16 +192,24 @@ func FormPatterns() (dates, clocks []string) {
 	}
 	for _, format := range commonClocks {
 		layout, _ := ParseLayout(format) // its parts are good, though it has no date
-		hours := "[01]?[0-9]|2[0-3]"
-		if layout.width(meridiem) > 0 {
-			hours = "0?[1-9]|1[0-2]"
-		}
-		text, _ := layout.pattern(func(p part) string {
-			return map[field]string{hour: hours, minute: "[0-5][0-9]", second: "[0-5][0-9]", fraction: "[0-9]+", meridiem: "[ap]m"}[p.field]
-		})
-		clocks = append(clocks, text)
+		clocks = append(clocks, layout.ExistingPattern())
 	}
 	return dates, clocks
+}
+
+// ExistingPattern matches what a layout without a day reads.
+func (l Layout) ExistingPattern() string {
+	hours, months := "[01]?[0-9]|2[0-3]", "0?[1-9]|1[0-2]"
+	if l.width(meridiem) > 0 {
+		hours = months
+	}
+	if l.width(month) > 2 {
+		months = monthNames
+	}
+	text, _ := l.pattern(func(p part) string {
+		return map[field]string{year: "[0-9]{4}", month: months, hour: hours, minute: "[0-5][0-9]", second: "[0-5][0-9]", fraction: "[0-9]+", meridiem: "[ap]m"}[p.field]
+	})
+	return text
 }
 
 func (l Layout) existingDates() string {

@@ -1,6 +1,8 @@
 package spelling
 
 import (
+	"bytes"
+	"io"
 	"math"
 	"math/big"
 	"regexp"
@@ -174,7 +176,7 @@ func TestLayouts(t *testing.T) {
 			t.Errorf("%s: got %s, %v", format, got, err)
 		}
 	}
-	for _, format := range []string{"", "YYYY-MM", "%Y-%m-%d", "2006-01-02", "YYYY-MM-DD DD", "YYYYMD", "YYYY-MM-DD ss", "YYY-MM-DD", " YYYY-MM-DD"} {
+	for _, format := range []string{"", "YYYY", "MM-DD", "YYYY-MM HH:mm", "%Y-%m-%d", "2006-01-02", "YYYY-MM-DD DD", "YYYYMD", "YYYY-MM-DD ss", "YYY-MM-DD", " YYYY-MM-DD"} {
 		if _, err := ParseLayout(format); err == nil {
 			t.Errorf("%q was accepted", format)
 		}
@@ -185,7 +187,7 @@ func TestEveryCommonFormRoundTrips(t *testing.T) {
 	for _, form := range CommonForms() {
 		unit := form.Layout.Unit()
 		for seconds := int64(-600_000_000); seconds < 2_500_000_000; seconds += 7_777_777 {
-			units, _ := Moment{seconds, 123_456_789}.Units(unit)
+			units, _ := Moment{Seconds: seconds, Nanos: 123_456_789}.Units(unit)
 			want := MomentAt(units, unit)
 			text := form.Layout.Append(nil, want)
 			if got, ok := form.Layout.Parse(text); !ok || got != want {
@@ -213,9 +215,31 @@ func FuzzLayout(f *testing.F) {
 }
 
 func TestClean(t *testing.T) {
-	for cell, want := range map[string]string{" a b\t": "a b", "caf\xe9": "café", "cafe\u0301": "café", "\u00a05\u00a0": "5", "\xa0": ""} {
+	for cell, want := range map[string]string{" a b\t": "a b", "caf\xe9": "caf\xe9", "cafe\u0301": "café", "\u00a05\u00a0": "5"} {
 		if got := Clean([]byte(cell)); string(got) != want {
 			t.Errorf("%q: got %q", cell, got)
+		}
+	}
+}
+
+// Privacy: no bytes may swallow the end of their line, or one row could change the next.
+func TestNoEncodingJoinsLines(t *testing.T) {
+	for _, name := range []string{"windows-1251", "latin1", "shift_jis", "euc-jp", "euc-kr", "gbk", "gb18030", "big5", "cp850"} {
+		decoder, err := Decoder(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var text []byte
+		for pair := 0x8000; pair <= 0xffff; pair++ {
+			text = append(text, byte(pair>>8), max(' ', byte(pair)), '\n', byte(pair>>8), '\n', 0x81, '0', byte(pair>>8), '\n')
+		}
+		if decoded, err := io.ReadAll(DecodeFrom(bytes.NewReader(text), decoder)); err != nil || bytes.Count(decoded, []byte("\n")) != 3<<15 {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	for _, name := range []string{"iso-2022-jp", "csISO2022JP", "hz-gb-2312", "klingon"} {
+		if _, err := Decoder(name); err == nil {
+			t.Errorf("%s was accepted", name)
 		}
 	}
 }

@@ -9,27 +9,22 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
 // Decode returns a stream of text as UTF-8, by its byte-order mark if it has one.
-func Decode(stream io.Reader) io.Reader {
-	return transform.NewReader(stream, utf.BOMOverride(transform.Nop))
+func Decode(stream io.Reader) io.Reader { return DecodeFrom(stream, transform.Nop) }
+
+// DecodeFrom is Decode, for a stream that without the mark is in some encoding.
+func DecodeFrom(stream io.Reader, encoding transform.Transformer) io.Reader {
+	return transform.NewReader(stream, utf.BOMOverride(encoding))
 }
 
-// Clean returns a cell as composed (NFC) UTF-8 without surrounding space. A cell
-// that is not valid UTF-8 is read as Windows-1252.
-func Clean(cell []byte) []byte {
-	if !utf8.Valid(cell) {
-		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // every byte decodes
-	}
-	return norm.NFC.Bytes(Trim(cell))
-}
+// Clean returns a cell as composed (NFC) text without surrounding space. Bytes that are not UTF-8 stay as they are.
+func Clean(cell []byte) []byte { return norm.NFC.Bytes(Trim(cell)) }
 
 // Trim takes the space off both ends of a text. That includes the zero-width kinds, one of
 // which is what a byte-order mark becomes in the middle of files that were joined.
@@ -62,7 +57,7 @@ func IsNoQuantity(cell []byte) bool {
 // The words of IsMissing, and those that IsNoQuantity adds.
 var (
 	MissingWords    = []string{"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", `\n`, "-", "--", "–", "—", "?", "."}
-	NoQuantityWords = []string{"none", "nil", "missing", "unknown", "undefined"}
+	NoQuantityWords = []string{"none", "nil", "missing", "unknown", "undefined", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 
 // FoldName reduces a column name to what stays when it is typed another way:

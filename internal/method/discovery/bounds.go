@@ -19,26 +19,43 @@ const (
 	// Bounds reach this many classes past the last that clearly holds rows. Wide bounds cost
 	// little, because mechanisms find the dense part, but a clamped value is lost for good.
 	margin = 2
+	// From so many deviations of noise in the count of types, a column has rows to spare for tight bounds, and then budget to spare too.
+	fairSignal, ampleSignal = 12, 200
 )
+
+var sizeWidths = []int{1, 4, 8}
 
 // findBounds sets the bounds that are not stated.
 func (s *columnSearch) findBounds(budget privacy.Budget) error {
-	rule, widths := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}, []int{1, 4, 8}
+	rule := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}
+	isWhole := s.spec.Type == codec.Integer || s.spec.Decimals != nil && *s.spec.Decimals == 0
 	if s.spec.Type == codec.Date || s.spec.Type == codec.Datetime {
-		rule, widths = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}, []int{1, 4, 16}
+		rule = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}
+	} else if s.signal > ampleSignal {
+		budget = budget.Split(1, 1)[0]
 	}
-	e, err := s.classes(rule, budget)
+	isRefined := isWhole && (s.filled == 0 || s.signal > fairSignal) // else it takes all the budget to find the rows
+	shares := []privacy.Budget{budget}
+	if isRefined {
+		shares = budget.Split(1, 1)
+	}
+	e, err := s.classes(rule, shares[0])
 	if err != nil {
 		return err
 	}
 	s.decideNullable(e.Counts[kind.Missing], e.deviation()) // anew, as this count has less noise
-	first, last := e.extent(widths)
-	if first > last {
-		return errTooFewRows
-	}
+	first, last := e.extent(sizeWidths)
 	low, high := sizeBounds(first-kind.Zero, last-kind.Zero, s.spec)
 	if rule.By == kind.Year {
+		first, last = e.years()
 		low, high = yearBounds(kind.FirstYear+first-1, kind.FirstYear+last-1, s.spec)
+	}
+	if first > last {
+		return errTooFewRows
+	} else if isRefined {
+		if err := s.tighten(&low, &high, first, last, rule.Marks, shares[1]); err != nil {
+			return err
+		}
 	}
 	// If all the rows lie beyond the one stated bound, that is both.
 	stated := cmp.Or(s.spec.Min, s.spec.Max)
@@ -61,6 +78,27 @@ func (e evidence) extent(widths []int) (first, last int) {
 			}
 		}
 		first, last = low, high
+	}
+	return first, last
+}
+
+// years is the extent of dates. Where they thin out, as those of birth do, it goes on for as long as there is any sign of them.
+func (e evidence) years() (first, last int) {
+	const run, mostRuns, anySign = 16, 5, 0.15
+	first, last = e.extent([]int{1, 4, run, 4 * run})
+	threshold := e.threshold(1, presence)
+	if first > last {
+		return first, last
+	}
+	isThinBelow, isThinAbove := e.Counts[first] < 2*threshold, e.Counts[last] < 2*threshold
+	for i := 0; i < mostRuns && isThinBelow && first > run && e.holds(first-run, first, anySign); i++ {
+		first -= run
+	}
+	for i := 0; i < mostRuns && isThinAbove && last+run < len(e.Counts) && e.holds(last+1, last+1+run, anySign); i++ {
+		last += run
+	}
+	if isThinBelow {
+		first -= run / 2
 	}
 	return first, last
 }
@@ -104,7 +142,9 @@ func sizeBounds(first, last int, spec codec.Spec) (low, high string) {
 
 func yearBounds(first, last int, spec codec.Spec) (low, high string) {
 	first, last = first-margin, last+margin
-	if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.HasShortYear() {
+	if layout, err := spelling.ParseLayout(spec.Format); err == nil && layout.IsClock() {
+		return layout.WholeDay()
+	} else if err == nil && layout.HasShortYear() {
 		first, last = max(first, century(spec)), min(last, century(spec)+99)
 	}
 	low, high = fmt.Sprintf("%04d-01-01", first), fmt.Sprintf("%04d-12-31", last)

@@ -2,15 +2,11 @@
 package discovery
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"unicode/utf8"
 
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/privacy"
 	"github.com/moraine/moraine/internal/release"
@@ -23,9 +19,6 @@ const (
 	budgetParts = 4
 	// kindPercent of a column's share finds its type, and the rest its bounds or values.
 	kindPercent = 15
-	// If the values that pass cover less than this share of an untyped column, it is likely names
-	// or free text, and those values a few busy people's.
-	leastCovered = 0.25
 )
 
 // A columnSearch is the discovery of one column.
@@ -37,8 +30,13 @@ type columnSearch struct {
 	spec    codec.Spec // as far as it is known
 	// rows and those filled are noisy, and zero unless the type was to be found.
 	rows, filled float64
+	// signal is those filled, in deviations of their noise. unlisted is a category's share of cells with no value of their own, if it stands out.
+	signal, unlisted float64
 	// mostlyMissing is set if the column may be kept without its values.
 	mostlyMissing bool
+	// callsLeft counts the searches for values that the δ still covers.
+	callsLeft *int
+	forValues privacy.Budget // of the first
 }
 
 var errTooFewRows = errors.New("too few rows")
@@ -50,13 +48,15 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 	shares := budget.Split(1, budgetParts*len(s.Columns)-1)[0].Split(kindPercent, 100-kindPercent)
 	spec, report := schema.Spec{Marks: s.Spec.Marks}, &release.Discovery{Delta: delta}
 	var unfound []string
+	var kept []*columnSearch
+	callsLeft := s.MayNeedValues()
 	for j, column := range s.Columns {
 		if !column.Open {
-			spec.Columns = append(spec.Columns, s.Spec.Columns[j])
+			kept = append(kept, &columnSearch{spec: s.Spec.Columns[j]})
 			continue
 		}
 		report.Columns = append(report.Columns, column.Name)
-		search := &columnSearch{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j]}
+		search := &columnSearch{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j], callsLeft: &callsLeft}
 		reason, err := search.run(shares[0], shares[1], !delta.IsZero())
 		if search.mostlyMissing && (reason == release.RareValues || err == errTooFewRows) {
 			search.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true, About: search.spec.About}
@@ -71,12 +71,20 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		case err != nil:
 			return nil, nil, err
 		case reason == "" || reason == release.MostlyMissing:
-			spec.Columns = append(spec.Columns, search.spec)
+			kept = append(kept, search)
 		}
 	}
 	if unfound != nil {
 		return nil, nil, message.WithRemedy(fmt.Errorf("at this ε there are too few rows to find the type or bounds of %s", message.Names(unfound)),
 			"State `type`, `min` and `max` in a schema, or for a category `values`. Generous bounds cost little.")
+	}
+	// The columns that were open had this much together.
+	allowed := budget.Split(len(report.Columns), budgetParts*len(s.Columns)-len(report.Columns))[0]
+	if err := findMoreValues(kept, allowed.Minus(c.Spent())); err != nil {
+		return nil, nil, err
+	}
+	for _, search := range kept {
+		spec.Columns = append(spec.Columns, search.spec)
 	}
 	if spec.Columns == nil {
 		return nil, nil, message.WithRemedy(fmt.Errorf("no column is left to release: no values were found for %s", message.Names(report.Columns)),
@@ -101,6 +109,7 @@ func (s *columnSearch) run(forKind, forRest privacy.Budget, hasDelta bool) (rele
 		}
 	}
 	switch {
+	case s.spec.Values != nil:
 	case s.spec.Type == codec.Category && !hasDelta:
 		return release.NeedsDelta, nil
 	case s.spec.Type == codec.Category:
@@ -112,46 +121,6 @@ func (s *columnSearch) run(forKind, forRest privacy.Budget, hasDelta bool) (rele
 	}
 	s.fitPrecision()
 	return "", nil
-}
-
-// findValues lists the commonest values, as many as a schema can hold, and pools the rest.
-func (s *columnSearch) findValues(budget privacy.Budget) (release.Reason, error) {
-	values, counts, err := s.curator.Values(s.ctx, s.column, s.charge(budget))
-	if err != nil {
-		return "", err
-	}
-	var order []int
-	var covered float64
-	for i, value := range values {
-		if isValue(value, s.spec.Nullable) {
-			order, covered = append(order, i), covered+counts[i]
-		}
-	}
-	named := s.schema.ValuesInRules(s.column)
-	if named == nil && (order == nil || covered < leastCovered*s.filled) {
-		return release.RareValues, nil
-	}
-	room := schema.MaxTotalValues
-	for _, column := range s.schema.Spec.Columns {
-		room -= len(column.Values)
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
-	order = order[:min(len(order), max(0, codec.MaxValues-len(named)), max(1, room/len(s.schema.Columns)))]
-	for _, i := range order {
-		s.spec.Values = append(s.spec.Values, values[i])
-	}
-	s.spec.Values = slices.Compact(slices.Sorted(slices.Values(append(s.spec.Values, named...))))
-	if s.spec.Other == "" {
-		for s.spec.Other = "other"; slices.Contains(s.spec.Values, s.spec.Other); {
-			s.spec.Other += "_"
-		}
-	}
-	return "", nil
-}
-
-// isValue leaves out addresses: without a cap, one busy person's could pass. It leaves out formulas too.
-func isValue(text string, nullable bool) bool {
-	return !spelling.IsAddress(text) && !spelling.IsFormula(text) && text != "" && len(text) <= codec.MaxTextBytes && utf8.ValidString(text) && !(nullable && spelling.IsMissing([]byte(text)))
 }
 
 // check returns what is wrong with the column as far as it is known.

@@ -45,3 +45,28 @@ func (e evidence) threshold(classes int, chance float64) float64 {
 func (e evidence) holds(first, end int, chance float64) bool {
 	return e.sum(first, end) > e.threshold(end-first, chance)
 }
+
+// past returns the rows in some classes, or zero unless it holds.
+func (e evidence) past(first, end int, chance float64) float64 {
+	if !e.holds(first, end, chance) {
+		return 0
+	}
+	return e.sum(first, end)
+}
+
+// in returns the rows in a class that is present, or zero.
+func (e evidence) in(class int) float64 { return e.past(class, class+1, presence) }
+
+// shown returns the rows in some classes that are present, together or each alone.
+func (e evidence) shown(first, end int) (rows float64) {
+	for class := first; class < end; class++ {
+		rows += e.in(class)
+	}
+	return max(rows, e.past(first, end, presence))
+}
+
+// with returns other counts that have the same noise.
+func (e evidence) with(counts []float64) evidence {
+	e.Counts = counts
+	return e
+}

@@ -92,6 +92,8 @@ var lossWarnings = map[release.Reason]Warning{
 		"List its `values` in a schema, or add --delta."},
 	release.AmbiguousDates: {"column_left_out", "is left out: its dates could have the day first or the month",
 		"Give its `format` in a schema, such as DD/MM/YYYY."},
+	release.AmbiguousMarks: {"column_left_out", "is left out: the mark in its numbers may stand between thousands or before decimals",
+		"Give its `thousands_mark` or `decimal_mark` in a schema."},
 	release.MostlyMissing: {"values_not_found", `is mostly missing, and the rest of it is written as "other"`,
 		"Give its `type` with its bounds or `values` in a schema."},
 }

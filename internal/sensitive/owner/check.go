@@ -47,6 +47,8 @@ type ColumnCheckup struct {
 	Name string
 	// ReadAs gives the type, bounds and spelling in words.
 	ReadAs string
+	// Likely gives the same as one trial of discovery found them, for a column that the schema leaves open.
+	Likely string
 	// Kept cells are read as they are.
 	Kept int64
 	// Rounded cells are fractions in an integer column, Clamped ones are out of bounds,
@@ -79,23 +81,15 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 	if by.IsLinked() {
 		return checkLinked(ctx, in, by, progress)
 	}
-	loaded, err := source.Load(ctx, in, source.Reading{Schema: by, Audience: records.Owner, Salt: source.TapOf(in).Salt, Progress: progress, Remedy: source.UseAnEngine})
+	reading := source.Reading{Schema: by, Audience: records.Owner, Salt: source.TapOf(in).Salt, Progress: progress, Remedy: source.UseAnEngine}
+	loaded, err := source.Load(ctx, in, reading)
 	if err != nil {
 		return nil, err
 	}
 	defer loaded.Close()
-	if err := loaded.Survey.Watch(ctx); err != nil {
-		return nil, err
-	}
-	s, tally := loaded.Coded.Schema, loaded.Survey.Tally
-	likely, untried, err := rehearsed(ctx, loaded.Survey)
-	if err != nil {
+	c := new(Checkup)
+	if err := c.fill(ctx, Owner{HasDelta: true}, reading, loaded.Survey); err != nil {
 		return nil, message.In(in.Name(), err)
-	}
-	c := &Checkup{Rows: loaded.Survey.Kept, LeftOut: tally.LeftOut, Stop: cmp.Or(Screen(likely), screenIDs(tally)), Notes: slices.Concat(Notes(tally), unheldValues(loaded.Survey), warnOfIDs(loaded.Survey))}
-	c.describe(tally)
-	for i, r := range s.Rules {
-		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: cellsOf(likely.Broken[i]), Pending: r.Pending, Untried: r.Pending && untried[i]})
 	}
 	if by.User == "" || c.Rows == 0 {
 		return c, nil
@@ -109,6 +103,26 @@ func Check(ctx context.Context, in source.Input, by *schema.Schema, progress mes
 	}
 	c.Caps = capsFor(bySize)
 	return c, nil
+}
+
+// fill takes down all that an owner would be told.
+func (c *Checkup) fill(ctx context.Context, o Owner, reading source.Reading, survey *source.Survey) error {
+	tally := survey.Tally
+	if err := survey.Watch(ctx); err != nil {
+		return err
+	}
+	likely, untried, err := rehearsed(ctx, survey)
+	if err != nil {
+		return err
+	}
+	c.Rows, c.LeftOut = survey.Kept, tally.LeftOut
+	c.Stop = cmp.Or(errNoHeader(reading.Schema, survey), Screen(likely), o.foresee(ctx, survey), screenIDs(tally))
+	c.Notes = slices.Concat(unlistedByName(tally.Binding), Notes(tally), unheldValues(survey), noAnswerCodes(survey), warnOfIDs(survey))
+	c.describe(tally)
+	for i, r := range tally.Binding.Schema.Rules {
+		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: cellsOf(likely.Broken[i]), Pending: r.Pending, Untried: r.Pending && untried[i]})
+	}
+	return ctx.Err()
 }
 
 // describe fills in how a file and its columns were read.

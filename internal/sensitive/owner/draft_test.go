@@ -29,14 +29,14 @@ func TestDrafts(t *testing.T) {
 		want string // in the draft, with runs of space as one
 	}{
 		{"age", cycle("17", "43.0", "90", ""), "type: integer min: 10 max: 100 nullable: true"},
-		{"count", cycle("0", "1"), "type: integer min: 0 max: 2"},
+		{"count", cycle("0", "1"), "type: integer min: 0 max: 1"},
 		{"five", cycle("5"), "min: 4 max: 6"},
 		{"zero", cycle("0"), "min: 0 max: 1"},
 		{"lat", cycle("40.512", "40.98"), "type: number min: 40.5 max: 41 decimals: 3"},
 		{"float", cycle("-0.123456789", "1e-3"), "type: number min: -0.2 max: 0.1"},
 		{"huge", cycle("9223372036854775807", "-5"), "type: number"},
 		{"euro", cycle("1.234,5", "7,25"), `decimals: 2 decimal_mark: "," thousands_mark: "."`},
-		{"either", cycle("1,234", "7,250"), "CHECK: every value also reads"},
+		{"either", cycle("1,234", "7,250"), "CHECK: its mark may stand between thousands or before decimals"},
 		{"zip", cycle("00501", "501"), `type: category values: ["00501", "501"]`},
 		{"odd: #1", cycle("null?", "say \"hi\"\n", "é\x01"), `values: ["null?", "say \"hi\"", "é\x01"]`},
 		{"day", cycle("2021-03-04", "2023-01-01"), "type: date min: 2021-01-01 max: 2023-12-31"},

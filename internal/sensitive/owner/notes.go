@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 )
@@ -13,7 +14,7 @@ import (
 // holds exact counts, and is not for publication.
 type Note struct {
 	// Kind is "ragged", "malformed", "trailing", "multiline", "swallowed", "hidden", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "broken_rule", "unheld_value", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
+	// "rounded", "pooled", "broken_rule", "unheld_value", "no_answer_code", "discovery_fails", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
 	// Linked tables add "blank_key", "orphan", "repeated_key", "ambiguous_key", "differing", "no_root_key" and "lookup".
 	// Later versions may add more.
 	Kind string
@@ -104,7 +105,7 @@ func findingsOf(t *rows.Tally) (notes findingList) {
 				Remedy: "To keep such rows, give the column `nullable: true`."})
 		}
 		cell(codec.Unreadable, unreadableAs[column.Type], unreadable)
-		cell(codec.Clamped, "out of bounds", finding{Kind: "clamped", outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values."})
+		cell(codec.Clamped, "out of bounds", finding{Kind: "clamped", outcome: "clamped", Remedy: "Widen `min` and `max` if they are real values. If they stand for no answer, as -99 may, list them as `missing: [...]`."})
 		cell(codec.Rounded, "not whole", finding{Kind: "rounded", outcome: "rounded", Remedy: "Use `type: number` to keep fractions. If 1.234 or 1,234 means over a thousand, set `thousands_mark`."})
 		cell(codec.Pooled, "not in the schema's list", finding{Kind: "pooled", outcome: fmt.Sprintf("counted as %q", t.Binding.Schema.Spec.Columns[j].Other), Remedy: explain(codec.Pooled)})
 	}
@@ -132,9 +133,12 @@ const (
 	fewCells = 20
 )
 
-// Screen returns an error if rows are hidden, most of a column is unreadable, or too many rows
+// Screen returns an error if text is garbled, rows are hidden, most of a column is unreadable, or too many rows
 // were left out. It is a function of exact counts: it is not private.
 func Screen(t *rows.Tally) error {
+	if t.NotUTF8.Count > 0 {
+		return message.Mark(spelling.ErrNotUTF8(fmt.Sprintf("the text in %s%s", message.Count(t.NotUTF8.Count, "cell"), message.FirstOn(t.NotUTF8.FirstLine))), ErrDropped)
+	}
 	if hidden := t.Hidden; hidden.Count > 0 {
 		return message.Mark(message.WithRemedy(fmt.Errorf("the sheet has %s that it does not show%s", message.Count(hidden.Count, "row"), message.FirstOn(hidden.FirstLine)),
 			"Delete them, or show them again. To use them as they are, add --allow-dropped."), ErrDropped)

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/message"
-	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
 
@@ -26,6 +25,8 @@ type Owner struct {
 	Rows int64
 	// RowsAreTheUnit goes on even if people seem to have several rows.
 	RowsAreTheUnit bool
+	// Checkup, if set, is given the notes and any stop instead, and the run goes on. Nothing of it may then be released.
+	Checkup *Checkup
 }
 
 // Tell passes notes on, with a prefix to each message.
@@ -40,26 +41,24 @@ func (o *Owner) Tell(prefix string, notes ...Note) {
 
 // Review tells the owner how a table was read, and stops a run that would go wrong.
 func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Survey) error {
-	if by := reading.Schema; len(by.Columns) == 0 {
-		if why := whyNoHeader(s); why != "" && by.HeaderLine == 0 {
-			return schema.ErrNoHeader(why)
-		}
-		o.Tell("", unlistedByName(s.Tally.Binding)...)
+	if o.Checkup != nil {
+		return o.Checkup.fill(ctx, *o, reading, s)
 	}
-	if !o.HasDelta {
-		columns, err := mostlyText(ctx, s.Tally.Binding.Schema, s.Counter)
-		if err != nil {
-			return err
-		} else if columns != nil {
-			return schema.ErrNeedValues(columns)
-		}
+	if err := errNoHeader(reading.Schema, s); err != nil {
+		return err
+	}
+	o.Tell("", unlistedByName(s.Tally.Binding)...)
+	if s.Tally.NotUTF8.Count > 0 && !o.AllowDropped { // which would explain the stops below
+		return Screen(s.Tally)
+	} else if err := o.foresee(ctx, s); err != nil {
+		return err
 	}
 	if !o.RowsAreTheUnit {
 		if err := cmp.Or(s.Watch(ctx), screenIDs(s.Tally)); err != nil {
 			return err
 		}
 	}
-	o.Tell("", slices.Concat(Notes(s.Tally), unheldValues(s), warnOfIDs(s))...)
+	o.Tell("", slices.Concat(Notes(s.Tally), unheldValues(s), noAnswerCodes(s), warnOfIDs(s))...)
 	usable := s.Tally.Records - s.Tally.LeftOut
 	if s.Kept < usable {
 		o.Tell("", Note{Kind: "capped", Column: reading.Schema.User, Count: usable - s.Kept,

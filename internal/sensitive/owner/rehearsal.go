@@ -150,20 +150,20 @@ func setLikelyType(spec *codec.Spec, classes []int64, marks spelling.Marks) {
 		}
 		return total
 	}
-	texts, numbers, dates := sum(kind.Text, kind.Whole), sum(kind.Whole, kind.ISO), sum(kind.ISO, len(classes))
+	texts, numbers, dates := sum(kind.Word, kind.NoAnswer), sum(kind.Doubtful, kind.ISO), sum(kind.ISO, len(classes))
 	switch isBounded := spec.Min+spec.Max != ""; {
 	case !isBounded && 9*texts > numbers+dates:
 		spec.Type = codec.Category
 	case isBounded && spec.HasDateBound(), !isBounded && dates > numbers:
 		spec.Type = codec.Datetime
-		if most := slices.Max(classes[kind.Form:]); most > 0 && most+classes[kind.Ambiguous] > sum(kind.ISO, kind.Ambiguous) {
+		if most := slices.Max(classes[kind.Form:]); most > 0 && most+classes[kind.Ambiguous] > sum(kind.ISO, kind.Partial) {
 			spec.Format = spelling.CommonForms()[slices.Index(classes[kind.Form:], most)].Format
 			spec.Type = codec.Spec{Format: spec.Format}.ImpliedType()
 		}
 	default:
 		spec.Type = codec.Number
 		if other := sum(kind.OtherMark+1, kind.ISO); other > sum(kind.Whole+1, kind.Float+1) && 10*other > numbers {
-			spec.DecimalMark = string(kind.OtherMarks(marks).Decimal)
+			spec.DecimalMark = string(marks.Other().Decimal)
 		}
 	}
 }

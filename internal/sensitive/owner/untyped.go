@@ -1,17 +1,15 @@
 package owner
 
 import (
-	"context"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
-	"github.com/moraine/moraine/internal/sensitive/internal/count"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
@@ -29,14 +27,14 @@ func untyped(t *rows.Table) iter.Seq2[int, *rows.Texts] {
 	}
 }
 
-// unlistedByName tells of the columns that a run without a schema leaves out unread.
-func unlistedByName(b *schema.Binding) (notes []Note) {
-	for field, name := range b.Header {
-		if why := b.Unlisted[field]; why != "" && name != "" && field != b.UserField {
-			notes = append(notes, Note{Kind: "column_left_out", Column: name, Message: fmt.Sprintf("the column %.60q is left out: %s", name, why), Remedy: "To release it, list it in a schema."})
-		}
+// errNoHeader guards a run that takes the first line for names, unasked.
+func errNoHeader(by *schema.Schema, s *source.Survey) error {
+	if len(by.Columns) > 0 || by.HeaderLine != 0 {
+		return nil
+	} else if why := whyNoHeader(s); why != "" {
+		return schema.ErrNoHeader(why)
 	}
-	return notes
+	return nil
 }
 
 // whyNoHeader returns a reason, if there is one, to think that the first line is a title or a row.
@@ -44,7 +42,10 @@ func whyNoHeader(s *source.Survey) string {
 	if s.Table == nil {
 		return ""
 	}
-	if j, found := nameAmongCells(s.Table); found {
+	if t := s.Tally; t.Binding.Width == 1 && (2*t.Ragged.Count > t.Records || startsWithFields(s.Table)) {
+		return "its first line may be a title"
+	}
+	if j, exact := nameAmongCells(s.Table); j >= 0 && namesAboveQuantities(s.Table) < max(1, exact) {
 		return fmt.Sprintf("name %d is like the values below it", j+1)
 	}
 	for _, suspect := range s.Tally.Suspects { // the first may be an index, as pandas writes one
@@ -56,6 +57,27 @@ func whyNoHeader(s *source.Survey) string {
 		return "the line below the first looks like one"
 	}
 	return ""
+}
+
+// startsWithFields reports whether the first cells of a lone column hold another separator.
+func startsWithFields(t *rows.Table) bool {
+	first := t.Texts[0].Values[:min(len(t.Texts[0].Values), 5)]
+	return len(first) > 1 && !slices.ContainsFunc(first, func(cell string) bool { return !strings.ContainsAny(cell, ";\t|") })
+}
+
+var refusal = regexp.MustCompile(`(?i)^(no|not|don.?t|prefers?) |^(refus|declin|withh[eo]ld|redact|pending|tb[acd]$|dk$|n[kdr]$)|\d`)
+
+// namesAboveQuantities counts the columns that have numbers or dates and no word, under a name that no row would give in their place.
+func namesAboveQuantities(t *rows.Table) (columns int) {
+	isQuantity := func(cell string) bool { return cell != "" && !spelling.IsWord(cell) }
+	isWord := func(cell string) bool { return spelling.IsWord(cell) && !spelling.IsMissing([]byte(cell)) }
+	for j, texts := range untyped(t) {
+		name := t.Schema.Columns[j].Name
+		if !spelling.IsNoQuantity([]byte(name)) && !refusal.MatchString(name) && slices.ContainsFunc(texts.Values, isQuantity) && !slices.ContainsFunc(texts.Values, isWord) {
+			columns++
+		}
+	}
+	return columns
 }
 
 // startsWithNames reports whether the first row is all words, though some column's other cells are all numbers.
@@ -71,9 +93,10 @@ func startsWithNames(t *rows.Table) (aboveNumbers bool) {
 }
 
 // nameAmongCells returns a column whose name is also a cell below it, or has digits and the
-// shape of most cells below it. The first line is then likely a row.
-func nameAmongCells(t *rows.Table) (column int, found bool) {
+// shape of most cells below it. The first line is then likely a row. It returns -1 for none, and counts those of the first kind.
+func nameAmongCells(t *rows.Table) (column, exact int) {
 	const sample = 200
+	column = -1
 	shape := func(text string) string {
 		return string(slices.Compact([]rune(strings.Map(func(r rune) rune {
 			if unicode.IsDigit(r) {
@@ -91,30 +114,11 @@ func nameAmongCells(t *rows.Table) (column int, found bool) {
 				alike++
 			}
 		}
-		if slices.Contains(texts.Values, name) || strings.Contains(shape(name), "9") && 2*alike > len(first) {
-			return j, true
+		if slices.Contains(texts.Values, name) {
+			column, exact = j, exact+1
+		} else if strings.Contains(shape(name), "9") && 2*alike > len(first) {
+			column = j
 		}
 	}
-	return 0, false
-}
-
-// mostlyText lists the columns without a type or bounds whose cells are mostly no number or date.
-func mostlyText(ctx context.Context, s *schema.Schema, counter count.Counter) (names []string, err error) {
-	for j, spec := range s.Spec.Columns {
-		if s.Columns[j].Type != "" || spec.Min+spec.Max != "" {
-			continue
-		}
-		counts, err := counter.Classes(ctx, j, kind.Rule{Marks: spec.NumberMarks(s.Spec.Marks)})
-		if err != nil {
-			return nil, err
-		}
-		surplus := counts[kind.Text] + counts[kind.Padded]
-		for _, count := range counts[kind.Whole:] {
-			surplus -= count
-		}
-		if surplus > 0 {
-			names = append(names, spec.Name)
-		}
-	}
-	return names, nil
+	return column, exact
 }

@@ -181,7 +181,7 @@ func (e *encoder) appendPlain(dst []byte, codes []uint64) (_ []byte, ok bool) {
 // statistics give bounds for ordered columns only: a category's codes are not in its texts' order.
 func (e *encoder) statistics(p *pages) format.Statistics {
 	statistics := format.Statistics{NullCount: p.nulls}
-	if e.Ordered && p.low <= p.high {
+	if e.storage.Type != codec.Category && p.low <= p.high {
 		statistics.MinValue, _ = e.appendPlain(nil, []uint64{p.low})
 		statistics.MaxValue, _ = e.appendPlain(nil, []uint64{p.high})
 	}

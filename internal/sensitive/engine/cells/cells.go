@@ -9,9 +9,7 @@ package cells
 import (
 	"math"
 	"slices"
-	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
@@ -23,6 +21,7 @@ type Cell struct {
 	*sql.Builder
 	value sql.Expr
 	kind  sql.Type
+	style spelling.Style
 	// Three stages of the value as text: stored as a file would spell it, text once decoded as
 	// UTF-8, and cleaned as by spelling.Clean. All are NULL if the value is.
 	stored, text, cleaned func() sql.Expr
@@ -33,7 +32,20 @@ const maxBytes = 4 * codec.MaxTextBytes
 
 // Of returns the cell in a column of the table.
 func Of(b *sql.Builder, column sql.Column, style spelling.Style) *Cell {
-	c := &Cell{Builder: b, value: b.Column(column.Name), kind: column.Type}
+	return newCell(b, b.Column(column.Name), column.Type, style)
+}
+
+// Answered returns the cell as NULL where it is one of a column's own words for a missing value.
+func (c *Cell) Answered(column *codec.Column) *Cell {
+	if column.NoAnswers == nil {
+		return c
+	}
+	isListed := c.Lookup(c.folded(c.cleaned(), column.NoAnswers), column.NoAnswers)
+	return newCell(c.Builder, c.Let("CASE WHEN $1 IS NULL THEN $2 END", isListed, c.value), c.kind, c.style)
+}
+
+func newCell(b *sql.Builder, value sql.Expr, kind sql.Type, style spelling.Style) *Cell {
+	c := &Cell{Builder: b, value: value, kind: kind, style: style}
 	c.stored = sync.OnceValue(func() sql.Expr {
 		text := b.Name(c.spelled(style))
 		if c.kind != sql.Text && c.kind != sql.Binary && c.kind != sql.Decimal {
@@ -89,9 +101,8 @@ func PersonIn(b *sql.Builder, column sql.Column) sql.Expr {
 
 // Person returns the id in a cell of the user column, or NULL, as records.PersonIn does.
 func (c *Cell) Person() sql.Expr {
-	id, spaces := c.cleaned(), strings.Join(strings.FieldsFunc(spelling.Invisibles(), func(r rune) bool { return !unicode.IsSpace(r) }), "")
-	return c.Name(c.Case().When(c.F("$1 OR $2 = 'None'", c.isOneOf(id, spelling.MissingWords...), id), c.F("NULL")).
-		When(c.F("position($1 IN $2) > 0", "\ufffd", id), c.TrimmedBytes(c.stored(), spaces)). // decoding may have made two ids alike
+	id := c.cleaned()
+	return c.Name(c.Case().When(c.F("$1 OR $2 = 'None' OR $3 <> $4", c.isOneOf(id, spelling.MissingWords...), id, c.text(), c.stored()), c.F("NULL")).
 		When(c.Matches(id, "-?[0-9]+[.,](?:0{1,2}|0{4,})"), c.Replaced(id, "[.,]0+", "")).Else(id))
 }
 
@@ -108,7 +119,7 @@ func (c *Cell) PossibleID() (text, isShaped sql.Expr) {
 // Encode returns the cell's code, as Domain.Signed gives it, and its codec.Reading. A cell without
 // a value has the last code. An open column has no codes, and its cells are Kept if they could be values.
 func (c *Cell) Encode(column *codec.Column) (code, reading sql.Expr) {
-	rule := column.Rule()
+	rule, c := column.Rule(), c.Answered(column)
 	open, isOpen := rule.(codec.OpenRule)
 	switch {
 	case !isOpen:

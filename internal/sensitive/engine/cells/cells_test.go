@@ -112,6 +112,7 @@ var (
 		"type: integer, min: -9223372036854775808, max: -2, nullable: true",
 		"type: number, min: -9999999, max: 9999999, decimals: 2, nullable: true",
 		"type: number, min: 0, max: 0.001",
+		"type: integer, min: -100, max: 100, missing: [-99, N, 0]",
 		"type: number, min: -9e12, max: 9e12, decimals: 6",
 		"type: number, min: -1e30, max: 1e30",
 	}
@@ -126,7 +127,7 @@ var (
 		`type: category, values: ["true", "false"], nullable: true`,
 		`type: category, values: [basic, BASIC, " 12", "-12", "0.1", "2024-03-10 05:30:00"], other: rest, nullable: true`,
 	}
-	isoSpecs = []string{"type: date, min: 1965-01-01, max: 2030-12-31", "type: datetime, min: 0000-01-01, max: 9999-12-31, nullable: true"}
+	isoSpecs = []string{"type: date, min: 1965-01-01, max: 2030-12-31", "type: datetime, min: 0000-01-01, max: 9999-12-31, nullable: true", "format: 'HH:mm', min: '01:00', max: '23:00'"}
 )
 
 func formatSpec(format string) string {
@@ -169,6 +170,7 @@ func (tr trial) compareEverything(t *testing.T) {
 	})
 	point, comma := spelling.Marks{Decimal: '.'}, spelling.Marks{Decimal: ',', Thousands: '.'}
 	for _, rule := range []kind.Rule{{Marks: point}, {Marks: comma}, {By: kind.Size, Marks: point}, {By: kind.Size, Marks: comma},
+		{By: kind.Value, Marks: point}, {By: kind.Listing, Values: []string{"Café", "NA", "1"}}, {By: kind.Year, Format: "YYYY-MM"}, {By: kind.Year, Format: "HH:mm"},
 		{By: kind.Year}, {By: kind.Year, Format: "MM/DD/YY", Century: 1931}, {By: kind.Year, Format: "YYYY-DD-MM"}, {By: kind.Year, Format: "excel"}} {
 		tr.compare(t, fmt.Sprint("the class by ", rule), 1, func(c *cells.Cell) sql.Expr { return c.Text(c.Class(rule)) },
 			func(cell []byte) string { return fmt.Sprint(rule.Of(spelling.Clean(cell))) })
@@ -194,7 +196,6 @@ func TestEnginesReadTextAsBytes(t *testing.T) {
 func TestEnginesReadTextThatIsNotUTF8(t *testing.T) {
 	tr := newTrial(t, enginetest.InSpark(t, numbered(enginetest.Column{Name: "text", Values: []any{"Caf\xe9", "CAF\xc9\xa0", "1\xa0234", "\x96", "\x80\x81", " a\x81 ", "a\x8d", "\x8d\xe9", "nul\x00"}})))
 	tr.compareCodes(t, 1, categorySpecs[0], numberSpecs[0])
-	tr.compareText(t, 1)
 	tr.compare(t, "the person", 1, (*cells.Cell).Person, func(cell []byte) string { return cmp.Or(string(records.PersonIn(cell)), "NULL") })
 }
 

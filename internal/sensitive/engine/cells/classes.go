@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
@@ -14,11 +15,26 @@ func (c *Cell) Class(rule kind.Rule) sql.Expr {
 	text := c.narrowed(c.cleaned())
 	switch rule.By {
 	case kind.Size:
-		return c.bySize(c.parsed(text, rule.Marks))
+		return c.bySize(c.parsed(c.withoutUnit(text), rule.Marks))
+	case kind.Value:
+		return c.byValue(c.parsed(c.withoutUnit(text), rule.Marks))
 	case kind.Year:
-		return c.byYear(text, rule)
+		year, _, _ := c.calendar(c.writtenBy(rule.TimeRule()).seconds)
+		return c.F("COALESCE($1 - $2, $3)", c.clamped(c.Name(year), kind.FirstYear, kind.LastYear), kind.FirstYear-1, kind.Missing)
+	case kind.Listing:
+		_, reading := c.Encode(rule.Column())
+		return c.F("CASE $1 WHEN $2 THEN $3 WHEN $4 THEN $5 ELSE $6 END", reading, int(codec.Kept), kind.Listed, int(codec.Unreadable), kind.Unlisted, kind.Missing)
 	}
 	return c.bySpelling(text, rule.Marks)
+}
+
+func (c *Cell) byValue(number decimal) sql.Expr {
+	whole, _ := c.units(number, 0)
+	classes := c.Case().When(c.F("$1 IS NULL", number.digits), kind.Missing)
+	for _, s := range kind.Stretches {
+		classes.When(c.F("$1 BETWEEN $2 AND $3", whole, s.Low, s.High), c.F("CAST($1 AS INT) + $2", whole, s.First-s.Low))
+	}
+	return classes.Else(c.bySize(number))
 }
 
 func (c *Cell) bySize(number decimal) sql.Expr {
@@ -29,35 +45,34 @@ func (c *Cell) bySize(number decimal) sql.Expr {
 	return c.F("CASE WHEN $1 IS NULL THEN $2 WHEN $1 = '' THEN $3 WHEN $4 THEN $3 - $5 ELSE $3 + $5 END", number.digits, kind.Missing, kind.Zero, number.negative, step)
 }
 
-func (c *Cell) byYear(text sql.Expr, rule kind.Rule) sql.Expr {
-	layout, err := spelling.ParseLayout(rule.Format)
-	var patterns []spelling.TimePattern
-	readsISO := err != nil || !layout.ContradictsISO()
-	if readsISO {
-		patterns = append(patterns, spelling.ISOPattern(false))
-	}
-	if err == nil {
-		patterns = append(patterns, layout.Pattern())
-	}
-	year, _, _ := c.calendar(c.written(text, patterns, readsISO, rule.Century, spelling.SerialNamed(rule.Format)).seconds)
-	return c.F("COALESCE($1 - $2, $3)", c.clamped(c.Name(year), kind.FirstYear, kind.LastYear), kind.FirstYear-1, kind.Missing)
-}
-
 func (c *Cell) bySpelling(text sql.Expr, marks spelling.Marks) sql.Expr {
-	cell, number := c.cleaned(), c.parsed(text, marks)
-	classes := c.Case().When(c.isOneOf(cell, spelling.MissingWords...), kind.Missing).
-		When(c.F("$1 IS NOT NULL", number.digits), c.Case().When(c.Matches(cell, "0[0-9]+"), kind.Padded).Else(c.F("$1 + $2", kind.Whole, c.decimals(number))))
+	cell, plain := c.cleaned(), c.withoutUnit(text)
+	number := c.parsed(plain, marks)
+	decimals := c.Name(c.decimals(number))
+	numbers := c.Case().When(c.Matches(cell, "0[0-9]+"), kind.Padded).When(c.F("$1 > 0", decimals), c.F("$1 + $2", kind.Whole, decimals)).
+		When(c.F("position($1 IN $2) > 0", string(marks.Other().Decimal), plain), kind.Grouped).When(c.Matches(cell, kind.PackedPattern), kind.Packed).
+		When(c.F("$1 = ''", number.digits), kind.Nought).When(c.F("length($1) + $2 = 1", number.digits, number.exponent), kind.Digit).Else(kind.Whole)
+	hasDigit := c.Let("octet_length($1) > $2 OR $3", cell, codec.MaxTextBytes, c.Matches(text, "[^0-9]*[0-9].*"))
+	classes := c.Case().When(c.isOneOf(cell, spelling.MissingWords...), kind.Missing).When(c.isOneOf(cell, spelling.NoQuantityWords...), kind.NoAnswer).
+		When(c.F("NOT $1", hasDigit), kind.Word).When(c.F("$1 IS NOT NULL", number.digits), numbers)
 	if marks.Thousands == 0 {
-		other := c.parsed(text, kind.OtherMarks(marks))
-		classes.When(c.F("$1 IS NOT NULL AND NOT ($2 = -3 AND length($1) BETWEEN 4 AND 6)", other.digits, other.exponent),
-			c.F("$1 + GREATEST(1, $2)", kind.OtherMark, c.decimals(other)))
+		other := c.parsed(plain, marks.Other())
+		classes.When(c.F("$1 AND NOT $2", c.Matches(plain, spelling.NumberPattern(marks.Decimal, marks.Other().Decimal)), c.isAmount(plain, marks)), kind.Doubtful).
+			When(c.F("$1 IS NOT NULL", other.digits), c.F("$1 + GREATEST(1, $2)", kind.OtherMark, c.decimals(other)))
 	}
-	iso := c.Case().When(c.F("position(':' IN $1) = 0", cell), kind.ISO).
+	hasColon := c.F("position(':' IN $1) > 0", cell)
+	iso := c.Case().When(c.F("NOT $1", hasColon), kind.ISO).When(c.Matches(c.F("lower($1)", cell), ".{8,11}"+kind.MidnightPattern), kind.Midnight).
 		When(c.Matches(c.F("substr($1, $2)", cell, len(kind.ISOFormats[0])+1), ".*[ZzU+-].*"), kind.ISO+3).
 		When(c.F("position('t' IN lower($1)) > 0", cell), kind.ISO+2).Else(kind.ISO + 1)
-	isISO := c.Let("$1 IS NOT NULL", c.written(text, []spelling.TimePattern{spelling.ISOPattern(false)}, true, 0, nil).seconds)
-	mayBeForm := c.F("$1 IS NULL AND NOT $2 AND translate($3, '/.- ', '') <> $3 AND translate($3, '0123456789', '') <> $3", number.digits, isISO, cell)
-	return classes.When(isISO, iso).Else(c.form(c.Let("CASE WHEN $1 THEN $2 END", mayBeForm, text)))
+	isISO := c.Let("$1 IS NOT NULL", c.written(text, []spelling.TimePattern{spelling.ISOPattern(false)}, codec.TimeRule{ReadsISO: true}).seconds)
+	other := c.Let("CASE WHEN $1 IS NULL AND NOT $2 AND $3 THEN $4 END", number.digits, isISO, hasDigit, text)
+	form := c.Name(c.form(other))
+	classes.When(isISO, iso).When(c.F("$1 <> $2", form, kind.Text), form).
+		When(c.F("$1 IS NOT NULL", c.written(other, spelling.ClearPatterns(c.Bytewise), codec.TimeRule{}).seconds), c.Case().When(hasColon, kind.Clear+1).Else(kind.Clear))
+	for k, partial := range spelling.PartialForms() {
+		classes.When(c.Matches(other, partial.Layout.ExistingPattern()), kind.Partial+k)
+	}
+	return classes.Else(kind.Text)
 }
 
 // decimals counts a number's, as package kind does.

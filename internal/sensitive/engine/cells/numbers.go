@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/moraine/moraine/internal/codec"
@@ -28,8 +29,8 @@ func (c *Cell) number(rule codec.NumberRule) (units, rounded sql.Expr) {
 	case c.kind == sql.Integer || c.kind == sql.Decimal || c.kind == sql.Float32 || c.kind == sql.Float64:
 		return c.units(c.storedDecimal(), rule.Exponent)
 	}
-	text, marks := c.narrowed(c.cleaned()), rule.Marks
-	readings := c.Case().When(c.Matches(text, spelling.NumberPattern(marks.Decimal, marks.Thousands, ' ', '\'')), c.plain(text, marks.Decimal))
+	text, marks := c.withoutUnit(c.narrowed(c.cleaned())), rule.Marks
+	readings := c.Case().When(c.isAmount(text, marks), c.plain(text, marks.Decimal))
 	if marks == (spelling.Marks{Decimal: ','}) {
 		readings.When(c.F("$1 AND NOT $2", c.Matches(text, spelling.NumberPattern('.')), c.Matches(text, spelling.NumberPattern(',', '.'))), c.plain(text, '.'))
 	}
@@ -66,9 +67,25 @@ func (c *Cell) storedDecimal() decimal {
 	return c.split(c.F("CASE WHEN $1 NOT IN ('nan', 'infinity', '-infinity') THEN $1 END", c.Let("lower($1)", text)))
 }
 
-// parsed is spelling.ParseDecimal, for narrowed text.
+// withoutUnit takes any currency or percent sign off narrowed text.
+func (c *Cell) withoutUnit(text sql.Expr) sql.Expr {
+	return c.Let("CASE WHEN octet_length($2) > $5 OR $1 THEN $2 WHEN $3 THEN $4 ELSE $2 END",
+		c.Matches(text, "[-0-9.,]*"), text, c.Matches(text, spelling.AmountPattern), c.Replaced(text, spelling.UnitPattern, ""), spelling.LongestAmount)
+}
+
+// isAmount reports whether spelling.Plain reads text that has no unit.
+func (c *Cell) isAmount(text sql.Expr, marks spelling.Marks) sql.Expr {
+	reads := c.Matches(text, spelling.NumberPattern(marks.Decimal, marks.Thousands, ' ', '\''))
+	if marks.Thousands != 0 {
+		return reads
+	}
+	other := marks.Other().Decimal
+	return c.F("$1 OR $2 AND $3", reads, c.Matches(text, fmt.Sprintf("[^%c]*[%[1]c][^.,]*[.,].*", other)), c.Matches(text, spelling.NumberPattern(marks.Decimal, other)))
+}
+
+// parsed is spelling.ParseAmount, for text that has no unit.
 func (c *Cell) parsed(text sql.Expr, marks spelling.Marks) decimal {
-	return c.split(c.Case().When(c.Matches(text, spelling.NumberPattern(marks.Decimal, marks.Thousands)), c.plain(text, marks.Decimal)).End())
+	return c.split(c.Case().When(c.isAmount(text, marks), c.plain(text, marks.Decimal)).End())
 }
 
 // plain respells a number that matched with a leading minus or none, a point, and no other marks.

@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/moraine/moraine/internal/codec"
@@ -23,14 +24,7 @@ func (c *Cell) time(rule codec.TimeRule) sql.Expr {
 	if c.kind == sql.Date || c.kind == sql.Timestamp {
 		at = c.storedMoment()
 	} else {
-		patterns := []spelling.TimePattern{spelling.ISOPattern(!rule.ReadsISO), rule.Layout.Pattern()}
-		if loose, ok := rule.Layout.LoosePattern(); ok {
-			patterns = append(patterns, loose)
-		}
-		if rule.ReadsISO {
-			patterns = append(patterns, spelling.ClearPatterns(c.Bytewise)...)
-		}
-		at = c.written(c.narrowed(c.cleaned()), patterns, rule.ReadsISO, rule.Layout.FirstYear(), rule.Serial)
+		at = c.writtenBy(rule)
 	}
 	if rule.Unit >= time.Second {
 		return c.Name(c.floored(at.seconds, int64(rule.Unit/time.Second)))
@@ -38,6 +32,18 @@ func (c *Cell) time(rule codec.TimeRule) sql.Expr {
 	first, last := spelling.MomentAt(rule.Low, rule.Unit).Seconds, spelling.MomentAt(rule.High, rule.Unit).Seconds
 	return c.Let("CASE WHEN $1 < $2 THEN $3 WHEN $1 > $4 THEN $5 ELSE $1 * $6 + $7 END", at.seconds, first, rule.Low-1, last, rule.High+1,
 		int64(time.Second/rule.Unit), c.Quotient(at.nanos, int64(rule.Unit)))
+}
+
+// writtenBy is codec.TimeRule.Parse. If the unit is the day, it leaves out any offset.
+func (c *Cell) writtenBy(rule codec.TimeRule) moment {
+	patterns := []spelling.TimePattern{spelling.ISOPattern(!rule.ReadsISO), rule.Layout.Pattern()}
+	if loose, ok := rule.Layout.LoosePattern(); ok {
+		patterns = append(patterns, loose)
+	}
+	if rule.ReadsISO {
+		patterns = append(patterns, spelling.ClearPatterns(c.Bytewise)...)
+	}
+	return c.written(c.narrowed(c.cleaned()), patterns, rule)
 }
 
 // floored divides a BIGINT, rounding down.
@@ -59,27 +65,37 @@ func (c *Cell) storedMoment() moment {
 }
 
 // written reads narrowed text by the first pattern that it matches, or as a serial if there is one.
-func (c *Cell) written(text sql.Expr, patterns []spelling.TimePattern, readsISO bool, firstYear int, serial *spelling.Serial) moment {
+func (c *Cell) written(text sql.Expr, patterns []spelling.TimePattern, rule codec.TimeRule) moment {
 	records := c.Case()
-	if readsISO { // finding groups is slow, and most cells are like this
+	if rule.ReadsISO { // finding groups is slow, and most cells are like this
 		records.When(c.Matches(text, "[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ t][0-9]{2}:[0-9]{2}:[0-9]{2})?"), c.F("translate($1, '- t:', '||||')", text))
 	}
 	for _, pattern := range patterns {
 		records.When(c.Matches(text, pattern.Regexp), c.Groups(text, pattern.Regexp, pattern.Groups))
 	}
-	at := c.ofRecord(c.Name(records.End()), firstYear)
-	if serial == nil {
+	at := c.ofRecord(c.Name(records.End()), rule)
+	if rule.Serial == nil {
 		return at
 	}
-	counted := c.serial(text, *serial)
+	counted := c.serial(text, *rule.Serial)
 	return moment{seconds: c.Let("COALESCE($1, $2)", counted.seconds, at.seconds), nanos: c.Let("COALESCE($1, $2)", counted.nanos, at.nanos)}
 }
 
 // ofRecord reads the groups of a spelling.TimePattern, joined by bars.
-func (c *Cell) ofRecord(record sql.Expr, firstYear int) moment {
+func (c *Cell) ofRecord(record sql.Expr, rule codec.TimeRule) moment {
+	firstYear := rule.Layout.FirstYear()
 	var fields [9]sql.Expr
 	for i := range fields {
 		fields[i] = c.Let("split_part($1, '|', $2)", record, i+1)
+	}
+	if rule.Layout.IsPartial() {
+		unwritten := []string{"1970", "1", strconv.Itoa(spelling.MiddleOfMonth)}
+		if rule.Layout.IsClock() {
+			unwritten[2] = "1"
+		}
+		for i, usual := range unwritten {
+			fields[i] = c.Let("CASE WHEN $1 = '' THEN $2 ELSE $1 END", fields[i], usual)
+		}
 	}
 	number := func(digits sql.Expr) sql.Expr { return c.F("CAST('0' || $1 AS INT)", digits) }
 	year := c.Let("CASE WHEN length($1) = 2 THEN $2 + ($3 + $4) % 100 ELSE $3 END", fields[0], firstYear, number(fields[0]), 100-firstYear%100)
@@ -99,6 +115,9 @@ func (c *Cell) ofRecord(record sql.Expr, firstYear int) moment {
 		c.Quotient(c.F("153 * (($1 + 9) % 12) + 2", month), 5), day, spelling.DaysBefore1970)
 	hours := c.F("CASE left($1, 1) WHEN 'a' THEN $2 % 12 WHEN 'p' THEN $2 % 12 + 12 ELSE $2 END", meridiem, hour)
 	east := c.F("($1 * 60 + $2) * CASE WHEN left($3, 1) = '-' THEN -1 ELSE 1 END", zoneHours, zoneMinutes, zone)
+	if rule.Unit == spelling.Day {
+		east = c.F("0")
+	}
 	return moment{seconds: c.Let("CASE WHEN $1 THEN $2 * $3 + ($4 * 60 + $5 - $6) * 60 + $7 END", exists, days, secondsInDay, hours, minute, east, second),
 		nanos: c.Let("CAST(rpad('0' || $1, 10, '0') AS BIGINT)", fields[6])}
 }

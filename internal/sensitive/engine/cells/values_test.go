@@ -15,6 +15,9 @@ import (
 )
 
 var oddTexts = []string{
+	"$1,234.50", "12 %", "-€5", "$-5", "($7.25)", "$ (7)", "US$ 3", "1.234,5 €", "4 zł", "CHF 1'200", "5 kr.", "kr.5", "$1,234", "$1$", "1,234,567", "1.234.567", "1,234.", "5%-", "usd5", "#DIV/0!", "-99", "-99.0", "N",
+	"20190104", "2019", "127.5", "-16.5", "04Mar2026", "Monday, March 4, 2026 10:00", "2026-03", "3/2026", "March 2026", "08:30", "8:30:15 pm", "24:00",
+	"2025-03-04 00:00:00+01:00", "2025-03-04T00:00:00.000Z", "2025-03-04 00:00", "2025-03-04 10:00:00",
 	"", " ", "NA", "n/a", "NaN", "nan", "NULL", `\N`, "—", "?", ".", "-", "None", "none", "Unknown", "Inf", "-Infinity", "infinity",
 	"0", "-0", "+0", "007", "5.", ".5", "-.5", "-0.5", "2.5", "-2.5", "2.4999999999999999999999", "-2.5000000000000000000001", "0.005", "-0.005", "0.0049",
 	"1e3", "1E+3", "1e-3", "1e999", "0e999", "1e308", "1e309", "1e-999", "1e1000", "5e-324", "1_000", "1d", "1f", "0x10", "1e", "e1", "--1", "1-", "(1.5)", "(-1)", "(1",
@@ -33,7 +36,7 @@ var oddTexts = []string{
 }
 
 var formats = []string{"", "DD/MM/YYYY", "MM/DD/YY", "YYYY-DD-MM", "YYYYMMDD", "D MMMM YYYY", "YYYY年MM月DD日", "DD.MM.YYYY HH:mm", "HH:mm:ss DD-MMM-YY",
-	"M/D/YYYY h:mm:ss A", "YYYY-MM-DDTHH:mm:ss.SSSZ", "YYYY-MM-DD HH:mm:ss.SSSSSSSSS", "DD/MM/YYYY HH"}
+	"M/D/YYYY h:mm:ss A", "YYYY-MM-DDTHH:mm:ss.SSSZ", "YYYY-MM-DD HH:mm:ss.SSSSSSSSS", "DD/MM/YYYY HH", "YYYY-MM", "YYYY-MM-DD 00:00:00"}
 
 // texts returns cells of every kind, and many that are a slip of the finger away from those.
 func texts(random *rand.Rand, rows int) (cells []any) {

@@ -53,6 +53,9 @@ func parseAddress(address string) (*pgconn.Config, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
+	if err := honourParameters(config); err != nil {
+		return nil, err
+	}
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "moraine"
 	}

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net/url"
 	"os"
@@ -112,4 +113,23 @@ func TestEncodings(t *testing.T) {
 		t.Errorf("got %+v", table)
 	}
 	sqltest.WantNumbers(t, session, "SELECT length(x)::bigint FROM "+sqltest.Freeze(t, session, "\"caf\xe9\" AS x", false)+" WHERE x = 'é'", 2)
+}
+
+func TestLibpqsParametersAreHonouredOrRefusedByName(t *testing.T) {
+	const address = "postgres://me@db.invalid/db?sslmode=require&"
+	config, err := parseAddress(address + "hostaddr=127.0.0.1&keepalives=1&keepalives_idle=9&gssencmode=disable&fallback_application_name=job&sslcompression=0&load_balance_hosts=disable&ssl_min_protocol_version=TLSv1.3")
+	if err != nil {
+		t.Fatal(err)
+	}
+	hosts, _ := config.LookupFunc(t.Context(), config.Host)
+	if hosts[0] != "127.0.0.1" || config.TLSConfig.MinVersion != tls.VersionTLS13 || config.RuntimeParams["application_name"] != "job" || len(config.RuntimeParams) != 2 {
+		t.Errorf("got %v, TLS %x and %v", hosts, config.TLSConfig.MinVersion, config.RuntimeParams)
+	}
+	for _, parameter := range []string{"gssencmode=require", "sslcrl=hunter2", "load_balance_hosts=random", "ssl_min_protocol_version=hunter2", "hostaddr=hunter2", "keepalives_idle=hunter2", "requirepeer=hunter2"} {
+		_, err := parseAddress(address + parameter)
+		sqltest.WantError(t, err, "parameter "+strings.Split(parameter, "=")[0], "hunter2")
+	}
+	t.Setenv("PGSSLCRL", "list")
+	_, err = parseAddress(address)
+	sqltest.WantError(t, err, "PGSSLCRL")
 }

@@ -6,14 +6,17 @@ import (
 	"io"
 	"maps"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -67,7 +70,13 @@ func (c *client) withHeaders(ctx context.Context) context.Context {
 // call makes a request that has one response.
 func (c *client) call(ctx context.Context, method string, contents fields) (wireMessage, error) {
 	response := wireMessage{newMessage(method+"Response", nil).ProtoReflect()}
-	err := c.conn.Invoke(c.withHeaders(ctx), service+method, c.request(method, contents), response.Interface())
+	invoke := func() error {
+		return c.conn.Invoke(c.withHeaders(ctx), service+method, c.request(method, contents), response.Interface())
+	}
+	err := invoke()
+	for brokeAt := (time.Time{}); err != nil && !strings.HasPrefix(method, "Release") && c.awaitsRetry(ctx, err, &brokeAt); { // the others can all be repeated
+		err = invoke()
+	}
 	if err == nil && c.serverID == "" {
 		c.serverID = response.at("server_side_session_id").String()
 	}
@@ -87,17 +96,45 @@ func (c *client) execute(ctx context.Context, plan fields, each func(wireMessage
 		"request_options": []any{fields{"reattach_options": fields{"reattachable": true}}},
 	}
 	rest := fields{"operation_id": operation}
-	for complete := false; !complete; method, request = "ReattachExecute", rest {
+	var brokeAt time.Time
+	for plain, complete := request, false; !complete; {
 		err := c.receive(ctx, method, request, func(response wireMessage) error {
-			rest["last_response_id"] = response.at("response_id").String()
+			rest["last_response_id"], brokeAt = response.at("response_id").String(), time.Time{}
 			complete = complete || response.has("result_complete")
 			return each(response)
 		})
-		if err != nil {
+		method, request = "ReattachExecute", rest
+		switch {
+		case err == nil:
+			brokeAt = time.Time{}
+		case !brokeAt.IsZero() && rest["last_response_id"] == nil && strings.Contains(err.Error(), "INVALID_HANDLE.OPERATION_NOT_FOUND"): // the plan never arrived
+			method, request = "ExecutePlan", plain
+		case !c.awaitsRetry(ctx, err, &brokeAt):
 			return err
 		}
 	}
 	return nil
+}
+
+// patience is how long a broken connection is tried again. The server keeps a job for five minutes.
+var patience = 2 * time.Minute
+
+// awaitsRetry reports, after a pause, whether a call should be made again. It notes when the connection broke.
+func (c *client) awaitsRetry(ctx context.Context, err error, brokeAt *time.Time) bool {
+	isBroken := status.Code(err) == codes.Unavailable || status.Code(err) == codes.Internal && strings.Contains(err.Error(), "INVALID_CURSOR.DISCONNECTED")
+	if brokeAt.IsZero() {
+		*brokeAt = time.Now()
+	}
+	if !isBroken || c.serverID == "" || time.Since(*brokeAt) > patience {
+		return false
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(50*time.Millisecond + time.Since(*brokeAt)/8):
+		c.conn.ResetConnectBackoff()
+		return true
+	}
 }
 
 // receive makes a request whose answer is a stream of an execution's responses.

@@ -3,12 +3,16 @@ package spark
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/moraine/moraine/internal/sensitive/engine/sql"
 	"github.com/moraine/moraine/internal/testkit/sqltest"
@@ -118,6 +122,8 @@ func logged(t *testing.T, pattern string) int {
 func TestStoppingEndsTheJob(t *testing.T) {
 	const endless = "SELECT id FROM range(0, 1000000000000000, 1, 1) WHERE xxhash64(id) = 0"
 	folder := hundredRows(t, connect(t))
+	defer func(usual time.Duration) { patience = usual }(patience)
+	patience = time.Second
 	for _, way := range []string{"cancel", "cut", "release"} {
 		for name, work := range map[string]func(context.Context, sql.Session) error{
 			"query": func(ctx context.Context, s sql.Session) error { return failure(ctx, s, endless) },
@@ -167,4 +173,44 @@ func TestCloseReleasesTheSession(t *testing.T) {
 	sqltest.WantNumbers(t, &session{client: twin}, totals(frozen), 100, 5050)
 	s.Close()
 	sqltest.WantError(t, failure(t.Context(), &session{client: twin}, totals(frozen)), "INVALID_HANDLE.SESSION_CLOSED")
+}
+
+// A resettingListener keeps the last connection, so that a test can break it.
+type resettingListener struct {
+	net.Listener
+	last atomic.Pointer[net.Conn]
+}
+
+func (l *resettingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	l.last.Store(&conn)
+	return conn, err
+}
+
+func TestAResetConnectionLosesNoRow(t *testing.T) {
+	listener := &resettingListener{Listener: sqltest.Listen(t)}
+	sqltest.Proxy(t, listener, hostPort(t))
+	cut := func() { (*listener.last.Load()).Close() }
+	s := sqltest.Open(t, Opener("sc://"+listener.Addr().String(), hundredRows(t, connect(t))))
+	const rows = 6_000_000 // more than the buffers on the way hold
+	var count, sum int64
+	err := s.Numbers(t.Context(), sql.Statement{Text: fmt.Sprintf("SELECT id FROM range(0, %d, 1, 8)", rows)}, func(row []int64) {
+		if count, sum = count+1, sum+row[0]; count == 1 {
+			cut()
+		}
+	})
+	if err != nil || count != rows || sum != rows*(rows-1)/2 {
+		t.Errorf("got %d rows that add up to %d: %v", count, sum, err)
+	}
+	cut()
+	sqltest.WantNumbers(t, s, totals(s.Table().Relation), 100, 5050)
+}
+
+func TestTimesAreReadWhateverTheServersTimestampType(t *testing.T) {
+	s := open(t, parquet(t, connect(t), "SELECT TIMESTAMP_NTZ '1970-01-01 00:00:07' AS x"))
+	if err := s.(*session).configure(t.Context(), map[string]string{"spark.sql.timestampType": "TIMESTAMP_NTZ"}); err != nil {
+		t.Fatal(err)
+	}
+	b := &sql.Builder{Dialect: s.Table().Dialect}
+	sqltest.WantNumbers(t, s, b.Select(sql.Named(s.Table().Relation), "SELECT $1 FROM {rows}", b.Micros(b.Column("x"), sql.Timestamp)).Text, 7_000_000)
 }

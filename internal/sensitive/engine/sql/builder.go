@@ -198,8 +198,9 @@ func (b *Builder) Select(from Relation, format template, args ...any) Statement 
 	before, after, _ := strings.Cut(string(format), "{rows}")
 	head, tail := b.fill(template(before), args), b.fill(template(after), args)
 	layers, relation := layered(append(head.uses, tail.uses...)), from.text
-	var with []string
+	with, width := []string(nil), 0
 	for i, layer := range layers {
+		width = max(width, len(layer))
 		query := "SELECT " + strings.Join(layer, ", ") + " FROM " + relation
 		if name := "layer" + strconv.Itoa(i); b.Engine == Spark {
 			with, relation = append(with, name+" AS ("+query+")"), name
@@ -211,7 +212,7 @@ func (b *Builder) Select(from Relation, format template, args ...any) Statement 
 	if with != nil {
 		text = "WITH " + strings.Join(with, ",\n") + "\n" + text
 	}
-	return Statement{text, b.lists}
+	return Statement{Text: text, Lists: b.lists, Width: width}
 }
 
 // layered returns each layer's columns: its own steps, and those that it passes on.

@@ -85,7 +85,7 @@ func (b *Builder) Micros(value Expr, kind Type) Expr {
 	if kind == Date {
 		return b.F("CASE WHEN unix_date($1) BETWEEN $2 AND $3 THEN unix_date($1) * $4 END", value, firstDay, lastDay, perDay)
 	}
-	return b.F("CASE WHEN $1 BETWEEN $2 AND $3 THEN $1 END", b.F("unix_micros(CAST($1 AS TIMESTAMP))", value), firstDay*perDay, (lastDay+1)*perDay-1)
+	return b.F("CASE WHEN $1 BETWEEN $2 AND $3 THEN $1 END", b.F("unix_micros(CAST($1 AS TIMESTAMP_LTZ))", value), firstDay*perDay, (lastDay+1)*perDay-1)
 }
 
 // maxInline numbers go in the statement's text. A longer list would slow its parsing.

@@ -38,6 +38,8 @@ type Session interface {
 type Statement struct {
 	Text  string
 	Lists [][]int64
+	// Width is the most columns in any of its layers.
+	Width int
 }
 
 // A Table is what an engine's catalogue says of one. None of it comes from the rows.

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // The functions here are those on text that the engines spell differently. None can fail on
@@ -82,27 +80,8 @@ func (b *Builder) Digest(text Expr) Expr {
 	return b.Text(b.either("encode(sha256(convert_to($1, 'SQL_ASCII')), 'hex')", "sha2(CAST($1 AS BINARY), 256)", text))
 }
 
-// TrimmedBytes is Trimmed, for text that may not be valid UTF-8. Such text loses only ASCII space.
-func (b *Builder) TrimmedBytes(text Expr, characters string) Expr {
-	if b.Engine == Postgres {
-		return b.Trimmed(text, characters)
-	}
-	return b.F("CASE WHEN is_valid_utf8($1) THEN $2 ELSE CAST(encode(btrim(decode(CAST($1 AS BINARY), 'ISO-8859-1'), $3), 'ISO-8859-1') AS STRING) END",
-		text, b.Trimmed(text, characters), " \t\n\v\f\r")
-}
-
-// Decoded reads text that is not valid UTF-8 as Windows-1252. Only Spark can tell.
-func (b *Builder) Decoded(text Expr) Expr {
-	if b.Engine == Postgres {
-		return text
-	}
-	differences := map[rune]string{}
-	for c := byte(0x80); c < 0xa0; c++ {
-		differences[rune(c)] = string(charmap.Windows1252.DecodeByte(c))
-	}
-	latin1 := b.F("decode(CAST($1 AS BINARY), 'ISO-8859-1')", text)
-	return b.F("CASE WHEN is_valid_utf8($1) THEN $1 ELSE $2 END", text, b.Respelled(latin1, differences))
-}
+// Decoded replaces bytes that are not UTF-8, which only Spark can hold, so that no function meets them.
+func (b *Builder) Decoded(text Expr) Expr { return b.either("$1", "make_valid_utf8($1)", text) }
 
 // Hex spells text's bytes in hexadecimal, which no encoding can refuse.
 func (b *Builder) Hex(text Expr) Expr {

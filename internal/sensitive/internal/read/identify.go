@@ -8,6 +8,8 @@ import (
 	"io"
 	"regexp"
 
+	"golang.org/x/text/transform"
+
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
@@ -61,6 +63,9 @@ func (o *opened) identify(file File, request records.Request) error {
 	_, extension, named := files.SplitName(file.Name)
 	whole, stream := o.meter.attach(file.Stream)
 	start, stream, err := peek(stream)
+	if err == nil {
+		o.decoder, err = spelling.Decoder(file.Encoding)
+	}
 	if err != nil {
 		return err
 	}
@@ -82,7 +87,9 @@ func (o *opened) identify(file File, request records.Request) error {
 	switch {
 	case named.Kind == files.JSONLines:
 		o.kind, o.text = files.JSONLines, stream
-		if !request.IsSealed() {
+		if file.Encoding != "" {
+			o.text = transform.NewReader(stream, o.decoder)
+		} else if !request.IsSealed() {
 			err = checkJSONStart(start)
 		}
 	case o.kind != files.Unknown:
@@ -110,7 +117,7 @@ func (o *opened) identifyText(start []byte, stream io.Reader, request records.Re
 	}
 	const readBytes = 128 << 10 // the decoder would ask for 4 KiB at a time
 	var text []byte
-	text, o.text, err = peek(spelling.Decode(bufio.NewReaderSize(stream, readBytes)))
+	text, o.text, err = peek(spelling.DecodeFrom(bufio.NewReaderSize(stream, readBytes), o.decoder))
 	// Under a schema of the owner's, a sealed first line that is JSON simply fails to be the header.
 	ignoresJSON := request.IsSealed() && !request.Schema.ListsNothing() && !request.Untrusted
 	if err != nil || ignoresJSON || !objectStart.Match(text) && !arrayStart.Match(text) {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 
+	"golang.org/x/text/transform"
+
 	"github.com/moraine/moraine/internal/files"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/sensitive/internal/read/csv"
@@ -23,6 +25,8 @@ type File struct {
 	Stream io.Reader
 	// Sheet names a workbook's sheet. It may be empty if there is no doubt.
 	Sheet string
+	// Encoding names that of text, if it is not UTF-8.
+	Encoding string
 	// Progress, if set, is told how many bytes were read. The total is zero if unknown.
 	Progress func(done, total int64)
 }
@@ -53,6 +57,7 @@ func (f File) Read(ctx context.Context, request records.Request, use func(*recor
 type opened struct {
 	kind    files.Kind
 	text    io.Reader
+	decoder transform.Transformer
 	content *io.SectionReader
 	parts   []parquet.Part
 	meter   *meter

@@ -45,11 +45,8 @@ var wholeAsFloat = regexp.MustCompile(`^(-?\d+)[.,](0{1,2}|0{4,})$`) // three ze
 // PersonIn returns the id in a cell of the user column, or nil if it has none.
 func PersonIn(cell []byte) []byte {
 	id := spelling.Clean(cell)
-	if spelling.IsMissing(id) || string(id) == "None" {
+	if spelling.IsMissing(id) || string(id) == "None" || !utf8.Valid(id) { // a person may have the same id in UTF-8 too
 		return nil
-	}
-	if bytes.ContainsRune(id, utf8.RuneError) { // decoding may have made two ids alike
-		return bytes.TrimSpace(cell)
 	}
 	// A whole number is one id, also where some file or part has it as a float.
 	if last := len(id) - 1; id[last] == '0' && bytes.ContainsAny(id, ".,") {

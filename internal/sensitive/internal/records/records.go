@@ -4,9 +4,12 @@
 package records
 
 import (
+	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 )
 
@@ -38,7 +41,9 @@ func (r Request) IsDraft() bool { return r.Schema == nil }
 
 // Bind matches the schema, if there is one, to a header.
 func (r Request) Bind(header []string, decimalComma bool) (*schema.Binding, error) {
-	if r.IsDraft() {
+	if (r.IsDraft() || r.Schema.ListsNothing()) && !utf8.ValidString(strings.Join(header, ",")) {
+		return nil, spelling.ErrNotUTF8("the header")
+	} else if r.IsDraft() {
 		return schema.Unbound(header), nil
 	}
 	binding, err := r.Schema.Bind(header, decimalComma)

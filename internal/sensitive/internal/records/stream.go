@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/parallel"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -20,7 +21,8 @@ type Stream struct {
 	DecimalComma bool
 	// Opaque marks the fields that hold lists or the like, whose cells come empty in a draft.
 	Opaque map[int]bool
-	Hidden []bool // by field, in a workbook
+	Stored []codec.Stored // by field, in a typed file
+	Hidden []bool         // by field, in a workbook
 }
 
 // An Origin is what a reader tells the owner of the file that it read.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 )
@@ -58,13 +57,14 @@ func (c *coder) addFields(fields [][]byte, line int64) {
 		cell := fields[c.binding.Fields[j]]
 		code, reading := column.Encode(cell)
 		if reading != codec.Kept {
-			c.tally.Cells[j][reading].add(line, cell)
+			c.tally.addCell(j, reading, line, cell)
 			usable = usable && !leavesRowOut(column, reading)
 		}
 		c.codes = append(c.codes, code)
 	}
 	usable = usable && c.tally.keepsRules(c.codes[start:], line)
 	if field := c.binding.UserField; field >= 0 {
+		c.tally.checkText(line, fields[field])
 		// Rows without an id could be anyone's, so no cap on them would protect a person.
 		if id := records.PersonIn(fields[field]); id == nil {
 			c.tally.NoUser.add(line, nil)
@@ -82,11 +82,8 @@ func (c *coder) addFields(fields [][]byte, line int64) {
 		return
 	}
 	for _, j := range c.open {
-		cell := spelling.Clean(fields[c.binding.Fields[j]])
-		if len(cell) > codec.MaxTextBytes {
-			cell = []byte(codec.Overlong)
-		}
-		c.texts.add(cell)
+		c.tally.checkText(line, fields[c.binding.Fields[j]])
+		c.texts.add(c.binding.Schema.Columns[j].OpenText(fields[c.binding.Fields[j]]))
 		c.codes[start+j] = uint64(line)
 	}
 }
@@ -114,7 +111,7 @@ func (c *coder) addRun(run records.Run) {
 		for i, code := range b.codes {
 			rows[i*stride+j] = code
 			if readings[i] != codec.Kept {
-				c.tally.Cells[j][readings[i]].add(run.FirstLine+int64(i), cells.Text(i))
+				c.tally.addCell(j, readings[i], run.FirstLine+int64(i), cells.Text(i))
 				b.unusable[i] = b.unusable[i] || leavesRowOut(column, readings[i])
 			}
 		}

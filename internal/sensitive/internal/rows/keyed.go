@@ -45,6 +45,7 @@ func ReadKeyed(ctx context.Context, stream *records.Stream, room Room) (*Keyed, 
 			if leftOut := c.tally.LeftOut; c.add(r) {
 				lines, gaveRow = append(lines, r.Line), append(gaveRow, c.tally.LeftOut == leftOut)
 				for i, key := range binding.Keys {
+					c.tally.checkText(r.Line, r.Fields[key.Field])
 					keys[i].add(records.PersonIn(r.Fields[key.Field]))
 				}
 				for i, s := range c.tally.Suspects {

@@ -2,11 +2,9 @@ package rows
 
 import (
 	"bytes"
-	"hash/maphash"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/moraine/moraine/internal/codec"
-	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 )
@@ -17,29 +15,19 @@ type Tally struct {
 	Origin  records.Origin
 	Binding *schema.Binding
 	// Records counts those that were LeftOut too.
-	Records, LeftOut                                      int64
-	Ragged, Malformed, Multiline, Trimmed, NoUser, Hidden Finding
-	Swallowed                                             Finding                   // lines inside quoted fields that are shaped like rows
-	MostLines                                             int64                     // of one record
-	Cells                                                 [][codec.Readings]Finding // by column, then reading
-	Broken                                                []Finding                 // by rule
-	Suspects                                              []Suspect
+	Records, LeftOut                                               int64
+	Ragged, Malformed, Multiline, Trimmed, NoUser, Hidden, NotUTF8 Finding
+	Swallowed                                                      Finding                   // lines inside quoted fields that are shaped like rows
+	MostLines                                                      int64                     // of one record
+	Cells                                                          [][codec.Readings]Finding // by column, then reading
+	Broken                                                         []Finding                 // by rule
+	Suspects                                                       []Suspect
 }
 
 // A Finding counts some records or cells.
 type Finding struct {
 	Count, FirstLine int64
 	Example          []byte // to guess the cause from; never shown
-}
-
-// A Suspect is one of the records.Watched fields.
-type Suspect struct {
-	Field   int
-	Lines   int64           // that it is watched for
-	Hashes  []uint64        // of its first cells that are not missing
-	BySize  map[int64]int64 // in an engine instead, how many values fill each number of cells
-	Shaped  int64           // how many cells look like an id
-	Example []byte          // one of those; never shown
 }
 
 // NewTally returns an empty tally.
@@ -56,6 +44,18 @@ func (f *Finding) add(line int64, cell []byte) {
 		f.FirstLine, f.Example = line, bytes.Clone(cell[:min(len(cell), codec.MaxTextBytes)])
 	}
 	f.Count++
+}
+
+func (t *Tally) addCell(column int, reading codec.Reading, line int64, cell []byte) {
+	t.Cells[column][reading].add(line, cell)
+	t.checkText(line, cell)
+}
+
+func (t *Tally) checkText(line int64, cell []byte) {
+	if !utf8.Valid(cell) {
+		t.NotUTF8.add(line, nil)
+		t.NotUTF8.FirstLine = min(t.NotUTF8.FirstLine, line) // a run comes a column at a time
+	}
 }
 
 // absorb moves in a finding from later lines.
@@ -77,6 +77,7 @@ func (t *Tally) absorb(later *Tally) {
 	t.Trimmed.absorb(&later.Trimmed)
 	t.Swallowed.absorb(&later.Swallowed)
 	t.Hidden.absorb(&later.Hidden)
+	t.NotUTF8.absorb(&later.NotUTF8)
 	t.NoUser.absorb(&later.NoUser)
 	t.MostLines = max(t.MostLines, later.MostLines)
 	for j := range t.Cells {
@@ -87,13 +88,8 @@ func (t *Tally) absorb(later *Tally) {
 	for i := range t.Broken {
 		t.Broken[i].absorb(&later.Broken[i])
 	}
-	for i, s := range later.Suspects {
-		t.Suspects[i].Hashes = append(t.Suspects[i].Hashes, s.Hashes...)
-		t.Suspects[i].Shaped += s.Shaped
-		if t.Suspects[i].Example == nil {
-			t.Suspects[i].Example = s.Example
-		}
-		later.Suspects[i] = Suspect{Field: s.Field, Lines: s.Lines}
+	for i := range t.Suspects {
+		t.Suspects[i].absorb(&later.Suspects[i])
 	}
 }
 
@@ -118,30 +114,4 @@ func (t *Tally) noteLayout(r records.Record) {
 		t.Swallowed.add(r.Line, nil)
 		t.Swallowed.Count += r.Swallowed - 1
 	}
-}
-
-var suspectSeed = maphash.MakeSeed()
-
-func (t *Tally) watch(fields [][]byte, line int64) {
-	for i := range t.Suspects {
-		s := &t.Suspects[i]
-		if line > s.Lines {
-			continue
-		}
-		if cell := spelling.Clean(fields[s.Field]); !spelling.IsMissing(cell) {
-			s.Hashes = append(s.Hashes, maphash.Bytes(suspectSeed, cell))
-			if looksLikeID(cell) {
-				s.Shaped++
-				s.Example = append(s.Example[:0], cell...)
-			}
-		}
-	}
-}
-
-// looksLikeID reports whether a cell is one word of letters and digits, or an address.
-func looksLikeID(cell []byte) bool {
-	if bytes.ContainsAny(cell, " :") {
-		return false
-	}
-	return bytes.Contains(cell, []byte("@")) || bytes.ContainsFunc(cell, unicode.IsLetter) && bytes.ContainsFunc(cell, unicode.IsDigit)
 }

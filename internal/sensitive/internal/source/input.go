@@ -24,7 +24,7 @@ import (
 // An Input is where real rows come from. Nothing is read until it is used. Code outside the
 // sensitive zone may hold one, so no method gives a row.
 type Input struct {
-	name, sheet string
+	name, sheet, encoding string
 	// One of these is set.
 	path    string
 	stream  io.Reader
@@ -60,6 +60,12 @@ func (in Input) Sheet(name string) Input {
 	return in
 }
 
+// Encoded returns the input with the encoding of its text named.
+func (in Input) Encoded(name string) Input {
+	in.encoding = name
+	return in
+}
+
 // Name returns what messages call the input.
 func (in Input) Name() string { return in.name }
 
@@ -86,7 +92,7 @@ func Records(ctx context.Context, in Input, request records.Request, progress me
 	case in.path == "" && in.stream == nil:
 		return message.BadOption(errors.New("no table was given"), "Name a file to read.")
 	}
-	file := read.File{Name: in.name, Stream: in.stream, Sheet: in.sheet}
+	file := read.File{Name: in.name, Stream: in.stream, Sheet: in.sheet, Encoding: in.encoding}
 	if progress != nil && !request.IsSealed() {
 		file.Progress = func(done, total int64) { progress.Tell(message.Reading, done, total) }
 	}

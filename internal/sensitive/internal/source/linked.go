@@ -103,7 +103,7 @@ func (in Input) partInFolder(name string, isOnly bool) (Input, error) {
 	if other := slices.Index(names[at+1:], names[at]); other >= 0 {
 		return Input{}, message.WithRemedy(fmt.Errorf("both %s and %s could be the table %.60q", paths[at], paths[at+1+other], name), "Remove one, or give each table as --table NAME=FILE.")
 	}
-	return File(paths[at]).Sheet(in.sheet), nil
+	return File(paths[at]).Sheet(in.sheet).Encoded(in.encoding), nil
 }
 
 // checkRootKey demands, of a sealed reading, that every table has the root's key.

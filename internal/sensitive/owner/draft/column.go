@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
@@ -20,6 +21,8 @@ const (
 	// maxDecimals is the most that are taken for a fixed precision. More are
 	// likely the digits of a float.
 	maxDecimals = 6
+	// Whole numbers that span no more than this are a scale, such as a score or some years.
+	longestScale = 24
 )
 
 // A proposal is the draft of one column.
@@ -49,11 +52,22 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 	})
 	moment = s.withISO(moment)
 	readable, isCategory := s.filled, false
+	var words []string
+	if number != nil {
+		var rows int
+		words, rows = s.noAnswerWords(number.matches)
+		s.unanswered += rows
+		defer func() { s.unanswered -= rows }()
+	}
 	switch {
 	case s.filled == 0:
 		return proposal{leftOut: "it is empty"}
 	case schema.WhyUnlisted(s.name) != "":
 		return proposal{leftOut: schema.WhyUnlisted(s.name)}
+	case s.stored == codec.StoredBoolean:
+		isCategory = true
+		p.set("type", "category")
+		p.set("values", `["false", "true"]`)
 	case number != nil && s.mostly(number.matches) && !number.leadingZeros:
 		readable = number.matches + s.unanswered
 		if serial := s.asTimes(number); serial != nil {
@@ -64,13 +78,29 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 		if s.looksNumbered(number) {
 			return proposal{leftOut: "it looks like an id: its numbers hardly ever repeat"}
 		}
-		number.propose(&p, numberRival, decimalComma)
+		if doubt := number.doubt(numberRival, decimalComma); doubt != "" {
+			p.comment("%s", doubt)
+			return p
+		}
+		codes, _ := NoAnswerCodes(s.values)
+		if codes != nil {
+			number = s.without(number, codes)
+		}
+		number.propose(&p, numberRival, decimalComma, s.stored)
+		if codes = append(codes, words...); codes != nil {
+			p.set("missing", list(eachQuoted(codes)))
+			p.comment("CHECK: those look like ways to give no answer. If they are values, remove `missing`.")
+		}
 	case moment != nil && s.mostly(moment.matches):
 		readable = moment.matches + s.unanswered
+		moment.isZoned = s.stored == codec.StoredZoned
 		moment.propose(&p, momentRival)
 	default:
 		isCategory = true
 		s.proposeCategory(&p)
+	}
+	if !isCategory && s.stored == codec.StoredText {
+		p.set("as_text", true)
 	}
 	if readable < s.filled {
 		p.comment("CHECK: %s of another kind will be read as missing.", message.Count(s.filled-readable, "value"))
@@ -78,6 +108,8 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 	missing := s.missing + s.filled - readable
 	if !isCategory {
 		missing += s.unanswered
+	} else if s.hasCountryNA() {
+		missing -= s.na
 	}
 	if missing >= minHolders {
 		p.set("nullable", true)
@@ -85,6 +117,10 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 		p.comment("CHECK: %s without a value will be left out. If a value may be missing, add `nullable: true`.", message.Count(missing, "row"))
 	}
 	return p
+}
+
+func (s *survey) hasCountryNA() bool {
+	return s.na >= minHolders && spelling.AreCountries(slices.Collect(maps.Keys(s.values)))
 }
 
 func (s *survey) mostly(matches int) bool {
@@ -117,11 +153,29 @@ func (s *survey) looksNumbered(g *numberGuess) bool {
 	return high-low < 2*float64(s.filled) || low >= 1e7 && high < 10*low
 }
 
-func (g *numberGuess) propose(p *proposal, rivals []*numberGuess, decimalComma bool) {
+func (g *numberGuess) differs(rival *numberGuess) bool {
+	return rival.values.least[0] != g.values.least[0] || rival.values.most[0] != g.values.most[0]
+}
+
+// doubt is set if only the owner can tell what the marks mean. Such a column gets no type, so that synth stops for it.
+func (g *numberGuess) doubt(rivals []*numberGuess, decimalComma bool) string {
+	if (g.marks.Decimal == ',') == decimalComma || !slices.ContainsFunc(rivals, g.differs) {
+		return ""
+	}
+	return fmt.Sprintf("CHECK: its mark may stand between thousands or before decimals. Add `thousands_mark: \"%c\"` or `decimal_mark: \"%[1]c\"`, and its type and bounds.", g.marks.Decimal)
+}
+
+func (g *numberGuess) propose(p *proposal, rivals []*numberGuess, decimalComma bool, stored codec.Stored) {
 	low, high := g.values.reach()
 	low, high = roundOutwards(low, high, !g.isFractional())
+	if first, last := g.values.inner(); !g.isFractional() && first < last && last-first <= longestScale {
+		low, high = g.values.heldEnds(low, high)
+	}
 	size := max(-low, high)
-	if !g.isFractional() && size < 9e18 {
+	if !g.isFractional() && size < 9e18 && stored == codec.StoredFraction {
+		p.set("type", "number")
+		p.set("decimals", 0)
+	} else if !g.isFractional() && size < 9e18 {
 		p.set("type", "integer")
 	} else {
 		p.set("type", "number")
@@ -136,11 +190,7 @@ func (g *numberGuess) propose(p *proposal, rivals []*numberGuess, decimalComma b
 	if g.marks.Thousands != 0 {
 		p.set("thousands_mark", strconv.Quote(string(g.marks.Thousands)))
 	}
-	// A lone 1.234 reads both ways, but a dot in a file of commas needs no doubt.
-	plain := g.marks.Decimal == '.' && !decimalComma
-	if !plain && slices.ContainsFunc(rivals, func(r *numberGuess) bool {
-		return r.values.least[0] != g.values.least[0] || r.values.most[0] != g.values.most[0]
-	}) {
+	if decimalComma && slices.ContainsFunc(rivals, g.differs) {
 		p.comment("CHECK: every value also reads as having `thousands_mark: \"%c\"` and no decimals.", g.marks.Decimal)
 	}
 }
@@ -188,16 +238,16 @@ func (s *survey) proposeCategory(p *proposal) {
 		p.leftOut = fmt.Sprintf("it looks like an id or free text: most of its values are held by fewer than %d rows", minHolders)
 		return
 	}
+	if s.hasCountryNA() {
+		common = append(common, "NA")
+	}
 	slices.Sort(common) // not by frequency, which is private
 	other := "other"
 	for slices.Contains(common, other) {
 		other += "_"
 	}
-	for i, value := range common {
-		common[i] = strconv.Quote(value)
-	}
 	p.set("type", "category")
-	p.set("values", list(common))
+	p.set("values", list(eachQuoted(common)))
 	if respelled {
 		p.comment("CHECK: some values are spelled in several ways, such as in upper and lower case. List each to tell them apart.")
 	}
@@ -234,4 +284,11 @@ func (s *survey) spellings() map[string]group {
 		groups[key] = g
 	}
 	return groups
+}
+
+func eachQuoted(texts []string) (all []string) {
+	for _, text := range texts {
+		all = append(all, strconv.Quote(text))
+	}
+	return all
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
@@ -63,7 +64,10 @@ func surveyAll(ctx context.Context, text *records.Stream, visit func(fields [][]
 		t.surveys = append(t.surveys, newSurvey(name, text.DecimalComma))
 	}
 	tracked := min(codec.MaxValues, maxTracked/max(1, len(t.surveys)))
-	return t, text.Each(ctx, func(r records.Record) error {
+	for field, stored := range text.Stored {
+		t.surveys[field].stored = stored
+	}
+	err := text.Each(ctx, func(r records.Record) error {
 		switch {
 		case !r.Malformed && records.IsSpacer(r.Fields, len(t.surveys)):
 		case r.Malformed || len(r.Fields) != len(t.surveys):
@@ -77,6 +81,12 @@ func surveyAll(ctx context.Context, text *records.Stream, visit func(fields [][]
 		}
 		return nil
 	})
+	for _, s := range t.surveys {
+		if err == nil && s.isGarbled && s.propose(text.DecimalComma).leftOut == "" {
+			err = spelling.ErrNotUTF8(fmt.Sprintf("some text in the column %.60q", s.name))
+		}
+	}
+	return t, err
 }
 
 // proposeAll drafts each field.

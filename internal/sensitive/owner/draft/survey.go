@@ -2,8 +2,12 @@ package draft
 
 import (
 	"math"
+	"regexp"
 	"slices"
+	"unicode/utf8"
 
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 )
@@ -17,6 +21,10 @@ type survey struct {
 	numbers         []*numberGuess
 	times           []*timeGuess
 	scratch         []byte
+	// na counts the missing cells that may be a country, and packed those like 20260304.
+	na, packed int
+	isGarbled  bool
+	stored     codec.Stored
 }
 
 // maxTracked bounds the distinct values counted over all columns, and
@@ -26,6 +34,8 @@ const (
 	maxValueBytes = 200
 )
 
+var packed = regexp.MustCompile("^" + kind.PackedPattern + "$")
+
 func newSurvey(name string, decimalComma bool) *survey {
 	s := &survey{name: name, values: map[string]*int{}, times: []*timeGuess{{}}}
 	for _, marks := range spelling.CommonMarks {
@@ -34,7 +44,7 @@ func newSurvey(name string, decimalComma bool) *survey {
 	if decimalComma { // the first of equally good guesses wins
 		s.numbers[0], s.numbers[1] = s.numbers[1], s.numbers[0]
 	}
-	for _, form := range spelling.CommonForms() {
+	for _, form := range slices.Concat(spelling.CommonForms(), spelling.PartialForms()) {
 		s.times = append(s.times, &timeGuess{form: &form})
 	}
 	s.times = append(s.times, &timeGuess{anyClear: true})
@@ -45,8 +55,11 @@ func (s *survey) add(cell []byte, trackedValues int) {
 	cell = spelling.Clean(cell)
 	if spelling.IsMissing(cell) {
 		s.missing++
+		countIf(&s.na, string(cell) == "NA")
 		return
 	}
+	s.isGarbled = s.isGarbled || !utf8.Valid(cell)
+	countIf(&s.packed, len(cell) == len("YYYYMMDD") && packed.Match(cell))
 	s.filled++
 	if count := s.values[string(cell)]; count != nil {
 		*count++
@@ -80,12 +93,13 @@ type numberGuess struct {
 	values  tails
 	// byDecimals counts the cells that write so many. The last counts those with more too.
 	byDecimals   [maxDecimals + 2]int
-	fractions    int  // the values that are not whole
+	fractions    int // the values that are not whole
+	noughts      int
 	leadingZeros bool // as in a postal code, which is text
 }
 
 func (g *numberGuess) add(cell, scratch []byte) []byte {
-	number, ok := spelling.ParseDecimal(cell, g.marks, scratch)
+	number, ok := spelling.ParseMarked(cell, g.marks, scratch)
 	if !ok {
 		return scratch
 	}
@@ -100,6 +114,7 @@ func (g *numberGuess) add(cell, scratch []byte) []byte {
 	}
 	if math.Abs(value) < 1e300 {
 		g.matches++
+		countIf(&g.noughts, value == 0)
 		g.values.add(value)
 		g.byDecimals[max(0, min(-number.Exponent, maxDecimals+1))]++
 		if isFraction {
@@ -110,8 +125,10 @@ func (g *numberGuess) add(cell, scratch []byte) []byte {
 	return slices.Grow(scratch, len(cell))
 }
 
-// isFractional is also true of too few rows to tell, as a number loses nothing.
-func (g *numberGuess) isFractional() bool { return g.fractions >= minHolders || g.matches < minHolders }
+// isFractional is false if under a tenth are fractions, zeros aside. It is true of too few rows to tell, as a number loses nothing.
+func (g *numberGuess) isFractional() bool {
+	return g.fractions >= max(minHolders, (g.matches-g.noughts)/10) || g.matches < minHolders
+}
 
 // decimals returns the most that minHolders cells write, or more than maxDecimals if there are too few cells.
 func (g *numberGuess) decimals() int {

@@ -54,6 +54,17 @@ func (t tails) reach() (low, high float64) {
 	return low - pad, high + pad
 }
 
+// heldEnds replaces either bound with the outermost value, if minHolders rows hold that: it is then the end of a scale, and no one row's.
+func (t tails) heldEnds(low, high float64) (float64, float64) {
+	if t.count >= minHolders && t.least[0] == t.least[minHolders-1] {
+		low = t.least[0]
+	}
+	if t.count >= minHolders && t.most[0] == t.most[minHolders-1] {
+		high = -t.most[0]
+	}
+	return low, high
+}
+
 // setBounds states bounds, if enough rows decide them, and tells the owner of any row beyond.
 func (p *proposal) setBounds(t tails, low, high float64, spell func(bound float64, isLow bool) string) {
 	least, most := t.extremes()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
@@ -20,6 +21,9 @@ type timeGuess struct {
 	years    tails
 	// These count the cells that have a clock, a T, a Z, and a part of a second or of a millisecond.
 	clocks, ts, zs, millis, micros int
+	// midnights counts the clocks that show 00:00:00. isZoned is set by a typed file.
+	midnights int
+	isZoned   bool
 }
 
 func (g *timeGuess) add(cell []byte) {
@@ -42,6 +46,7 @@ func (g *timeGuess) add(cell []byte) {
 	g.years.add(float64(moment.Year()))
 	if dateLength := len(time.DateOnly); isISO && bytes.Contains(cell, []byte(":")) && len(cell) > dateLength {
 		g.clocks++
+		countIf(&g.midnights, moment.AsWritten().Seconds%spelling.SecondsInDay == 0 && moment.Nanos == 0)
 		countIf(&g.ts, cell[dateLength] == 'T')
 		countIf(&g.zs, cell[len(cell)-1] == 'Z')
 		countIf(&g.millis, moment.Nanos != 0)
@@ -76,6 +81,11 @@ func (g *timeGuess) propose(p *proposal, rivals []*timeGuess) {
 		kind, first, last = "datetime", `"%04d-01-01 00:00:00"`, `"%04d-12-31 23:59:59"`
 	}
 	p.set("type", kind)
+	if g.form != nil && g.form.Layout.IsClock() {
+		first, last = g.form.Layout.WholeDay()
+		p.keys = append(p.keys, fmt.Sprintf("min: %q", first), fmt.Sprintf("max: %q", last), fmt.Sprintf("format: %q", g.form.Format))
+		return
+	}
 	low, high := g.years.reach()
 	p.setBounds(g.years, math.Round(low), math.Round(high), func(year float64, isLow bool) string {
 		if isLow {
@@ -111,7 +121,10 @@ func (g *timeGuess) isoFormat() string {
 	} else if g.shows(g.millis) {
 		format += ".SSS"
 	}
-	if g.shows(g.zs) {
+	if g.shows(g.midnights) && !g.shows(g.clocks-g.midnights) {
+		format = strings.Replace(format, "HH:mm:ss", "00:00:00", 1)
+	}
+	if g.shows(g.zs) || g.isZoned {
 		format += "Z"
 	}
 	return format
@@ -124,10 +137,10 @@ var timeName = regexp.MustCompile(`(?i:date|timestamp|(^|[\s_.-])(time|day|at|on
 // count of days or seconds.
 const firstExcelYear, firstUnixYear, lastSerialYear = 1910, 1975, 2099
 
-// asTimes returns the dates that a column of numbers stands for, if its name and all its
-// values suggest that it does. Its form then has a format but no layout.
+// asTimes returns the dates that a column of numbers stands for, if its values, and
+// mostly its name too, suggest that it does. Its form then has a format but no layout.
 func (s *survey) asTimes(g *numberGuess) *timeGuess {
-	if !timeName.MatchString(s.name) {
+	if !timeName.MatchString(s.name) && !(s.mostly(s.packed) && s.stored <= codec.StoredText) || s.stored > codec.StoredText && s.mostly(s.packed) {
 		return nil
 	}
 	packed, _ := spelling.ParseLayout("YYYYMMDD")

@@ -2,6 +2,7 @@ package pushdown
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -115,7 +116,7 @@ type row struct {
 func (r *row) add(cell *cells.Cell, column *codec.Column) {
 	held, reading := cell.Encode(column)
 	if column.Open {
-		held = cell.Open()
+		held = cell.Answered(column).Open()
 	}
 	r.cells, r.readings = append(r.cells, held), append(r.readings, reading)
 }
@@ -152,7 +153,7 @@ func (r *row) capped(fate, person, salted sql.Expr, limit Cap) sql.Expr {
 	return r.Let("CASE WHEN $1 = $2 AND row_number() OVER (PARTITION BY $3, $1 ORDER BY $4) > $5 THEN $6 ELSE $1 END", fate, counted, person, lot, limit.Limit, overCap)
 }
 
-func (r *row) statement(from sql.Relation, fate, person sql.Expr, more ...sql.Expr) string {
+func (r *row) statement(from sql.Relation, fate, person sql.Expr, more ...sql.Expr) sql.Statement {
 	columns := append(more, r.As(fate, "fate"), r.As(r.Text(person), "person"))
 	for j := range r.cells {
 		columns = append(columns, r.As(r.cells[j], cellColumn(j)))
@@ -160,7 +161,7 @@ func (r *row) statement(from sql.Relation, fate, person sql.Expr, more ...sql.Ex
 	for j := range r.cells { // together, as each would be padded between two codes
 		columns = append(columns, r.As(r.F("CAST($1 AS SMALLINT)", r.readings[j]), readingColumn(j)))
 	}
-	return r.Select(from, "SELECT $1 FROM {rows}", columns).Text
+	return r.Select(from, "SELECT $1 FROM {rows}", columns)
 }
 
 // maxListedCodes bounds the ordered columns whose every code is counted unasked. A category's
@@ -171,20 +172,31 @@ func isListed(column *codec.Column) bool {
 	return !column.Open && (!column.Ordered || column.Last() < maxListedCodes)
 }
 
-// freeze fixes the rows, and counts their fates, their readings and the listed columns' codes.
-func (c *Counter) freeze(ctx context.Context, query string, costly bool, binding *schema.Binding) (_ *rows.Tally, err error) {
-	// Privacy: a row that is too wide would fail, where an empty table would not.
-	const mostInPostgres = 750
-	width := len(c.Schema.Columns)
+// checkWidth refuses what PostgreSQL would: a query of over 1,664 columns, or a row of over 8,160 bytes. An open
+// column counts as the widest that it may become, so that nothing fails once discovery is paid for.
+//
+// Privacy: a row that is too wide would fail, where an empty table would not.
+func (c *Counter) checkWidth(query sql.Statement) error {
+	const mostInQuery, mostColumns, perOpen = 1664, 750, 16
+	width, columns := query.Width, len(c.Schema.Columns)
 	for _, column := range c.Schema.Columns {
 		if column.Open {
-			width += 2
+			width, columns = width+perOpen-2, columns+2
 		}
 	}
-	if costly && c.session.Table().Dialect.Engine == sql.Postgres && width > mostInPostgres {
-		return nil, message.WithRemedy(fmt.Errorf("PostgreSQL cannot hold a copy of over %d columns, of which an open one counts as three", mostInPostgres), "List fewer, or export the table to a file.")
+	if c.session.Table().Dialect.Engine == sql.Postgres && (width > mostInQuery || columns > mostColumns) {
+		return message.WithRemedy(errors.New("the columns are too many for PostgreSQL"),
+			"It takes %d stored as numbers or times, about 550 categories, or about 100 that are other text or left to discovery. List fewer, or export the table to a file.", mostColumns)
 	}
-	c.frozen, err = c.session.Freeze(ctx, query, costly)
+	return nil
+}
+
+// freeze fixes the rows, and counts their fates, their readings and the listed columns' codes.
+func (c *Counter) freeze(ctx context.Context, query sql.Statement, costly bool, binding *schema.Binding) (_ *rows.Tally, err error) {
+	if err := c.checkWidth(query); err != nil {
+		return nil, err
+	}
+	c.frozen, err = c.session.Freeze(ctx, query.Text, costly)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,6 @@ func TestDialectsGiveTheSameRows(t *testing.T) {
 		"CR":             "price,shop\r1.5,café\r20,\r",
 		"marked UTF-8":   "\ufeff\"price\",shop\n1.5,café\n20,\n",
 		"UTF-16":         utf16,
-		"Windows-1252":   "price,shop\n1.5,caf\xe9\n20,\n",
 		"semicolons":     "sep=;\nprice;shop\n1,5;café\n20;\n",
 		"tabs":           "price\tshop\n1.5\tcafé\n20\t\n",
 		"bars":           "price|shop|\n1.5|café|\n20||\n",

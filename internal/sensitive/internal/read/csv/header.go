@@ -8,7 +8,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
@@ -156,6 +158,8 @@ func (h *head) findHeader(request records.Request) (header, error) {
 			"Check the schema's names. With --sealed, a title above the header must have fewer fields than the schema has columns, and JSON Lines must be named .jsonl.")
 	case len(h.text) == 0:
 		return header{}, errEmpty
+	case !utf8.Valid(h.text[:nearest.end]) || nearest.names == nil && bytes.IndexByte(h.text, 0) < 0 && !utf8.Valid(bytes.SplitN(h.text, []byte("\n"), 2)[0]):
+		return header{}, spelling.ErrNotUTF8("the header")
 	case nearest.names != nil:
 		return header{}, message.WithRemedy(fmt.Errorf("line %d: %w", nearest.line, s.ErrUnmatched(fewest)),
 			"The header has %s.", message.Names(nearest.names))
@@ -201,7 +205,7 @@ func (h *head) headerAt(s *schema.Schema, sealed bool) (header, error) {
 
 var (
 	errEmpty   = message.WithRemedy(errors.New("the file is empty"), "A table needs at least a header line.")
-	errNotText = message.WithRemedy(errors.New("the file is not text, or is UTF-16 without a byte-order mark"), "Save it as CSV in UTF-8.")
+	errNotText = message.WithRemedy(errors.New("the file is not text, or is UTF-16 without a byte-order mark"), "Save it as CSV in UTF-8, or add --encoding utf-16le.")
 )
 
 // chunks returns the records after a header.

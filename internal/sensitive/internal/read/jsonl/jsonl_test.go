@@ -35,7 +35,7 @@ func TestEachLineIsReadAlone(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"unit_price": 1.234, "shop": true}`:                            "1.234,true;",
 		`{"unit_price": "1.234", "shop": "caf\u00e9"}`:                   "1234,café;",
-		"\ufeff {\"Unit Price\":2e1,\"shop\":\"caf\xe9\"}\r":             "20,café;",
+		"\ufeff {\"Unit Price\":2e1,\"shop\":\"café\"}\r":                "20,café;",
 		`{"UNIT_PRICE":3,"UNIT_PRICE":4,"unit_price":5}`:                 "5,;",
 		`{"x":{"shop":"café","y":["}"]},"x":1,"unit_price":6}`:           "6,;",
 		`{"unit_price":NaN,"shop":null}`:                                 ",;",

@@ -83,8 +83,8 @@ func cutString(text []byte) (value, rest []byte, ok bool) {
 }
 
 func unescape(quoted []byte) ([]byte, bool) {
-	if !utf8.Valid(quoted) { // as in any other cell, it is Windows-1252
-		quoted = spelling.Clean(quoted)
+	if !utf8.Valid(quoted) { // the library would hide that
+		return quoted[1 : len(quoted)-1], true
 	}
 	var value string
 	err := json.Unmarshal(quoted, &value)

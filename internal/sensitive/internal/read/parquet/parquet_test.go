@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	library "github.com/parquet-go/parquet-go"
+
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -252,4 +254,17 @@ func requestFor(s *schema.Schema, sealed bool) records.Request {
 		return records.Request{Schema: s, Audience: records.Anyone}
 	}
 	return records.Request{Schema: s, Audience: records.Owner}
+}
+
+func TestMetadataMayHaveAKeyWithoutAValue(t *testing.T) {
+	var file bytes.Buffer
+	if err := library.Write(&file, []struct{ X int64 }{{7}}, library.KeyValueMetadata("key", "value")); err != nil {
+		t.Fatal(err)
+	}
+	content := file.Bytes()
+	start := len(content) - 8 - int(binary.LittleEndian.Uint32(content[len(content)-8:]))
+	footer := bytes.Replace(content[start:len(content)-8], []byte("\x18\x05value"), nil, 1)
+	if got, err := columns(fileOf(content[:start], footer)); err != nil || !strings.Contains(got["X"], "7") || len(footer) == len(content)-8-start {
+		t.Errorf("got %v, %v", got, err)
+	}
 }

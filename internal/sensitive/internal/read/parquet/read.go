@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/schema"
@@ -49,7 +50,7 @@ func Read(parts []Part, request records.Request, use func(*records.Stream) error
 		return err
 	}
 	origin := records.Origin{Layout: "Parquet, in " + message.Count(len(parts), "file")}
-	return use(&records.Stream{Binding: binding, Origin: origin, Opaque: opaque, Feed: records.InBatches(r.load, (*batch).yield)})
+	return use(&records.Stream{Binding: binding, Origin: origin, Opaque: opaque, Stored: r.stored(), Feed: records.InBatches(r.load, (*batch).yield)})
 }
 
 func (r *reader) bind(request records.Request) (*schema.Binding, error) {
@@ -67,7 +68,16 @@ func (r *reader) bind(request records.Request) (*schema.Binding, error) {
 	} else if lacking != nil {
 		return nil, message.WithRemedy(s.ErrUnmatched(lacking), "The file has %s.", message.Names(r.header))
 	}
-	return s.At(1).Bind(r.header, false) // these names are no row, whatever they look like
+	return s.At(1).Storing(r.stored()).Bind(r.header, false) // these names are no row, whatever they look like
+}
+
+// stored returns the declared type of each field, which is the first part's.
+func (r *reader) stored() []codec.Stored {
+	types := make([]codec.Stored, len(r.header))
+	for field, column := range r.file.leaves {
+		types[field] = storedAs(column.element)
+	}
+	return types
 }
 
 // A reader goes through the parts, their row groups and their pages.

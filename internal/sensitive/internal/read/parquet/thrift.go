@@ -1,11 +1,15 @@
 package parquet
 
-import "github.com/parquet-go/parquet-go/encoding/thrift"
+import (
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
 
 // decodeThrift reads a footer or a page's header, and returns what follows it.
 func decodeThrift(data []byte, into any) (rest []byte, ok bool) {
 	var protocol thrift.CompactProtocol
 	reader := &boundedThrift{thriftReader: protocol.NewReaderFromBytes(data), elements: len(data), open: []int32{1}}
+	_, reader.isFooter = into.(*format.FileMetaData)
 	if catchPanic(func() error { return thrift.NewDecoder(reader).Decode(into) }) != nil {
 		return nil, false
 	}
@@ -18,14 +22,17 @@ type boundedThrift struct {
 	thriftReader
 	elements int     // that lists may still claim
 	open     []int32 // at each depth, the structs that are yet to end
+	isFooter bool
+	lastID   int16 // of the outermost struct's fields
 }
 
 // thriftReader renames the field, which would hide the method Reader.
 type thriftReader = thrift.Reader
 
 const (
-	maxThriftList  = 1 << 20
-	maxThriftDepth = 32
+	maxThriftList            = 1 << 20
+	maxThriftDepth           = 32
+	pairsField, unknownField = 5, 1000
 )
 
 func (b *boundedThrift) enter(structs int32) error {
@@ -38,6 +45,10 @@ func (b *boundedThrift) enter(structs int32) error {
 
 func (b *boundedThrift) ReadField() (thrift.Field, error) {
 	field, err := b.thriftReader.ReadField()
+	if b.isFooter && len(b.open) == 1 { // the metadata's pairs are of no use here, and the library refuses a key without a value
+		b.lastID = field.ID + map[bool]int16{true: b.lastID}[field.Delta]
+		field.ID, field.Delta = map[bool]int16{true: unknownField, false: b.lastID}[b.lastID == pairsField], false
+	}
 	switch last := len(b.open) - 1; {
 	case err != nil:
 	case field.Type == thrift.STRUCT:
@@ -67,3 +78,8 @@ func (b *boundedThrift) ReadList() (thrift.List, error) {
 // Parquet has no sets or maps in its metadata.
 func (b *boundedThrift) ReadSet() (thrift.Set, error) { return thrift.Set{}, errDamaged }
 func (b *boundedThrift) ReadMap() (thrift.Map, error) { return thrift.Map{}, errDamaged }
+
+// Discard skips the text of a field that is not wanted. The library finds it only on the outermost reader.
+func (b *boundedThrift) Discard(bytes int) (int, error) {
+	return b.thriftReader.(interface{ Discard(int) (int, error) }).Discard(bytes)
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/spelling"
 )
 
@@ -62,6 +63,23 @@ func spellerFor(element *format.SchemaElement) speller {
 		return when(widthOf(element) == 2, spellHalf)
 	}
 	return nil
+}
+
+func storedAs(element *format.SchemaElement) codec.Stored {
+	switch logical := logicalType(element).(type) {
+	case nil:
+		return map[format.Type]codec.Stored{format.Boolean: codec.StoredBoolean, format.Int32: codec.StoredInteger, format.Int64: codec.StoredInteger,
+			format.Int96: codec.StoredTimestamp, format.Float: codec.StoredFraction, format.Double: codec.StoredFraction}[element.Type.V]
+	case *format.StringType:
+		return codec.StoredText
+	case *format.IntType:
+		return codec.StoredInteger
+	case *format.DecimalType, *format.Float16Type:
+		return codec.StoredFraction
+	case *format.TimestampType:
+		return map[bool]codec.Stored{false: codec.StoredTimestamp, true: codec.StoredZoned}[logical.IsAdjustedToUTC]
+	}
+	return 0
 }
 
 // logicalType also translates the annotations that older writers use.

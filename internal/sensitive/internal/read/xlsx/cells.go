@@ -94,7 +94,7 @@ func (b *workbook) appendNumber(dst, value []byte, format numberFormat, style sp
 	}
 	// A cell that shows only the time may still hold a date.
 	const longestDuration = 366 // days
-	if format.clock && !format.date && float < longestDuration {
+	if format.clock && !format.date && (float < longestDuration || format.elapsed && float < 1e9) {
 		return spelling.AppendClock(dst, spelling.MomentAt(int64(math.Round(max(-1, float)*86400e3)), time.Millisecond))
 	}
 	if !format.date && !format.clock {

@@ -7,7 +7,7 @@ import (
 
 // A numberFormat is what a cell's style says of its number's meaning.
 type numberFormat struct {
-	date, clock bool
+	date, clock, elapsed bool
 	// digits is the width to which zeros pad it, as they do a postal code.
 	digits int
 }
@@ -16,25 +16,28 @@ type numberFormat struct {
 func builtInFormat(id int) numberFormat {
 	within := func(first, last int) bool { return first <= id && id <= last }
 	return numberFormat{
-		date:  within(14, 17) || id == 22 || within(27, 31) || within(34, 36) || within(50, 58) || within(71, 74) || id == 77 || id == 81,
-		clock: within(18, 22) || within(32, 33) || within(45, 47) || within(75, 80),
+		date:    within(14, 17) || id == 22 || within(27, 31) || within(34, 36) || within(50, 58) || within(71, 74) || id == 77 || id == 81,
+		clock:   within(18, 22) || within(32, 33) || within(45, 47) || within(75, 80),
+		elapsed: id == 46,
 	}
 }
 
 var (
 	// ornament matches what a format only shows: text, padding, colours and locales.
 	ornament = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p`)
-	elapsed  = regexp.MustCompile(`\[(h+|m+|s+)\]`)
+	// unseen matches a locale, a colour and padding.
+	unseen  = regexp.MustCompile(`(?i)\[\$-[^\]]*\]|\[[a-z]{3,}\d*\]|_.`)
+	elapsed = regexp.MustCompile(`\[(h+|m+|s+)\]`)
 )
 
 func parseFormat(code string) numberFormat {
 	const mostDigits = 20
-	if len(code) <= mostDigits && strings.Trim(code, "0") == "" {
-		return numberFormat{digits: len(code)}
+	if zeros, _, _ := strings.Cut(unseen.ReplaceAllString(code, ""), ";"); len(zeros) <= mostDigits && strings.Trim(zeros, "0") == "" {
+		return numberFormat{digits: len(zeros)}
 	}
 	code = strings.ToLower(code)
 	if elapsed.MatchString(code) {
-		return numberFormat{clock: true}
+		return numberFormat{clock: true, elapsed: true}
 	}
 	code, _, _ = strings.Cut(ornament.ReplaceAllString(code, ""), ";")
 	if strings.Contains(code, "#") {

@@ -155,7 +155,7 @@ func (t *tokenizer) appendContent(dst []byte, element string) content {
 	if t.isEmpty {
 		return c
 	}
-	for inValue, inPhonetic := false, false; t.next(); {
+	for inValue, inPhonetic, hasText := false, false, false; t.next(); {
 		c.sound = c.sound && !t.flawed
 		switch string(t.name) {
 		case "si", "c", "row", "sheetData":
@@ -164,6 +164,11 @@ func (t *tokenizer) appendContent(dst []byte, element string) content {
 			return c
 		case "v", "t":
 			inValue, c.hasValue = !t.closes && !t.isEmpty, true
+			if isText := t.name[0] == 't'; inValue && isText && !hasText { // some writers give an inline text as a value too
+				c.text, hasText = c.text[:len(dst)], true
+			} else if !isText && hasText {
+				inValue = false
+			}
 		case "rPh": // how to pronounce the text
 			inPhonetic = !t.closes && !t.isEmpty
 		case "f":
@@ -188,6 +193,9 @@ var (
 )
 
 func appendUnescaped(dst, text []byte) []byte {
+	if bytes.IndexByte(text, '\r') >= 0 { // as XML prescribes
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
 	if bytes.IndexByte(text, '&') >= 0 {
 		text = entity.ReplaceAllFunc(text, func(match []byte) []byte { return []byte(html.UnescapeString(string(match))) })
 	}

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/spelling"
 	"github.com/moraine/moraine/internal/schema"
 	"github.com/moraine/moraine/internal/sensitive/internal/records"
 	"github.com/moraine/moraine/internal/sensitive/internal/rows"
@@ -113,6 +114,7 @@ func TestEachRowIsReadAlone(t *testing.T) {
 		`<row><c><f>1+1</f><v/></c></row>`:                                              "", // never calculated
 		`<row><c r="B1"><v>1</v></c><c r="A1"><v>1</v></c></row>`:                       "",
 		`<row><c><v>1</v></c><c t="str"><v>a<"b</v></c></row>`:                          "",
+		`<row><c t="inlineStr"><v>5</v><is><t>5</t></is></c></row>`:                     "5,;",
 		`<row><c><v>1</v>`: "",
 		textRow("1", strings.Repeat("long", maxTokenBytes)): "",
 	} {
@@ -165,7 +167,8 @@ func TestAHugeTextInEveryRowIsRefused(t *testing.T) {
 func TestFormatsThatMeanDates(t *testing.T) {
 	for code, want := range map[string]numberFormat{
 		"General": {}, "0.00E+00": {}, `0 "days"`: {}, `[Red]0.0\h`: {}, `#,##0 [$DM-407]`: {}, "00000": {digits: 5},
-		"mmm": {date: true}, `[$-409]d/m/yy;@`: {date: true}, "m/d/yy h:mm AM/PM": {date: true, clock: true}, "mm:ss": {clock: true}, "[h]:mm": {clock: true},
+		"mmm": {date: true}, `[$-409]d/m/yy;@`: {date: true}, "m/d/yy h:mm AM/PM": {date: true, clock: true}, "mm:ss": {clock: true}, "[h]:mm": {clock: true, elapsed: true},
+		"00000;@": {digits: 5}, "[$-409]00000": {digits: 5},
 	} {
 		if got := parseFormat(code); got != want {
 			t.Errorf("%s: got %+v", code, got)
@@ -272,5 +275,14 @@ func TestWhatIsHiddenIsNotReleasedUnseen(t *testing.T) {
 		if err != nil || !slices.Equal(table.Schema.Names(), []string{"a", "d"}) || tally.Hidden.Count != 1 || tally.Hidden.FirstLine != 3 {
 			t.Fatalf("%s: got %+v, %v", hiding, tally, err)
 		}
+	}
+}
+
+func TestLineEndsAndDurations(t *testing.T) {
+	if got := string(appendUnescaped(nil, []byte("a\r\nb&#13;"))); got != "a\nb\r" {
+		t.Errorf("got %q", got)
+	}
+	if got := string(new(workbook).appendNumber(nil, []byte("400.5"), parseFormat("[h]:mm"), spelling.Style{})); got != "9612:00:00" {
+		t.Errorf("got %q", got)
 	}
 }

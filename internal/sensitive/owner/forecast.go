@@ -1,0 +1,87 @@
+package owner
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/moraine/moraine/internal/codec"
+	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/numeric/vector"
+	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/internal/source"
+	"github.com/moraine/moraine/internal/sensitive/owner/draft"
+)
+
+// foresee stops a run in which discovery would lose a column that has no type, for want of a δ or of a mark.
+func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
+	s, texts := survey.Tally.Binding.Schema, []string(nil)
+	for j, spec := range s.Spec.Columns {
+		if s.Columns[j].Type != "" || spec.Stored == codec.StoredBoolean || o.HasDelta && !mayHaveMarks(survey, j) {
+			continue
+		}
+		marks := spec.NumberMarks(s.Spec.Marks)
+		counts, err := survey.Counter.Classes(ctx, j, kind.Rule{Marks: marks})
+		if err != nil {
+			return err
+		}
+		doubtful, telling := counts[kind.Doubtful], counts[kind.Grouped]+vector.Sum(counts[kind.Whole+1:kind.ISO])
+		if vector.Sum(counts[kind.Word:kind.NoAnswer]) > vector.Sum(counts[kind.Doubtful:]) && spec.Min+spec.Max == "" {
+			texts = append(texts, spec.Name)
+		} else if 100*doubtful > vector.Sum(counts[kind.Doubtful:]) && doubtful > 10*telling && s.Spec.DecimalMark == "" && spec.DecimalMark != "." && !o.AllowDropped {
+			return message.Mark(message.WithRemedy(fmt.Errorf("column %.60q: in numbers such as 1%c234, the mark may stand between thousands or before decimals", spec.Name, marks.Other().Decimal),
+				"List the column in a schema, with `thousands_mark: \"%c\"` or `decimal_mark: \"%[1]c\"`. `moraine schema` drafts one.", marks.Other().Decimal), ErrDropped)
+		}
+	}
+	if texts != nil && !o.HasDelta {
+		return schema.ErrNeedValues(texts)
+	}
+	return nil
+}
+
+// mayHaveMarks spares most columns in memory a count of their classes.
+func mayHaveMarks(survey *source.Survey, column int) bool {
+	if survey.Table == nil {
+		return true
+	}
+	const sample = 10_000
+	values, marks := survey.Table.Texts[column].Values, survey.Table.Schema.Spec.Columns[column].NumberMarks(survey.Table.Schema.Spec.Marks)
+	classOf := kind.Rule{Marks: marks}.Sorter()
+	for i := 0; i < len(values); i += 1 + len(values)/sample {
+		if classOf([]byte(values[i])) == kind.Doubtful {
+			return true
+		}
+	}
+	return false
+}
+
+// noAnswerCodes tells of numbers such as -99 in the columns that have no type. Discovery would take them for values.
+func noAnswerCodes(survey *source.Survey) (notes []Note) {
+	if survey.Table == nil {
+		return nil
+	}
+	const mostValues = 100_000
+	for j, texts := range untyped(survey.Table) {
+		counts := map[string]*int{}
+		for i, count := range survey.Table.TextCounts(j)[:min(len(texts.Values), mostValues)] {
+			counts[texts.Values[i]] = new(int(count))
+		}
+		if codes, rows := draft.NoAnswerCodes(counts); codes != nil {
+			name := survey.Table.Schema.Columns[j].Name
+			notes = append(notes, Note{Kind: "no_answer_code", Column: name, Count: int64(rows),
+				Message: fmt.Sprintf("column %.60q: %s lie far from the rest, as codes for no answer do: they will be taken as numbers", name, message.Count(rows, "value")),
+				Remedy:  "If they mean no answer, list them in a schema as `missing: [...]`. `moraine schema` drafts one."})
+		}
+	}
+	return notes
+}
+
+// unlistedByName tells of the columns that a run without a schema leaves out unread.
+func unlistedByName(b *schema.Binding) (notes []Note) {
+	for field, name := range b.Header {
+		if why := b.Unlisted[field]; why != "" && why != schema.Dropped && name != "" && field != b.UserField {
+			notes = append(notes, Note{Kind: "column_left_out", Column: name, Message: fmt.Sprintf("the column %.60q is left out: %s", name, why), Remedy: "To release it, list it in a schema."})
+		}
+	}
+	return notes
+}
