@@ -31,11 +31,19 @@ func routes(t *testing.T, source func() Source, epsilon Epsilon) map[string]Opti
 	return map[string]Options{"bare": {Epsilon: epsilon, Delta: "1e-9", Unit: "row"}, "draft": {Epsilon: epsilon, Delta: "1e-9", Unit: "row", Schema: reviewed}}
 }
 
+func seeded(t *testing.T, source Source, options Options) *Release {
+	t.Helper()
+	r, err := fitSeeded(t, sensitive.Input(source), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
 func textSource(text string) func() Source {
 	return func() Source { return FromReader("table.csv", strings.NewReader(text)) }
 }
 
-// At this ε a share is off by far less than the tolerance, whatever the noise.
 func TestOrdinaryColumnsComeOutAsTheyWentIn(t *testing.T) {
 	t.Parallel()
 	day := func(i int) time.Time { return time.Date(2019, 1, 1+i%700, 0, 0, 0, 0, time.UTC) }
@@ -62,7 +70,7 @@ func TestOrdinaryColumnsComeOutAsTheyWentIn(t *testing.T) {
 	} {
 		source := textSource(tableOf("x,k", 2400, func(i int) string { return c.cell(i) + ",k1" }))
 		for route, options := range routes(t, source, "500") {
-			rows := ownRows(t, mustFit(t, source(), options))
+			rows := ownRows(t, seeded(t, source(), options))
 			for pattern, want := range c.want {
 				whole := regexp.MustCompile("^(" + pattern + ")$")
 				if got := shareOf(rows, func(row []string) bool { return whole.MatchString(row[0]) }); math.Abs(got-want) > 0.03 {
@@ -77,10 +85,7 @@ func TestScalesFlagsAndCodesKeepToTheirValues(t *testing.T) {
 	t.Parallel()
 	text := tableOf("score,flag,year,sex", 6000, func(i int) string { return fmt.Sprintf("%d,%d,%d,%c", 1+i%10, i/7%2, 1984+i/3%5, "FM"[i/11%2]) })
 	for route, options := range routes(t, textSource(text), "1") {
-		r, err := fitSeeded(t, sensitive.Input(textSource(text)()), options)
-		if err != nil {
-			t.Fatal(err)
-		}
+		r := seeded(t, textSource(text)(), options)
 		var got []string
 		for _, column := range r.release.Schema.Columns {
 			got = append(got, fmt.Sprintf("%s-%s", column.Append(nil, 0), column.Append(nil, column.Top)))
@@ -118,7 +123,7 @@ func TestCodesForNoAnswerAreDraftedAndNamed(t *testing.T) {
 			return map[bool]string{true: code, false: fmt.Sprint(20 + i%61)}[i%10 == 0] + ",k1"
 		}))
 		both := routes(t, source, "500")
-		if got := shareOf(ownRows(t, mustFit(t, source(), both["draft"])), func(row []string) bool { return row[0] == "" }); math.Abs(got-0.1) > 0.02 {
+		if got := shareOf(ownRows(t, seeded(t, source(), both["draft"])), func(row []string) bool { return row[0] == "" }); math.Abs(got-0.1) > 0.02 {
 			t.Errorf("%s: %v are missing", code, got)
 		}
 		checkup, err := Check(t.Context(), source(), CheckOptions{Epsilon: "500"})
@@ -174,7 +179,7 @@ func TestTextIsUTF8UnlessItsEncodingIsNamed(t *testing.T) {
 		text, _ := encoding.NewEncoder().String(tableOf("town,n", 300, func(i int) string { return fmt.Sprint(word, ",", i%9) }))
 		named := func() Source { return textSource(text)().Encoded(name) }
 		for route, options := range routes(t, named, "500") {
-			if got := shareOf(ownRows(t, mustFit(t, named(), options)), func(row []string) bool { return row[0] == word }); got < 0.9 {
+			if got := shareOf(ownRows(t, seeded(t, named(), options)), func(row []string) bool { return row[0] == word }); got < 0.9 {
 				t.Errorf("%s, %s: %v are right", name, route, got)
 			}
 			if _, err := Fit(t.Context(), textSource(text)(), options); !strings.Contains(fmt.Sprint(err), "--encoding windows-1252") {
@@ -218,7 +223,7 @@ func TestATypedFileKeepsItsTypes(t *testing.T) {
 	}
 	source := func() Source { return FromReader("table.parquet", bytes.NewReader(file.Bytes())) }
 	for route, options := range routes(t, source, "500") {
-		r, path := mustFit(t, source(), options), filepath.Join(t.TempDir(), "out.parquet")
+		r, path := seeded(t, source(), options), filepath.Join(t.TempDir(), "out.parquet")
 		if err := r.Sample(t.Context(), ToFile(path), SampleOptions{}); err != nil {
 			t.Fatal(err)
 		}
@@ -229,5 +234,16 @@ func TestATypedFileKeepsItsTypes(t *testing.T) {
 		if slices.ContainsFunc(ownRows(t, r), func(row []string) bool { return row[5] != "" && !strings.HasSuffix(row[5], " 00:00:00Z") }) {
 			t.Errorf("%s: a time is not at midnight", route)
 		}
+	}
+}
+
+func TestARoundNumberIsNotTakenForTheEndOfAScale(t *testing.T) {
+	t.Parallel()
+	text := tableOf("hours", 20_000, func(i int) string {
+		return fmt.Sprint(map[bool]int{true: 61 + i/50%38, false: 10 * (1 + i%6)}[i%50 == 0])
+	})
+	r, err := fitSeeded(t, sensitive.Input(textSource(text)()), Options{Epsilon: "0.5", Delta: "1e-9"})
+	if err != nil || r.release.Schema.Columns[0].Top < 98 {
+		t.Errorf("got %+v, %v", r.release.Schema.Spec, err)
 	}
 }

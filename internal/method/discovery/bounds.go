@@ -32,7 +32,7 @@ func (s *columnSearch) findBounds(budget privacy.Budget) error {
 	if s.spec.Type == codec.Date || s.spec.Type == codec.Datetime {
 		rule = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}
 	} else if s.signal > ampleSignal {
-		budget = budget.Split(1, 1)[0]
+		budget = budget.Split(1, 2)[0]
 	}
 	isRefined := isWhole && (s.filled == 0 || s.signal > fairSignal) // else it takes all the budget to find the rows
 	shares := []privacy.Budget{budget}

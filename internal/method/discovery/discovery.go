@@ -49,7 +49,7 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 	spec, report := schema.Spec{Marks: s.Spec.Marks}, &release.Discovery{Delta: delta}
 	var unfound []string
 	var kept []*columnSearch
-	callsLeft := s.MayNeedValues()
+	forKind, callsLeft := shares[0], s.MayNeedValues()
 	for j, column := range s.Columns {
 		if !column.Open {
 			kept = append(kept, &columnSearch{spec: s.Spec.Columns[j]})
@@ -57,7 +57,10 @@ func Complete(ctx context.Context, c *curator.Curator, s *schema.Schema, budget 
 		}
 		report.Columns = append(report.Columns, column.Name)
 		search := &columnSearch{ctx: ctx, curator: c, schema: s, column: j, spec: s.Spec.Columns[j], callsLeft: &callsLeft}
-		reason, err := search.run(shares[0], shares[1], !delta.IsZero())
+		reason, err := search.run(forKind, shares[1], !delta.IsZero())
+		if search.signal > ampleSignal { // so later columns of this table need less
+			forKind = shares[0].Split(1, 2)[0]
+		}
 		if search.mostlyMissing && (reason == release.RareValues || err == errTooFewRows) {
 			search.spec = codec.Spec{Name: column.Name, Type: codec.Category, Values: []string{"other"}, Other: "other", Nullable: true, About: search.spec.About}
 			reason, err = release.MostlyMissing, nil

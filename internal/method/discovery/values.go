@@ -109,14 +109,18 @@ func (s *columnSearch) placeTheRest(commonest string, budget privacy.Budget) err
 		return err
 	}
 	s.decideNullable(e.Counts[kind.Missing], e.deviation())
-	s.unlisted = e.past(kind.Unlisted, kind.Unlisted+1, 10*presence) / max(1, e.sum(0, len(e.Counts)))
+	const largeShare = 0.05 // of which a hint is enough, as hiding it would be worse
+	rest, rows := e.Counts[kind.Unlisted], max(1, e.sum(0, len(e.Counts)))
+	if e.holds(kind.Unlisted, kind.Unlisted+1, 10*presence) || rest > max(2*e.deviation(), largeShare*rows) {
+		s.unlisted = rest / rows
+	}
 	switch {
 	case s.spec.Other != "":
 	case s.unlisted > 0:
 		for s.spec.Other = "other"; slices.Contains(s.spec.Values, s.spec.Other); {
 			s.spec.Other += "_"
 		}
-	case !s.spec.Nullable && e.Counts[kind.Unlisted]+2*e.deviation() > leftOutShare*e.sum(0, len(e.Counts))/float64(2*len(s.schema.Columns)):
+	case !s.spec.Nullable && rest+2*e.deviation() > leftOutShare*rows/float64(2*len(s.schema.Columns)):
 		s.spec.Other = commonest
 	}
 	return nil

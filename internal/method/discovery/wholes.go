@@ -33,10 +33,10 @@ func (s *columnSearch) tighten(low, high *string, first, last int, marks spellin
 			*low, *high = spell(least-reach), spell(most+reach)
 		}
 		bottom, top := values.ends(least, most)
-		if bottom > 0 {
+		if bottom > 0 && sizeOf(stretch.Low+bottom-1) <= first {
 			*low = spell(bottom)
 		}
-		if top > 0 {
+		if top > 0 && sizeOf(stretch.Low+top-1) >= last {
 			*high = spell(top)
 		}
 	}
@@ -45,24 +45,28 @@ func (s *columnSearch) tighten(low, high *string, first, last int, marks spellin
 
 // ends returns the first and last class that hold rows, within an extent. Either is zero if the rows thin out there.
 func (e evidence) ends(first, last int) (bottom, top int) {
-	const fewValues = 16
+	const longestScale = 24 // in a longer range, a round number may stand out with a thin tail beyond it
 	threshold := e.threshold(1, presence)
 	for ; first < last && e.Counts[first] < threshold; first++ {
 	}
 	for ; last > first && e.Counts[last] < threshold; last-- {
 	}
-	if first > last || e.Counts[first] < threshold {
+	if first >= last || last-first > longestScale {
 		return 0, 0
 	}
 	isEnd := func(inside, outside []float64) bool { // both from the edge on
+		// A count falls away from its commonest value, and may go on below the noise.
+		isFalling := len(inside) > 2 && inside[0] < inside[1] && slices.Max(inside) == inside[len(inside)-1] && 4*inside[0] < inside[len(inside)-1]
+		chance := presence / 100
+		if isFalling {
+			chance = 10 * presence
+		}
 		for width := 1; width <= len(outside); width *= 2 {
-			if e.with(outside).holds(0, width, 10*presence) {
+			if e.with(outside).holds(0, width, chance) {
 				return false
 			}
 		}
-		// A count falls away from its commonest value, and may go on below the noise.
-		isFalling := len(inside) > 2 && inside[0] < inside[1] && slices.Max(inside) == inside[len(inside)-1] && 4*inside[0] < inside[len(inside)-1]
-		return len(outside) > 0 && (inside[0] > 3*threshold || len(inside) <= fewValues && !isFalling)
+		return len(outside) > 0 && (inside[0] > 3*threshold || !isFalling)
 	}
 	reversed := func(counts []float64) []float64 {
 		counts = slices.Clone(counts)

@@ -17,11 +17,11 @@ import (
 func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 	s, texts := survey.Tally.Binding.Schema, []string(nil)
 	for j, spec := range s.Spec.Columns {
-		if s.Columns[j].Type != "" || spec.Stored == codec.StoredBoolean || o.HasDelta && !mayHaveMarks(survey, j) {
+		if s.Columns[j].Type != "" || spec.Stored == codec.StoredBoolean {
 			continue
 		}
 		marks := spec.NumberMarks(s.Spec.Marks)
-		counts, err := survey.Counter.Classes(ctx, j, kind.Rule{Marks: marks})
+		counts, err := classesIn(ctx, survey, j, kind.Rule{Marks: marks})
 		if err != nil {
 			return err
 		}
@@ -39,20 +39,18 @@ func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 	return nil
 }
 
-// mayHaveMarks spares most columns in memory a count of their classes.
-func mayHaveMarks(survey *source.Survey, column int) bool {
-	if survey.Table == nil {
-		return true
-	}
+// classesIn counts an even sample of the rows, if they are in memory and many.
+func classesIn(ctx context.Context, survey *source.Survey, column int, rule kind.Rule) ([]int64, error) {
 	const sample = 10_000
-	values, marks := survey.Table.Texts[column].Values, survey.Table.Schema.Spec.Columns[column].NumberMarks(survey.Table.Schema.Spec.Marks)
-	classOf := kind.Rule{Marks: marks}.Sorter()
-	for i := 0; i < len(values); i += 1 + len(values)/sample {
-		if classOf([]byte(values[i])) == kind.Doubtful {
-			return true
-		}
+	t := survey.Table
+	if t == nil || len(t.Texts[column].Values) <= sample {
+		return survey.Counter.Classes(ctx, column, rule)
 	}
-	return false
+	counts, classOf := make([]int64, rule.Classes()), rule.Sorter()
+	for i := range sample {
+		counts[classOf([]byte(t.Texts[column].Values[t.Columns[column].At(uint32(i*t.Rows()/sample))]))]++
+	}
+	return counts, nil
 }
 
 // noAnswerCodes tells of numbers such as -99 in the columns that have no type. Discovery would take them for values.

@@ -14,8 +14,7 @@ import (
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
 )
 
-// The functions here look at the exact cells of columns that have no type yet, so that the
-// owner hears of trouble before anything is spent.
+// The functions here look at the exact cells of columns that have no type yet, so that no row is taken for the header.
 
 func untyped(t *rows.Table) iter.Seq2[int, *rows.Texts] {
 	return func(yield func(int, *rows.Texts) bool) {

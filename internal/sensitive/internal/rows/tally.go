@@ -68,17 +68,16 @@ func (f *Finding) absorb(later *Finding) {
 	*later = Finding{}
 }
 
+func (t *Tally) ofRecords() [8]*Finding {
+	return [...]*Finding{&t.Ragged, &t.Malformed, &t.Multiline, &t.Trimmed, &t.Swallowed, &t.Hidden, &t.NotUTF8, &t.NoUser}
+}
+
 func (t *Tally) absorb(later *Tally) {
 	t.Records, t.LeftOut = t.Records+later.Records, t.LeftOut+later.LeftOut
 	later.Records, later.LeftOut = 0, 0
-	t.Ragged.absorb(&later.Ragged)
-	t.Malformed.absorb(&later.Malformed)
-	t.Multiline.absorb(&later.Multiline)
-	t.Trimmed.absorb(&later.Trimmed)
-	t.Swallowed.absorb(&later.Swallowed)
-	t.Hidden.absorb(&later.Hidden)
-	t.NotUTF8.absorb(&later.NotUTF8)
-	t.NoUser.absorb(&later.NoUser)
+	for i, f := range t.ofRecords() {
+		f.absorb(later.ofRecords()[i])
+	}
 	t.MostLines = max(t.MostLines, later.MostLines)
 	for j := range t.Cells {
 		for reading := range t.Cells[j] {
