@@ -58,7 +58,7 @@ var engineColumns = []string{
 // fitAndNote returns the release's bytes, and the owner's notes without their lines and advice.
 func fitAndNote(t *testing.T, source Source, options Options, tape *privacytest.Tape) (release *Release, file []byte, notes []Note) {
 	options.Notes = func(note Note) {
-		if !strings.Contains(note.Kind, "id") && note.Kind != "unheld_value" { // those differ in an engine
+		if !strings.Contains(note.Kind, "id") && note.Kind != "unheld_value" && note.Kind != "no_answer_code" { // those differ in an engine
 			notes = append(notes, Note{Kind: note.Kind, Column: note.Column, Count: note.Count})
 		}
 	}
@@ -95,7 +95,7 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 		{"marginals", Options{Schema: of(0, 2, 3, 5), Method: Marginals, Epsilon: "3", Delta: "1e-9", Certify: true}, 2 + 4 + 16 + 2},
 		{"chebyshev moments", Options{Schema: complete, Method: Moments, Target: Distance{Name: W1}, Epsilon: "1", Delta: "1e-9"}, 4},
 		{"wavelets", Options{Schema: complete, Method: Moments, Target: Distance{Name: Sliced}, Epsilon: "0.3", Delta: "1e-9"}, 4 + 12},
-		{"discovery", Options{Method: PrivTree, Epsilon: "40", Delta: "1e-15", User: "user_id", MaxRowsPerUser: 2}, 4 + 3 + 3*6},
+		{"discovery", Options{Method: PrivTree, Epsilon: "40", Delta: "1e-15", User: "user_id", MaxRowsPerUser: 2}, 4 + 3 + 4*6},
 	}
 	enginetest.Each(t, messyTable(12_000), func(t *testing.T, table enginetest.Table) {
 		for _, c := range cases {

@@ -58,7 +58,7 @@ func ReserveFolder(to Destination, roots int64, keeps bool, inputs ...fs.FileInf
 	if err := cmp.Or(err, f.Format.CheckRows(roots)); err != nil {
 		return nil, message.Mark(err, message.ErrOption)
 	}
-	f.target, err = resolve(cmp.Or(strings.TrimRight(to.path, "/"+string(filepath.Separator)), to.path))
+	f.target, err = resolve(cmp.Or(strings.TrimRightFunc(to.path, func(r rune) bool { return r == '/' || r == filepath.Separator }), to.path))
 	if err != nil {
 		return nil, f.explain(err)
 	}

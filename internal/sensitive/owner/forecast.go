@@ -17,7 +17,7 @@ import (
 func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 	s, texts := survey.Tally.Binding.Schema, []string(nil)
 	for j, spec := range s.Spec.Columns {
-		if s.Columns[j].Type != "" || spec.Stored == codec.StoredBoolean {
+		if s.Columns[j].Type != "" || spec.Stored > codec.StoredText {
 			continue
 		}
 		marks := spec.NumberMarks(s.Spec.Marks)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/message"
@@ -21,14 +22,15 @@ import (
 func Bind(session sql.Session, s *schema.Schema) (*schema.Binding, error) {
 	columns := session.Table().Columns
 	var names []string
+	var stored []codec.Stored
 	for _, column := range columns {
-		names = append(names, column.Name)
+		names, stored = append(names, column.Name), append(stored, storedAs(column))
 	}
 	header := records.CleanNames(names)
 	if lacking := s.Unmatched(header); lacking != nil {
 		return nil, message.WithRemedy(s.ErrUnmatched(lacking), "The table has %s.", message.Names(header))
 	}
-	binding, err := s.At(1).Bind(header, false)
+	binding, err := s.At(1).Storing(stored).Bind(header, false)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +47,15 @@ func Bind(session sql.Session, s *schema.Schema) (*schema.Binding, error) {
 		}
 	}
 	return binding, nil
+}
+
+// storedAs gives what a Parquet file of the table would declare.
+func storedAs(column sql.Column) codec.Stored {
+	if column.Type == sql.Timestamp && !strings.Contains(column.TypeName, "without") && !strings.Contains(strings.ToLower(column.TypeName), "ntz") {
+		return codec.StoredZoned
+	}
+	return map[sql.Type]codec.Stored{sql.Text: codec.StoredText, sql.Boolean: codec.StoredBoolean, sql.Integer: codec.StoredInteger, sql.Timestamp: codec.StoredTimestamp,
+		sql.Decimal: codec.StoredFraction, sql.Float32: codec.StoredFraction, sql.Float64: codec.StoredFraction}[column.Type]
 }
 
 // A Cap keeps at most Limit rows of each person, chosen by the salt. A zero Limit keeps all.
