@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/kind"
 	"github.com/moraine/moraine/internal/codec/spelling"
@@ -43,8 +45,18 @@ func (s *columnSearch) findBounds(budget privacy.Budget) error {
 	if err != nil {
 		return err
 	}
-	s.decideNullable(e.Counts[kind.Missing], e.deviation()) // anew, as this count has less noise
 	first, last := e.extent(sizeWidths)
+	if isRefined && first > last { // the rows are fewer than was thought, and need the other half too
+		again, err := s.classes(rule, shares[1])
+		if err != nil {
+			return err
+		}
+		floats.Add(e.Counts, again.Counts)
+		floats.Scale(0.5, e.Counts)
+		e.Variance, isRefined = (e.Variance+again.Variance)/4, false
+		first, last = e.extent(sizeWidths)
+	}
+	s.decideNullable(e.Counts[kind.Missing], e.deviation()) // anew, as this count has less noise
 	low, high := sizeBounds(first-kind.Zero, last-kind.Zero, s.spec)
 	if rule.By == kind.Year {
 		first, last = e.years()
