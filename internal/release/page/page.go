@@ -64,7 +64,7 @@ func linksOf(t *schema.Table) (text string) {
 	if t.Parent != nil {
 		text += fmt.Sprintf("%q links up to %s to each of %q. ", t.Link(), message.Count(t.Spec.MaxRows, "row"), t.Parent.Spec.Name)
 	}
-	return text + "Keys are fresh numbers, and match no real ones."
+	return text + "Keys are fresh numbers, unrelated to the real ones."
 }
 
 // Study takes rows by which a table's bars are chosen. It must be shown them all before any are counted.
