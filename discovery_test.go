@@ -180,3 +180,28 @@ func TestThinlySpreadValuesAreNotClamped(t *testing.T) {
 		t.Errorf("got %+v", s.Spec.Columns)
 	}
 }
+
+// The numbers leave budget over, and a fifth of the towns are too rare to pass, so the towns are searched again.
+func TestReplayOfASecondSearchForValues(t *testing.T) {
+	text := tableOf("a,b,c,d,town", 1500, func(i int) string {
+		town := "big"
+		if i%5 == 0 {
+			town = fmt.Sprintf("small %c%c", 'a'+i/5%26, 'a'+i/130)
+		}
+		return fmt.Sprintf("%[1]d.5,%[1]d.5,%[1]d.5,%[1]d.5,%s", i%7, town)
+	})
+	searchedTwice := func(r *Release) {
+		charges := slices.DeleteFunc(r.Summary().Spending, func(c Charge) bool { return c.Step != "discovery" || c.Columns[0] != "town" })
+		if len(charges) != 4 { // its type, its values, the rest, and its values again
+			t.Errorf("the towns were asked about %d times", len(charges))
+		}
+	}
+	inBothModes(t, func(t *testing.T, sealed bool) {
+		options := Options{Epsilon: "200", Delta: "1e-9", MaxCells: 1000, Sealed: sealed}
+		for _, added := range []string{"big", "small aa", "elsewhere"} {
+			if err := replay(t, text, text+"1.5,1.5,1.5,1.5,"+added+"\n", options, noFault, searchedTwice); err != nil {
+				t.Errorf("with a row from %s: %v", added, err)
+			}
+		}
+	})
+}
