@@ -2,7 +2,6 @@ package spelling
 
 import (
 	"iter"
-	"slices"
 	"sync"
 )
 
@@ -65,5 +64,8 @@ func FormsOf(cell []byte) iter.Seq[int] {
 
 // IsDate reports whether a cleaned cell fits one of the CommonForms.
 func IsDate(cell []byte) bool {
-	return slices.ContainsFunc(CommonForms(), func(form Form) bool { _, ok := form.Layout.Parse(cell); return ok })
+	for range FormsOf(cell) {
+		return true
+	}
+	return false
 }
