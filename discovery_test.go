@@ -155,8 +155,8 @@ func TestTheThresholdFollowsDeltaAndTheCap(t *testing.T) {
 	rest, _ := privacy.ParseDelta("9.99e-10")
 	deviation := 1 / math.Sqrt(2*privacy.RhoFor(exact, rest).Float64()*0.85*0.85/8/(limit*limit))
 	for method, threshold := range map[Method]float64{
-		PrivTree:  limit - math.Log(delta/5/limit*(1+math.Exp(-rate)))/rate,
-		Marginals: limit - deviation*distuv.UnitNormal.Quantile(delta/5/limit),
+		PrivTree:  2*limit - math.Log(delta/5/limit*(1+math.Exp(-rate)))/rate,
+		Marginals: 2*limit - deviation*distuv.UnitNormal.Quantile(delta/5/limit),
 	} {
 		text, enough := "id,a,b\n", int(math.Ceil(threshold))
 		for person := range 2*enough - 1 {
@@ -165,6 +165,40 @@ func TestTheThresholdFollowsDeltaAndTheCap(t *testing.T) {
 		options := Options{Schema: mustSchema(t, "{name: a, type: category}", "{name: b, type: category}"), Epsilon: "30", Delta: "1e-9", Method: method, User: "id", MaxRowsPerUser: limit}
 		if got := columnsOf(t, fitWith(t, text, options, silence{curator.ExactNoise()}, noFault))["a"]; got != "type:category,values:[enough],other:other" {
 			t.Errorf("%s, with a threshold of %v: got %s", method, threshold, got)
+		}
+	}
+}
+
+// lifted raises every count far over any threshold.
+type lifted struct{ curator.Noise }
+
+func (lifted) Add(query curator.Query, values []int64) {
+	for i := range values {
+		values[i] += 1000 * int64(query.Sensitivity)
+	}
+}
+
+func TestNoNoisePublishesATextThatOnePersonHoldsAlone(t *testing.T) {
+	text := "id,a\n" + strings.Repeat("1,alone\n", 9) + "2,shared\n2,shared\n3,shared\n4,once\n"
+	for want, options := range map[string]Options{"[shared]": {User: "id", MaxRowsPerUser: 2}, "[alone,shared]": {}} {
+		options.Schema, options.Epsilon, options.Delta, options.Sealed, options.MaxCells = mustSchema(t, "{name: a, type: category}"), "30", "1e-9", true, 1000
+		options.Method = Marginals
+		if got := columnsOf(t, fitWith(t, text, options, lifted{curator.ExactNoise()}, noFault))["a"]; !strings.Contains(got, "values:"+want) {
+			t.Errorf("got %s, not %s", got, want)
+		}
+	}
+}
+
+// One person's rows take a text from just out of view to just in view, and back.
+func TestReplayOfATextAtTheEdgeOfView(t *testing.T) {
+	for limit := 1; limit <= 3; limit += 2 {
+		text := tableOf("id,a", 600, func(i int) string { return fmt.Sprint(i, ",common") }) + strings.Repeat("ann,rare\n", limit)
+		pair := [2]string{text, text + strings.Repeat("bob,rare\n", limit)}
+		options := Options{Schema: mustSchema(t, "{name: a, type: category}"), Epsilon: "100", Delta: "1e-9", User: "id", MaxRowsPerUser: limit, MaxCells: 1000}
+		for first := range 2 {
+			if err := replay(t, pair[first], pair[1-first], options, noFault); err != nil {
+				t.Errorf("with a cap of %d: %v", limit, err)
+			}
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (c *Curator) Classes(ctx context.Context, column int, rule kind.Rule, charg
 // thresholds is what is left of the δ for Values.
 type thresholds struct {
 	calls, rowsPerUnit int
-	// chance is the most with which one value that a lone person holds may pass.
+	// chance is the most with which a text that one person brings into view may pass.
 	chance float64
 }
 
@@ -57,9 +57,9 @@ func (c *Curator) Settle(ctx context.Context, discovered *schema.Schema) error {
 
 // Values releases the texts that many rows of an open column hold, sorted, with their noisy counts.
 //
-// Privacy: for the texts that others hold too, this is a table of counts. A text that only
-// one person holds has at most that person's rows, and the threshold is so high that all such
-// texts together pass with probability at most the δ set aside. See docs/design/privacy.md#discovery.
+// Privacy: a text is in view if it has more rows than one person can have. For those that are in view
+// without a person, this is a table of counts. Those that the person brings into view have at most twice
+// that many rows, and together pass with probability at most the δ set aside. See docs/design/privacy.md#discovery.
 func (c *Curator) Values(ctx context.Context, column int, charge privacy.Charge) (values []string, counts []float64, err error) {
 	if c.thresholds.calls < 1 || !(c.thresholds.chance > 0) {
 		return nil, nil, errors.New("no δ is set aside for finding values")
@@ -70,8 +70,8 @@ func (c *Curator) Values(ctx context.Context, column int, charge privacy.Charge)
 		return nil, nil, err
 	}
 	var passed []float64
-	threshold := int64(c.thresholds.rowsPerUnit)*int64(query.Sensitivity) + query.seldomReached(c.thresholds.chance)
-	texts, err := c.counter().Values(ctx, column, func(noisy []int64) (places []int) {
+	threshold := 2*int64(c.thresholds.rowsPerUnit)*int64(query.Sensitivity) + query.seldomReached(c.thresholds.chance)
+	texts, err := c.counter().Values(ctx, column, c.thresholds.rowsPerUnit, func(noisy []int64) (places []int) {
 		for place, count := range c.release(query, noisy).Counts {
 			if noisy[place] >= threshold {
 				places, passed = append(places, place), append(passed, count)

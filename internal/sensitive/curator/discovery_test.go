@@ -32,7 +32,7 @@ func TestEveryClassGetsTheNoiseThatWasPaidFor(t *testing.T) {
 	checkNoise(t, "classes", table.Counts, func(x float64) float64 { return math.Erfc(-x/2.5/math.Sqrt2) / 2 })
 }
 
-// loners is a Counter of many texts, each of which one person holds in all of their rows.
+// loners is a Counter of many texts, each of which has the same few rows.
 type loners struct {
 	count.Counter
 	rows int64
@@ -40,9 +40,9 @@ type loners struct {
 
 const lonerCount = 40_000
 
-func (l loners) Values(_ context.Context, _ int, pick func([]int64) []int) (values []string, _ error) {
+func (l loners) Values(_ context.Context, _, floor int, pick func([]int64) []int) (values []string, _ error) {
 	const batch = lonerCount / 4
-	for first := 0; first < lonerCount; first += batch {
+	for first := 0; first < lonerCount && l.rows > int64(floor); first += batch {
 		for _, place := range pick(slices.Repeat([]int64{l.rows}, batch)) {
 			values = append(values, fmt.Sprint(first+place))
 		}
@@ -50,9 +50,18 @@ func (l loners) Values(_ context.Context, _ int, pick func([]int64) []int) (valu
 	return values, nil
 }
 
+// loudNoise lifts every count over any threshold.
+type loudNoise struct{ curator.Noise }
+
+func (loudNoise) Add(_ curator.Query, values []int64) {
+	for i := range values {
+		values[i] += 1 << 40
+	}
+}
+
 // The δ is far above what a release allows, so that passes can be counted. Each of two
-// columns may let each of a person's three texts pass with a sixth of it.
-func TestALonePersonsValuePassesNoMoreOftenThanDelta(t *testing.T) {
+// columns may let each of a person's three texts pass with a sixth of it. A text that the person brings into view has up to six rows.
+func TestATextThatOnePersonBringsIntoViewPassesNoMoreOftenThanDelta(t *testing.T) {
 	var delta privacy.Delta
 	delta.UnmarshalJSON([]byte("0.06"))
 	for _, budget := range []privacy.Budget{epsilon(t, "0.2"), concentrated(t, "0.1")} {
@@ -65,13 +74,19 @@ func TestALonePersonsValuePassesNoMoreOftenThanDelta(t *testing.T) {
 			}
 			return stattest.Interval(len(values), lonerCount, falseFailure)
 		}
-		if low, high := passes(3, curator.ExactNoise()); low > 0.01 || high < 0.007 {
+		if low, _ := passes(3, loudNoise{}); low > 0 {
+			t.Errorf("%v: a text that one person may hold alone passed", budget)
+		}
+		if _, high := passes(4, loudNoise{}); high < 1 {
+			t.Errorf("%v: a text of two people is out of view", budget)
+		}
+		if low, high := passes(6, curator.ExactNoise()); low > 0.01 || high < 0.007 {
 			t.Errorf("%v: a value passes with a probability from %v to %v, and 0.01 is allowed", budget, low, high)
 		}
-		if low, _ := passes(9, curator.ExactNoise()); low <= 0.01 {
+		if low, _ := passes(12, curator.ExactNoise()); low <= 0.01 {
 			t.Errorf("%v: a person over the cap was not noticed", budget)
 		}
-		if _, high := passes(3, privacytest.HalfNoise{Noise: curator.ExactNoise()}); high >= 0.007 {
+		if _, high := passes(6, privacytest.HalfNoise{Noise: curator.ExactNoise()}); high >= 0.007 {
 			t.Errorf("%v: half the noise was not noticed", budget)
 		}
 	}

@@ -32,7 +32,7 @@ type Tape struct {
 	calls     []call
 	shapes    []feature.Rowwise
 	values    [][]string // the texts of each call of Values
-	// strangers is the most rows that, in one column, hold texts which the other table lacks.
+	// strangers is the most rows by which, in one column, texts that the other table has out of view are above the floor.
 	strangers int64
 }
 
@@ -165,20 +165,23 @@ func (w watched) Classes(ctx context.Context, column int, rule kind.Rule) ([]int
 	return w.counter.Classes(ctx, column, rule)
 }
 
-// Values lines a replay's texts up with the original's. A text that only the replay has is
-// left out, as the threshold would all but surely leave it: the curator's tests cover that.
-func (w watched) Values(ctx context.Context, column int, pick func([]int64) []int) (picked []string, err error) {
+// Values lines a replay's texts up with the original's. A text that is out of view counts as the floor, the most
+// that it can have. One that only the replay has in view is left out, as the threshold would all but surely
+// leave it: the curator's tests cover that.
+func (w watched) Values(ctx context.Context, column, floor int, pick func([]int64) []int) (picked []string, err error) {
 	t := w.tape
-	t.questions = append(t.questions, fmt.Sprint("values ", column))
-	texts, counts, err := AllValues(ctx, w.counter, column)
+	t.questions = append(t.questions, fmt.Sprint("values ", column, floor))
+	texts, counts, err := valuesInView(ctx, w.counter, column, floor)
 	if t.original != nil && len(t.values) < len(t.original.values) {
 		known := t.original.values[len(t.values)]
-		aligned, strangers := make([]int64, len(known)), int64(0)
+		aligned, strangers := slices.Repeat([]int64{int64(floor)}, len(known)), int64(0)
 		for i, text := range texts {
-			if place, found := slices.BinarySearch(known, text); found {
+			if counts[i] <= int64(floor) {
+				return nil, fmt.Errorf("%w: a text of %d rows is in view", ErrSensitivity, counts[i])
+			} else if place, found := slices.BinarySearch(known, text); found {
 				aligned[place] = counts[i]
 			} else {
-				strangers += counts[i]
+				strangers += counts[i] - int64(floor)
 			}
 		}
 		texts, counts, t.strangers = known, aligned, max(t.strangers, strangers)
@@ -190,10 +193,10 @@ func (w watched) Values(ctx context.Context, column int, pick func([]int64) []in
 	return picked, err
 }
 
-// AllValues returns every text of an open column, sorted, with its exact count.
-func AllValues(ctx context.Context, counter count.Counter, column int) ([]string, []int64, error) {
+// valuesInView returns every text of an open column that more than floor rows hold, sorted, with its exact count.
+func valuesInView(ctx context.Context, counter count.Counter, column, floor int) ([]string, []int64, error) {
 	var counts []int64
-	texts, err := counter.Values(ctx, column, func(batch []int64) (places []int) {
+	texts, err := counter.Values(ctx, column, floor, func(batch []int64) (places []int) {
 		for place := range batch {
 			places = append(places, place)
 		}

@@ -39,9 +39,9 @@ type Counter interface {
 	Scatter(ctx context.Context, scatter *view.Scatter) ([]int64, error)
 	// Classes returns the number of rows in each class of an open column's cells.
 	Classes(ctx context.Context, column int, rule kind.Rule) ([]int64, error)
-	// Values shows pick how many rows hold each cleaned cell of an open column, in one batch or
-	// several. It returns the cells at the places that pick names, which ascend.
-	Values(ctx context.Context, column int, pick func(counts []int64) (places []int)) ([]string, error)
+	// Values shows pick the counts of an open column's cleaned cells that more than floor rows hold,
+	// in one batch or several. It returns the cells at the places that pick names, which ascend.
+	Values(ctx context.Context, column, floor int, pick func(counts []int64) (places []int)) ([]string, error)
 	// Occupancy groups the rows by their sides of a partition's first step, then of
 	// its first two, and so on up to steps. For each, it returns the groups' total
 	// number of rows, counting at most limit in any group.

@@ -31,16 +31,16 @@ func (m *Memory) Classes(ctx context.Context, column int, rule kind.Rule) ([]int
 }
 
 // Values implements Counter.
-func (m *Memory) Values(ctx context.Context, column int, pick func([]int64) []int) (values []string, err error) {
+func (m *Memory) Values(ctx context.Context, column, floor int, pick func([]int64) []int) (values []string, err error) {
 	texts := m.table.Texts[column]
 	if texts == nil {
 		return nil, ErrNotOpen
 	}
 	counts := m.table.TextCounts(column)
-	held := make([]int32, 0, len(counts)) // a text that a cap left no row is not there
+	var held []int
 	for i, count := range counts {
-		if count > 0 {
-			counts[len(held)], held = count, append(held, int32(i))
+		if count > int64(floor) {
+			counts[len(held)], held = count, append(held, i)
 		}
 	}
 	for _, place := range pick(counts[:len(held)]) {

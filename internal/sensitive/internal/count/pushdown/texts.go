@@ -54,11 +54,11 @@ func (c *Counter) Classes(ctx context.Context, column int, rule kind.Rule) ([]in
 
 // Values implements count.Counter. It fetches how many texts have each count, which is at most
 // √(2·rows) numbers, and then only the texts that were picked, by their ranks.
-func (c *Counter) Values(ctx context.Context, column int, pick func([]int64) []int) (values []string, err error) {
+func (c *Counter) Values(ctx context.Context, column, floor int, pick func([]int64) []int) (values []string, err error) {
 	b, holding := c.builder(), map[int64]int64{}
 	from, err := c.texts(ctx, b, column)
 	if err == nil {
-		err = c.session.Numbers(ctx, b.Select(from, "SELECT size, count(*) FROM {rows} GROUP BY size"), func(row []int64) { holding[row[0]] = row[1] })
+		err = c.session.Numbers(ctx, b.Select(from, "SELECT size, count(*) FROM {rows} GROUP BY size HAVING size > $1", floor), func(row []int64) { holding[row[0]] = row[1] })
 	}
 	if err != nil {
 		return nil, err
