@@ -136,7 +136,8 @@ func (n *numbers) encode(cell []byte) (uint64, Reading) {
 // parse reads a cleaned cell. Among decimal commas, the point of 12.5 is a decimal mark, but that of 1.234 may not be.
 func (n *numbers) parse(cell []byte) (int64, spelling.Fit) {
 	var scratch [32]byte
-	plain, marks, ok := spelling.Plain(cell, n.Marks, scratch[:0])
+	amount, ok := spelling.ParseAmount(cell, n.Marks, scratch[:0])
+	plain, marks := amount.Plain, amount.Marks
 	if !ok && n.Marks == (spelling.Marks{Decimal: ','}) {
 		_, mayBeGrouped := spelling.ParseDecimal(plain, n.Marks.Grouped(), scratch[:0])
 		marks, ok = n.Marks.Other(), !mayBeGrouped

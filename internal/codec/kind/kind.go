@@ -170,8 +170,9 @@ func (r Rule) Sorter() func(cell []byte) int {
 }
 
 func (r Rule) value(cell []byte) int {
-	if plain, marks, ok := spelling.Plain(cell, r.Marks, nil); ok {
-		whole, _ := spelling.Number(plain, marks, 0)
+	var scratch [32]byte
+	if amount, ok := spelling.ParseAmount(cell, r.Marks, scratch[:0]); ok {
+		whole, _ := spelling.Number(amount.Plain, amount.Marks, 0)
 		for _, s := range Stretches {
 			if int64(s.Low) <= whole && whole <= int64(s.High) {
 				return s.First + int(whole) - s.Low
@@ -182,15 +183,16 @@ func (r Rule) value(cell []byte) int {
 }
 
 func (r Rule) size(cell []byte) int {
-	number, ok := spelling.ParseAmount(cell, r.Marks, nil)
+	var scratch [32]byte
+	number, ok := spelling.ParseAmount(cell, r.Marks, scratch[:0])
 	if !ok {
 		return Missing
 	}
 	if len(number.Digits) == 0 {
 		return Zero
 	}
-	size, _ := strconv.ParseFloat(string(number.Digits)+"e"+strconv.Itoa(number.Exponent), 64)
-	step := math.Ilogb(max(math.Exp2(-Powers/2), min(size, math.Exp2(Powers/2-1)))) + Powers/2 + 1
+	size, _ := strconv.ParseFloat(string(strconv.AppendInt(append(number.Digits, 'e'), int64(number.Exponent), 10)), 64)
+	step := max(-Powers/2, min(math.Ilogb(size), Powers/2-1)) + Powers/2 + 1
 	if number.Negative {
 		return Zero - step
 	}
@@ -199,6 +201,9 @@ func (r Rule) size(cell []byte) int {
 
 // spelling tries only the readings that a cell's letters allow, which spares most ids and free text all of them.
 func (r Rule) spelling(cell []byte) int {
+	if len(cell) >= len(ISOFormats[0]) && cell[4] == '-' && cell[7] == '-' && cell[0]-'0' <= 9 { // no number has two dashes inside
+		return anyTime(cell)
+	}
 	letters, mayBeTime := spelling.LettersIn(cell)
 	if !mayBeTime && letters > spelling.LongestUnit && spelling.HasDigit(cell) {
 		return Text
@@ -243,18 +248,19 @@ func anyTime(cell []byte) int {
 // number returns Text for any other cell.
 func (r Rule) number(cell []byte) int {
 	var scratch [32]byte
-	plain, marks, ok := spelling.Plain(cell, r.Marks, scratch[:0])
+	amount, ok := spelling.ParseAmount(cell, r.Marks, scratch[:0])
+	plain := amount.Plain
 	if !ok {
 		if r.Marks.Thousands != 0 || !bytes.ContainsAny(plain, ".,") {
 			return Text
 		} else if _, isGrouped := spelling.ParseDecimal(plain, r.Marks.Grouped(), scratch[:0]); isGrouped {
 			return Doubtful
 		} else if number, ok := spelling.ParseAmount(plain, r.Marks.Other(), scratch[:0]); ok {
-			return OtherMark + max(1, decimals(number))
+			return OtherMark + max(1, decimals(number.Decimal))
 		}
 		return Text
 	}
-	switch number, _ := spelling.ParseDecimal(plain, marks, scratch[:0]); {
+	switch number := amount.Decimal; {
 	case len(cell) > 1 && cell[0] == '0' && len(bytes.Trim(cell, "0123456789")) == 0:
 		return Padded
 	case decimals(number) > 0:

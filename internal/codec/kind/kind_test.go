@@ -65,7 +65,7 @@ func FuzzEveryCellHasAClass(f *testing.F) {
 func TestLettersRuleOutNoReadingThatFits(t *testing.T) {
 	words := strings.Split("4|04|2026|12:30|12:30:05.5|1st|2ND|3rd|4th|Mar|ＭＡＲ|MARCH|sept|May|Wed|Thursday| at |T|z|UTC|gmt+01|pm|A.M.|p.m.|日|月|usd$|kr|e5|note| |-|/|, |.", "|")
 	random, times := rand.New(rand.NewPCG(1, 1)), 0
-	dates := []string{"", "2026-03-04", "4 Mar 2026", "Sunday March 4th 2026", "04/03/2026", "2026-03-04 12:30", "4Dec2026 1:30", "Sat 1st Oct 2026 at 1:30 "}
+	dates := []string{"", "2026-03-04", "4 Mar 2026", "Sunday March 4th 2026", "04/03/2026", "2026-03-", "1e10-00-04", "2026-03-04 12:30", "4Dec2026 1:30", "Sat 1st Oct 2026 at 1:30 "}
 	for range 200_000 {
 		text := dates[random.IntN(len(dates))]
 		for range random.IntN(4) {

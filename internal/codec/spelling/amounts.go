@@ -2,24 +2,35 @@ package spelling
 
 import (
 	"bytes"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
 // This file reads numbers as people write amounts: with a currency or a percent sign, and with marks that no schema states.
 
-// UnitPattern matches a percent sign or a currency in lower case, with any space beside it. Longer names come first.
-// AmountPattern matches a whole cell that has one such unit, before a number or after it.
-var UnitPattern, AmountPattern = func() (string, string) {
-	signs := []string{"[a-z]{0,3}[$]", "%", "kr[.]?", "fr[.]", "rs[.]?", "zł", "kč", "ft", "lei", "円", "元",
-		"usd|eur|gbp|jpy|chf|cad|aud|nzd|cny|rmb|inr|brl|mxn|zar|sek|nok|dkk|pln|czk|huf|ron|rub|krw|hkd|sgd|aed|ils|thb|idr|ngn|kes"}
+// units are the percent sign and the currencies, in lower case. A dollar sign after up to three letters is one too.
+var units = func() map[string]bool {
+	units := map[string]bool{}
+	for unit := range strings.FieldsSeq("% kr kr. fr. rs rs. zł kč ft lei 円 元 " +
+		"usd eur gbp jpy chf cad aud nzd cny rmb inr brl mxn zar sek nok dkk pln czk huf ron rub krw hkd sgd aed ils thb idr ngn kes") {
+		units[unit] = true
+	}
 	for r := rune(0x80); r <= 0xffff; r++ {
 		if unicode.Is(unicode.Sc, r) {
-			signs = append(signs, string(r))
+			units[string(r)] = true
 		}
+	}
+	return units
+}()
+
+// UnitPattern matches a unit, with any space beside it. AmountPattern matches a whole cell that has one unit,
+// before a number or after it. They are withoutUnit's rule, for an engine.
+var UnitPattern, AmountPattern = func() (string, string) {
+	signs := []string{"[a-z]{0,3}[$]"}
+	for _, unit := range slices.Backward(slices.Sorted(maps.Keys(units))) { // a name comes before its own start
+		signs = append(signs, strings.ReplaceAll(unit, ".", "[.]"))
 	}
 	unit, number := " *(?:"+strings.Join(signs, "|")+") *", "[., ']*[0-9][0-9., ']*"
 	return unit, "[-+(]?" + unit + "[-+(]?" + number + "[-)]?|[-+(]?" + number + "[-)]?" + unit + "[-)]?"
@@ -31,39 +42,67 @@ const LongestAmount = 64
 // LongestUnit is the most bytes of a number that are no digit or punctuation.
 const LongestUnit = len("usd$")
 
-var amounts = sync.OnceValues(func() (whole, unit *regexp.Regexp) {
-	return regexp.MustCompile("^(?:" + AmountPattern + ")$"), regexp.MustCompile(UnitPattern)
-})
+var isDigitOrPunctuation = func() (is [256]bool) {
+	for _, c := range "0123456789+-().,' " {
+		is[c] = true
+	}
+	return is
+}()
 
 // withoutUnit returns a narrowed cell less its unit, if it is an amount.
 func withoutUnit(cell []byte) []byte {
-	others, digits := 0, 0
-	for _, c := range cell {
-		if c-'0' <= 9 {
-			digits++
-		} else if strings.IndexByte("+-().,' ", c) < 0 {
-			others++
-		}
+	start, end := 0, len(cell)
+	for start < end && isDigitOrPunctuation[cell[start]] {
+		start++
 	}
-	if others == 0 || others > LongestUnit || digits == 0 || len(cell) > LongestAmount { // which spares most cells the search
+	for start < end && isDigitOrPunctuation[cell[end-1]] {
+		end--
+	}
+	if start == end || end-start > LongestUnit || len(cell) > LongestAmount {
 		return cell
 	}
-	// So does this, for most ids. A unit is outside the digits, and is no single letter.
-	inside := bytes.TrimFunc(cell, func(r rune) bool { return !unicode.IsDigit(r) })
-	if bytes.ContainsFunc(inside, unicode.IsLetter) || others == 1 && bytes.ContainsFunc(cell, unicode.IsLetter) {
+	if end < len(cell) && cell[end] == '.' && isUnit(cell[start:end+1]) {
+		end++
+	} else if !isUnit(cell[start:end]) {
 		return cell
 	}
-	whole, unit := amounts()
-	lowered := bytes.Clone(cell)
-	for i, c := range lowered {
+	before, after := bytes.TrimRight(cell[:start], " "), bytes.TrimLeft(cell[end:], " ")
+	if len(cutOpening(before)) == 0 && isSignedNumber(after) || len(cutClosing(after)) == 0 && isSignedNumber(before) {
+		return slices.Concat(before, after)
+	}
+	return cell
+}
+
+func isUnit(text []byte) bool {
+	lowered := make([]byte, 0, LongestUnit+1)
+	for _, c := range text {
 		if c-'A' < 26 {
-			lowered[i] += 'a' - 'A'
+			c += 'a' - 'A'
 		}
+		lowered = append(lowered, c)
 	}
-	if !whole.Match(lowered) {
-		return cell
+	country, isDollar := bytes.CutSuffix(lowered, []byte("$"))
+	return isDollar && !slices.ContainsFunc(country, func(c byte) bool { return c-'a' >= 26 }) || units[string(lowered)]
+}
+
+// isSignedNumber takes digits and punctuation. It reports whether there is a digit, and any sign or bracket is at an end.
+func isSignedNumber(text []byte) bool {
+	text = cutClosing(cutOpening(text))
+	return HasDigit(text) && !bytes.ContainsAny(text, "+-()")
+}
+
+func cutOpening(text []byte) []byte {
+	if len(text) > 0 && strings.IndexByte("-+(", text[0]) >= 0 {
+		return text[1:]
 	}
-	return unit.ReplaceAll(lowered, nil)
+	return text
+}
+
+func cutClosing(text []byte) []byte {
+	if last := len(text) - 1; last >= 0 && strings.IndexByte("-)", text[last]) >= 0 {
+		return text[:last]
+	}
+	return text
 }
 
 // Other returns the marks with a point for a comma, or a comma for a point.
@@ -72,29 +111,29 @@ func (m Marks) Other() Marks { return Marks{Decimal: '.' + ',' - m.Decimal} }
 // Grouped returns the marks with the other one between thousands.
 func (m Marks) Grouped() Marks { return Marks{Decimal: m.Decimal, Thousands: m.Other().Decimal} }
 
-// Plain returns a cleaned cell as ParseDecimal reads it with some marks, and false if it is no number. It drops any unit, and
-// takes marks that are not stated if they can mean only one thing: those of 1 234, 1'234, 1,234.5 and 1,234,567, but not of 1,234.
-func Plain(cell []byte, stated Marks, scratch []byte) (plain []byte, marks Marks, ok bool) {
-	plain = withoutUnit(narrow(cell))
-	reads := func(tried Marks) bool {
-		_, ok = ParseDecimal(plain, tried, scratch)
-		marks = tried
-		return ok
-	}
-	has := func(mark byte) bool { return bytes.IndexByte(plain, mark) >= 0 }
-	other := stated.Other().Decimal
-	ok = reads(stated) || has(' ') && reads(Marks{stated.Decimal, ' '}) || has('\'') && reads(Marks{stated.Decimal, '\''}) ||
-		stated.Thousands == 0 && has(other) && (has(stated.Decimal) || bytes.Count(plain, []byte{other}) > 1) && reads(stated.Grouped())
-	return plain, marks, ok
+// An Amount is a cell that was read as a number.
+type Amount struct {
+	Decimal
+	// Plain is the cell without its unit, and Marks are those that it was read with.
+	Plain []byte
+	Marks Marks
 }
 
-// ParseAmount is ParseDecimal, for whatever Plain reads.
-func ParseAmount(cell []byte, stated Marks, scratch []byte) (Decimal, bool) {
-	plain, marks, ok := Plain(cell, stated, scratch)
-	if !ok {
-		return Decimal{}, false
+// ParseAmount reads a cleaned cell. If that is no number, only Plain is of use. It drops any unit, and takes marks that
+// are not stated if they can mean only one thing: those of 1 234, 1'234, 1,234.5 and 1,234,567, but not of 1,234.
+func ParseAmount(cell []byte, stated Marks, scratch []byte) (Amount, bool) {
+	plain, other := withoutUnit(narrow(cell)), stated.Other().Decimal
+	has := func(mark byte) bool { return bytes.IndexByte(plain, mark) >= 0 }
+	var tried Marks
+	var number Decimal
+	reads := func(marks Marks) (ok bool) {
+		number, ok = ParseDecimal(plain, marks, scratch)
+		tried = marks
+		return ok
 	}
-	return ParseDecimal(plain, marks, scratch)
+	ok := reads(stated) || has(' ') && reads(Marks{stated.Decimal, ' '}) || has('\'') && reads(Marks{stated.Decimal, '\''}) ||
+		stated.Thousands == 0 && has(other) && (has(stated.Decimal) || bytes.Count(plain, []byte{other}) > 1) && reads(stated.Grouped())
+	return Amount{number, plain, tried}, ok
 }
 
 // ParseMarked is ParseDecimal, for a cell that may have a unit.
@@ -104,6 +143,9 @@ func ParseMarked(cell []byte, marks Marks, scratch []byte) (Decimal, bool) {
 
 // IsNoQuantity is IsMissing for a column of numbers or times, where more words are no answer.
 func IsNoQuantity(cell []byte) bool {
+	if len(cell) > 0 && cell[0]-'0' <= 9 { // which spares most cells the lists
+		return false
+	}
 	return IsMissing(cell) || slices.ContainsFunc(NoQuantityWords, func(word string) bool { return bytes.EqualFold(cell, []byte(word)) })
 }
 

@@ -83,16 +83,21 @@ var timeWords = func() (words [26][]string) {
 // LettersIn counts a cleaned cell's letters from A to Z. If they start a word that no time has,
 // the cell fits none of the forms above, nor ParseISO or ParseClear.
 func LettersIn(cell []byte) (letters int, mayBeTime bool) {
-	cell, mayBeTime = narrow(cell), true
-	isInWord := false
-	for i, c := range cell {
-		letter := (c | ' ') - 'a'
-		if letter < 26 {
-			r := reader{rest: cell[i:]}
+	cell = narrow(cell)
+	for _, c := range cell {
+		if isLetter(c) {
 			letters++
-			mayBeTime = mayBeTime && (isInWord || slices.ContainsFunc(timeWords[letter], r.word))
 		}
-		isInWord = letter < 26
 	}
-	return letters, mayBeTime
+	for i := 0; i < len(cell) && letters > 0; i++ {
+		if isLetter(cell[i]) && (i == 0 || !isLetter(cell[i-1])) {
+			r := reader{rest: cell[i:]}
+			if !slices.ContainsFunc(timeWords[(cell[i]|' ')-'a'], r.word) {
+				return letters, false
+			}
+		}
+	}
+	return letters, true
 }
+
+func isLetter(c byte) bool { return (c|' ')-'a' < 26 }

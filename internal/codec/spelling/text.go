@@ -28,7 +28,14 @@ func Clean(cell []byte) []byte { return norm.NFC.Bytes(Trim(cell)) }
 
 // Trim takes the space off both ends of a text. That includes the zero-width kinds, one of
 // which is what a byte-order mark becomes in the middle of files that were joined.
-func Trim(text []byte) []byte { return bytes.TrimFunc(text, IsInvisible) }
+func Trim(text []byte) []byte {
+	if len(text) > 0 && isVisibleASCII(text[0]) && isVisibleASCII(text[len(text)-1]) {
+		return text
+	}
+	return bytes.TrimFunc(text, IsInvisible)
+}
+
+func isVisibleASCII(c byte) bool { return '!' <= c && c <= '~' }
 
 // IsInvisible reports whether Trim takes a character off.
 func IsInvisible(r rune) bool {
@@ -37,10 +44,7 @@ func IsInvisible(r rune) bool {
 
 // IsBlank reports whether a cell holds nothing but space.
 func IsBlank(cell []byte) bool {
-	if len(cell) > 0 && '!' <= cell[0] && cell[0] <= '~' {
-		return false
-	}
-	return len(Clean(cell)) == 0
+	return (len(cell) == 0 || !isVisibleASCII(cell[0])) && len(Clean(cell)) == 0
 }
 
 // IsMissing reports whether a cleaned cell is empty or a usual word for "no

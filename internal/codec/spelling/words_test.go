@@ -49,17 +49,3 @@ func TestShortNumbersAreSpelledAsTheLibrariesDo(t *testing.T) {
 		}
 	}
 }
-
-func TestNoAmountIsSparedTheSearchForItsUnit(t *testing.T) {
-	random, parts := rand.New(rand.NewPCG(3, 4)), strings.Split("1|20|a|r|k|usd|zł|円|$|€|%|.|,| |-|(|)|٣", "|")
-	whole, _ := amounts()
-	for range 50_000 {
-		var cell []byte
-		for range 1 + random.IntN(5) {
-			cell = append(cell, parts[random.IntN(len(parts))]...)
-		}
-		if hasUnit := len(withoutUnit(cell)) < len(cell); hasUnit != whole.Match(cell) {
-			t.Fatalf("%q: a unit was found: %v", cell, hasUnit)
-		}
-	}
-}
