@@ -50,12 +50,12 @@ func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 func classesIn(ctx context.Context, survey *source.Survey, column int, rule kind.Rule) ([]int64, error) {
 	const sample = 10_000
 	t := survey.Table
-	if t == nil || len(t.Texts[column].Values) <= sample {
+	if t == nil || t.Texts[column].Len() <= sample {
 		return survey.Counter.Classes(ctx, column, rule)
 	}
 	counts, classOf := make([]int64, rule.Classes()), rule.Sorter()
 	for i := range sample {
-		counts[classOf([]byte(t.Texts[column].Values[t.Columns[column].At(uint32(i*t.Rows()/sample))]))]++
+		counts[classOf(t.Texts[column].At(int(t.Columns[column].At(uint32(i*t.Rows()/sample)))))]++
 	}
 	return counts, nil
 }
@@ -67,9 +67,12 @@ func noAnswerCodes(survey *source.Survey) (notes []Note) {
 	}
 	const mostValues = 100_000
 	for j, texts := range untyped(survey.Table) {
-		counts := map[string]*int{}
-		for i, count := range survey.Table.TextCounts(j)[:min(len(texts.Values), mostValues)] {
-			counts[texts.Values[i]] = new(int(count))
+		counts := func(yield func(string, int) bool) {
+			for i, count := range survey.Table.TextCounts(j)[:min(texts.Len(), mostValues)] {
+				if !yield(string(texts.At(i)), int(count)) {
+					return
+				}
+			}
 		}
 		if codes, rows := draft.NoAnswerCodes(counts); codes != nil {
 			name := survey.Table.Schema.Columns[j].Name

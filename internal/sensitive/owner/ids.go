@@ -135,15 +135,15 @@ func warnOfIDs(s *source.Survey) []Note {
 func numbersLikeIDs(t *rows.Table) (notes []Note) {
 	for j, texts := range untyped(t) {
 		var numbers []int64
-		for i, value := range texts.Values {
-			if 10*(i-len(numbers)) > len(texts.Values) { // too many are no numbers
+		for i := range texts.Len() {
+			if 10*(i-len(numbers)) > texts.Len() { // too many are no numbers
 				break
 			}
-			if number, err := strconv.ParseInt(value, 10, 64); err == nil && number >= 0 {
+			if number, err := strconv.ParseInt(string(texts.At(i)), 10, 64); err == nil && number >= 0 {
 				numbers = append(numbers, number)
 			}
 		}
-		if len(numbers) < fewestShapedIDs || 10*len(numbers) < 9*len(texts.Values) {
+		if len(numbers) < fewestShapedIDs || 10*len(numbers) < 9*texts.Len() {
 			continue
 		}
 		// Row numbers fill their range, and account numbers all have one length.

@@ -229,7 +229,7 @@ func LookupKeys(ctx context.Context, name string, content []byte, column string)
 	request := records.Request{Schema: &schema.Schema{Keys: []schema.Key{{Name: column}}}, Audience: records.Owner}
 	err = source.Records(ctx, source.Stream(name, bytes.NewReader(content)), request, nil, func(stream *records.Stream) error {
 		file, err := rows.ReadKeyed(ctx, stream, rows.Room{})
-		keys = slices.DeleteFunc(file.Keys[0].IDs, func(key string) bool { return key == "" })
+		keys = slices.DeleteFunc(firstTexts(&file.Keys[0].IDs, rows.MaxRows), func(key string) bool { return key == "" })
 		if err == nil && len(keys) == 0 {
 			return message.WithRemedy(errors.New("it lists no key"), "Check that this is the right file.")
 		}

@@ -177,8 +177,8 @@ func unheldValues(survey *source.Survey) (notes []Note) {
 	for j, texts := range survey.Table.Texts {
 		if named := s.ValuesInRules(j); named != nil {
 			held := map[string]bool{}
-			for _, text := range texts.Values {
-				held[spelling.FoldValue([]byte(text))] = true
+			for i := range texts.Len() {
+				held[spelling.FoldValue(texts.At(i))] = true
 			}
 			if unheld := slices.DeleteFunc(named, func(value string) bool { return held[spelling.FoldValue([]byte(value))] }); len(unheld) > 0 {
 				notes = append(notes, Note{Kind: "unheld_value", Column: s.Columns[j].Name, Count: int64(len(unheld)),

@@ -26,6 +26,25 @@ func untyped(t *rows.Table) iter.Seq2[int, *rows.Texts] {
 	}
 }
 
+// firstTexts returns at most so many.
+func firstTexts(texts *rows.Distinct, most int) []string {
+	first := make([]string, min(texts.Len(), most))
+	for i := range first {
+		first[i] = string(texts.At(i))
+	}
+	return first
+}
+
+// anyText reports whether a text from some number on passes a test.
+func anyText(texts *rows.Texts, from int, test func(cell []byte) bool) bool {
+	for i := from; i < texts.Len(); i++ {
+		if test(texts.At(i)) {
+			return true
+		}
+	}
+	return false
+}
+
 // errNoHeader guards a run that takes the first line for names, unasked.
 func errNoHeader(by *schema.Schema, s *source.Survey) error {
 	if len(by.Columns) > 0 || by.HeaderLine != 0 {
@@ -60,7 +79,7 @@ func whyNoHeader(s *source.Survey) string {
 
 // startsWithFields reports whether the first cells of a lone column hold another separator.
 func startsWithFields(t *rows.Table) bool {
-	first := t.Texts[0].Values[:min(len(t.Texts[0].Values), 5)]
+	first := firstTexts(&t.Texts[0].Distinct, 5)
 	return len(first) > 1 && !slices.ContainsFunc(first, func(cell string) bool { return !strings.ContainsAny(cell, ";\t|") })
 }
 
@@ -68,11 +87,11 @@ var refusal = regexp.MustCompile(`(?i)^(no|not|don.?t|prefers?) |^(refus|declin|
 
 // namesAboveQuantities counts the columns that have numbers or dates and no word, under a name that no row would give in their place.
 func namesAboveQuantities(t *rows.Table) (columns int) {
-	isQuantity := func(cell string) bool { return cell != "" && !spelling.IsWord(cell) }
-	isWord := func(cell string) bool { return spelling.IsWord(cell) && !spelling.IsMissing([]byte(cell)) }
+	isQuantity := func(cell []byte) bool { return len(cell) > 0 && !spelling.IsWord(string(cell)) }
+	isWord := func(cell []byte) bool { return spelling.IsWord(string(cell)) && !spelling.IsMissing(cell) }
 	for j, texts := range untyped(t) {
 		name := t.Schema.Columns[j].Name
-		if !spelling.IsNoQuantity([]byte(name)) && !refusal.MatchString(name) && slices.ContainsFunc(texts.Values, isQuantity) && !slices.ContainsFunc(texts.Values, isWord) {
+		if !spelling.IsNoQuantity([]byte(name)) && !refusal.MatchString(name) && anyText(texts, 0, isQuantity) && !anyText(texts, 0, isWord) {
 			columns++
 		}
 	}
@@ -81,12 +100,12 @@ func namesAboveQuantities(t *rows.Table) (columns int) {
 
 // startsWithNames reports whether the first row is all words, though some column's other cells are all numbers.
 func startsWithNames(t *rows.Table) (aboveNumbers bool) {
-	isWord := func(cell string) bool { return spelling.IsWord(cell) && !spelling.IsNoQuantity([]byte(cell)) }
+	isWord := func(cell []byte) bool { return spelling.IsWord(string(cell)) && !spelling.IsNoQuantity(cell) }
 	for j, texts := range untyped(t) {
-		if t.Rows() < 2 || !isWord(texts.Values[t.Columns[j].At(0)]) {
+		if t.Rows() < 2 || !isWord(texts.At(int(t.Columns[j].At(0)))) {
 			return false
 		}
-		aboveNumbers = aboveNumbers || len(texts.Values) > 2 && !slices.ContainsFunc(texts.Values[1:], isWord) && t.TextCounts(j)[0] == 1
+		aboveNumbers = aboveNumbers || texts.Len() > 2 && !anyText(texts, 1, isWord) && t.TextCounts(j)[0] == 1
 	}
 	return aboveNumbers
 }
@@ -107,13 +126,13 @@ func nameAmongCells(t *rows.Table) (column, exact int) {
 		}, text))))
 	}
 	for j, texts := range untyped(t) {
-		name, first, alike := t.Schema.Columns[j].Name, texts.Values[:min(len(texts.Values), sample)], 0
+		name, first, alike := t.Schema.Columns[j].Name, firstTexts(&texts.Distinct, sample), 0
 		for _, value := range first {
 			if shape(value) == shape(name) {
 				alike++
 			}
 		}
-		if slices.Contains(texts.Values, name) {
+		if anyText(texts, 0, func(cell []byte) bool { return string(cell) == name }) {
 			column, exact = j, exact+1
 		} else if strings.Contains(shape(name), "9") && 2*alike > len(first) {
 			column = j

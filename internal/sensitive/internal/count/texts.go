@@ -17,11 +17,10 @@ func (m *Memory) Classes(ctx context.Context, column int, rule kind.Rule) ([]int
 	if texts == nil {
 		return nil, ErrNotOpen
 	}
-	counts, classes, classOf := make([]int64, rule.Classes()), make([]int, len(texts.Values)), rule.Sorter()
+	counts, classes, classOf := make([]int64, rule.Classes()), make([]int, texts.Len()), rule.Sorter()
 	parallel.Stretches(len(classes), 1<<12, func(first, end int) {
-		for i, cell := first, []byte(nil); i < end && ctx.Err() == nil; i++ {
-			cell = append(cell[:0], texts.Values[i]...)
-			classes[i] = max(0, min(classOf(cell), len(counts)-1)) // a row is in one class, whatever the rule says
+		for i := first; i < end && ctx.Err() == nil; i++ {
+			classes[i] = max(0, min(classOf(texts.At(i)), len(counts)-1)) // a row is in one class, whatever the rule says
 		}
 	})
 	for i, count := range m.table.TextCounts(column) {
@@ -44,7 +43,7 @@ func (m *Memory) Values(ctx context.Context, column, floor int, pick func([]int6
 		}
 	}
 	for _, place := range pick(counts[:len(held)]) {
-		values = append(values, texts.Values[held[place]])
+		values = append(values, string(texts.At(held[place])))
 	}
 	return values, ctx.Err()
 }

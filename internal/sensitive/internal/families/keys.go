@@ -25,8 +25,9 @@ func newDictionary() *dictionary {
 
 // numbersOf returns the number of each record's key.
 func (d *dictionary) numbersOf(keys *rows.People, trimZeros bool) []uint32 {
-	byID := make([]uint32, len(keys.IDs))
-	for i, id := range keys.IDs {
+	byID := make([]uint32, keys.IDs.Len())
+	for i := range byID {
+		id := string(keys.IDs.At(i))
 		if trimZeros && id != "" && strings.Trim(id, "0123456789") == "" {
 			id = strings.TrimLeft(id[:len(id)-1], "0") + id[len(id)-1:]
 		}

@@ -19,13 +19,13 @@ type coder struct {
 	// open lists the open columns. Until a flush their codes are the rows' lines, and
 	// their cells are in texts.
 	open  []int
-	texts textList
-	users textList // of the rows in codes, if there is a user column
+	texts []textList // for each column
+	users textList   // of the rows in codes, if there is a user column
 	run   runBuffers
 }
 
 func newCoder(binding *schema.Binding) *coder {
-	c := &coder{binding: binding, tally: NewTally(binding)}
+	c := &coder{binding: binding, tally: NewTally(binding), texts: make([]textList, len(binding.Schema.Columns))}
 	for j, column := range binding.Schema.Columns {
 		if column.Open {
 			c.open = append(c.open, j)
@@ -83,7 +83,7 @@ func (c *coder) addFields(fields [][]byte, line int64) {
 	}
 	for _, j := range c.open {
 		c.tally.checkText(line, fields[c.binding.Fields[j]])
-		c.texts.add(c.binding.Schema.Columns[j].OpenText(fields[c.binding.Fields[j]]))
+		c.texts[j].add(c.binding.Schema.Columns[j].OpenText(fields[c.binding.Fields[j]]))
 		c.codes[start+j] = uint64(line)
 	}
 }
@@ -140,12 +140,8 @@ func (c *coder) flush(table *Table, tally *Tally) error {
 	tally.absorb(c.tally)
 	codes := c.codes
 	c.codes = c.codes[:0]
-	next := 0
-	for cell := range c.texts.drain {
-		j := c.open[next%len(c.open)]
-		code := &codes[next/len(c.open)*len(table.Columns)+j]
-		*code = table.Texts[j].add(cell, int64(*code))
-		next++
+	for _, j := range c.open {
+		table.Texts[j].take(&c.texts[j], codes[min(j, len(codes)):], len(table.Columns))
 	}
 	if table.People != nil {
 		table.People.take(&c.users)

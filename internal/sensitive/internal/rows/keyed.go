@@ -87,7 +87,7 @@ func (k *Keyed) admit(c *coder, guard *memory.Guard, room Room, taken int64, toJ
 	} else if err := c.flush(k.Table, k.Tally); err != nil {
 		return err
 	}
-	people := float64(len(k.Keys[len(k.Keys)-1].IDs))
+	people := float64(k.Keys[len(k.Keys)-1].IDs.Len())
 	if err := guard.Admit("the table", taken, int64(toJoinRecord*float64(len(k.Lines))+room.Work.Bytes(people))); err != nil {
 		return message.WithRemedy(err, "%s", room.Remedy)
 	}

@@ -14,20 +14,15 @@ import (
 // two people taken for one would share a cap, and so change each other's rows.
 type People struct {
 	// IDs lists the people that have a row, in the order of their first.
-	IDs []string
+	IDs Distinct
 	// Of holds each row's place in IDs.
-	Of      []uint32
-	numbers numbering
+	Of []uint32
 }
 
 // take empties a list of the next rows' ids.
 func (p *People) take(ids *textList) {
-	for id := range ids.drain {
-		if last := len(p.Of) - 1; last >= 0 && p.IDs[p.Of[last]] == string(id) { // a person's rows often come together
-			p.Of = append(p.Of, p.Of[last])
-		} else {
-			p.Of = append(p.Of, p.numbers.of(id, &p.IDs))
-		}
+	for _, person := range p.IDs.number(ids) {
+		p.Of = append(p.Of, person)
 	}
 }
 
@@ -42,7 +37,7 @@ func (p *People) BySize() map[int64]int64 {
 
 // sizes returns each person's number of rows.
 func (p *People) sizes() []int {
-	sizes := make([]int, len(p.IDs))
+	sizes := make([]int, p.IDs.Len())
 	for _, person := range p.Of {
 		sizes[person]++
 	}
@@ -51,7 +46,7 @@ func (p *People) sizes() []int {
 
 // Rows returns each person's rows, in order.
 func (p *People) Rows() [][]uint32 {
-	all, rows := make([]uint32, len(p.Of)), make([][]uint32, len(p.IDs))
+	all, rows := make([]uint32, len(p.Of)), make([][]uint32, p.IDs.Len())
 	for person, size := range p.sizes() {
 		rows[person], all = all[:0:size], all[size:]
 	}
@@ -74,7 +69,7 @@ func (t *Table) Capped(limit int, salt uint64) *Table {
 		var lots []lot
 		for person := first; person < end; person++ {
 			if len(byPerson[person]) > limit {
-				lots = t.drawLots(lots[:0], t.People.IDs[person], byPerson[person], salt)
+				lots = t.drawLots(lots[:0], t.People.IDs.At(person), byPerson[person], salt)
 				for _, loser := range lots[limit:] {
 					dropped[loser.row] = true
 				}
@@ -107,9 +102,9 @@ func SpellSalt(salt uint64) string { return strconv.FormatUint(salt, 16) }
 // drawLots orders one person's rows by a digest of their codes, so that the order of the file
 // does not matter. Equal rows are numbered, or they would stay or go together. The digest is of text,
 // because an engine must draw the same lots. It must not collide: other rows could sway a tie.
-func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lot {
-	appendDigest := func(dst []byte, text string) []byte {
-		digest := sha256.Sum256([]byte(text))
+func (t *Table) drawLots(lots []lot, id []byte, rows []uint32, salt uint64) []lot {
+	appendDigest := func(dst, text []byte) []byte {
+		digest := sha256.Sum256(text)
 		return hex.AppendEncode(dst, digest[:])
 	}
 	text := appendDigest([]byte(SpellSalt(salt)+"|"), id)
@@ -120,7 +115,7 @@ func (t *Table) drawLots(lots []lot, id string, rows []uint32, salt uint64) []lo
 			if code := t.Columns[j].At(row); t.Texts[j] == nil {
 				text = strconv.AppendInt(append(text, '|'), t.Schema.Columns[j].Signed(code), 10)
 			} else { // a text's number depends on other people's rows
-				text = appendDigest(append(text, '|'), t.Texts[j].Values[code])
+				text = appendDigest(append(text, '|'), t.Texts[j].At(int(code)))
 			}
 		}
 		lots = append(lots, lot{sha256.Sum256(text), row})

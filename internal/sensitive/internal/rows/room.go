@@ -18,7 +18,10 @@ type Room struct {
 // admit flushes a coder, and then asks whether the table can still be worked on.
 func (r Room) admit(guard *memory.Guard, c *coder, t *Table, tally *Tally) error {
 	const perText = 128 // at most, for its places in a list and a numbering
-	taken := 8*len(c.codes) + len(c.texts.text) + len(c.users.text) + perText*(len(c.texts.ends)+len(c.users.ends))
+	taken := 8*len(c.codes) + len(c.users.text) + perText*len(c.users.ends)
+	for _, cells := range c.texts {
+		taken += len(cells.text) + perText*len(cells.ends)
+	}
 	if err := c.flush(t, tally); err != nil {
 		return err
 	}
@@ -38,13 +41,13 @@ func (r Room) ahead(t *Table) float64 {
 	for j, column := range t.Columns {
 		rowBytes += float64(column.width)
 		if t.Texts[j] != nil {
-			texts += float64(len(t.Texts[j].Values))
+			texts += float64(t.Texts[j].Len())
 		}
 	}
 	rows := float64(t.rows)
 	kept, growth, copies, grouping := rows, toGrowText*texts, toRecodeText*texts, 0.0
 	if t.People != nil {
-		people := float64(len(t.People.IDs))
+		people := float64(t.People.IDs.Len())
 		growth, grouping = growth+toGrowText*people+toGrowRow*rows, toGroupPerson*people
 		if r.MaxRowsPerUser > 0 {
 			kept = min(rows, people*float64(r.MaxRowsPerUser))

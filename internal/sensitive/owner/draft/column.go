@@ -85,7 +85,7 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 			p.comment("%s", doubt)
 			return p
 		}
-		codes, _ := NoAnswerCodes(s.values)
+		codes, _ := NoAnswerCodes(s.valueCounts)
 		if codes != nil {
 			number = s.without(number, codes)
 		}
@@ -123,6 +123,14 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 		p.comment("CHECK: %s without a value will be left out. If a value may be missing, add `nullable: true`.", message.Count(missing, "row"))
 	}
 	return p
+}
+
+func (s *survey) valueCounts(yield func(string, int) bool) {
+	for value, count := range s.values {
+		if !yield(value, *count) {
+			return
+		}
+	}
 }
 
 func (s *survey) hasCountryNA() bool {

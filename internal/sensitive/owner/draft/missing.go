@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"iter"
 	"maps"
 	"math"
 	"regexp"
@@ -16,19 +17,18 @@ var codeShape = regexp.MustCompile(`^(-[1-9]|-?(9+[6-9]|[89]|7{2,}|8{2,}))$`)
 
 // NoAnswerCodes takes how many rows hold each cell of a column. It returns those that are shaped like such a code, and lie
 // far from the other numbers, with their rows.
-func NoAnswerCodes(counts map[string]*int) (codes []string, rows int) {
+func NoAnswerCodes(counts iter.Seq2[string, int]) (codes []string, rows int) {
 	const fewestOthers = 2
-	var shaped []string
-	others, numeric, all := []float64(nil), 0, 0
+	shaped, others, numeric, all := map[string]int{}, []float64(nil), 0, 0
 	for cell, count := range counts {
-		all += *count
+		all += count
 		value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
 		if err != nil || math.IsNaN(value) {
 			continue
 		}
-		numeric += *count
-		if codeShape.MatchString(spelling.FoldValue([]byte(cell))) {
-			shaped = append(shaped, cell)
+		numeric += count
+		if value == math.Trunc(value) && codeShape.MatchString(spelling.FoldValue([]byte(cell))) {
+			shaped[cell] = count
 		} else {
 			others = append(others, value)
 		}
@@ -37,12 +37,11 @@ func NoAnswerCodes(counts map[string]*int) (codes []string, rows int) {
 		return nil, 0
 	}
 	low, high := slices.Min(others), slices.Max(others)
-	slices.Sort(shaped)
-	for _, cell := range shaped {
+	for _, cell := range slices.Sorted(maps.Keys(shaped)) {
 		value, _ := strconv.ParseFloat(cell, 64)
 		isBelow := value < 0 && (low >= 0 && (value <= -7 || high-low >= 10) || low-value > high-low)
-		if *counts[cell] >= minHolders && (isBelow || value-high > max(2, (high-low)/2)) {
-			codes, rows = append(codes, cell), rows+*counts[cell]
+		if shaped[cell] >= minHolders && (isBelow || value-high > max(2, (high-low)/2)) {
+			codes, rows = append(codes, cell), rows+shaped[cell]
 		}
 	}
 	return codes, rows
