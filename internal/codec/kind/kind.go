@@ -182,7 +182,17 @@ func (r Rule) value(cell []byte) int {
 	return r.size(cell)
 }
 
+// size spares most cells a full reading: a number has the size of the nearest whole one, unless that is a power of two.
 func (r Rule) size(cell []byte) int {
+	whole, fit := spelling.PlainNumber(cell, r.Marks.Decimal, 0)
+	size := max(whole, -whole)
+	if fit == spelling.NotANumber || size&(size-1) == 0 || size >= 1<<52 {
+		return r.anySize(cell)
+	}
+	return sizeClass(float64(size), whole < 0)
+}
+
+func (r Rule) anySize(cell []byte) int {
 	var scratch [32]byte
 	number, ok := spelling.ParseAmount(cell, r.Marks, scratch[:0])
 	if !ok {
@@ -192,8 +202,12 @@ func (r Rule) size(cell []byte) int {
 		return Zero
 	}
 	size, _ := strconv.ParseFloat(string(strconv.AppendInt(append(number.Digits, 'e'), int64(number.Exponent), 10)), 64)
+	return sizeClass(size, number.Negative)
+}
+
+func sizeClass(size float64, isNegative bool) int {
 	step := max(-Powers/2, min(math.Ilogb(size), Powers/2-1)) + Powers/2 + 1
-	if number.Negative {
+	if isNegative {
 		return Zero - step
 	}
 	return Zero + step

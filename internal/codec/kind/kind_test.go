@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -93,6 +94,21 @@ func TestLettersRuleOutNoReadingThatFits(t *testing.T) {
 			day = day.AddDate(0, 0, 1)
 			if cell := day.Format("Monday, January 2, 2006"); (Rule{Marks: point}).Of([]byte(cell)) != Clear {
 				t.Errorf("%s is no date", cell)
+			}
+		}
+	}
+}
+
+// The full reading is the oracle. The numbers lie close to powers of two, where rounding could cross one.
+func TestRoundingKeepsANumbersSize(t *testing.T) {
+	rule := Rule{By: Size, Marks: point}
+	for power := range 62 {
+		for offset := int64(-2); offset <= 2; offset++ {
+			for _, form := range strings.Fields("%d -%d %d.0 %d.4 %d.5 %d.999 -%d.5 -%d.6 0%d %d. %d,5 0.%d") {
+				cell := fmt.Appendf(nil, form, int64(1)<<power+offset)
+				if got, want := rule.Of(cell), rule.anySize(cell); got != want {
+					t.Errorf("%s is in class %d, not %d", cell, got, want)
+				}
 			}
 		}
 	}

@@ -122,7 +122,11 @@ type Amount struct {
 // ParseAmount reads a cleaned cell. If that is no number, only Plain is of use. It drops any unit, and takes marks that
 // are not stated if they can mean only one thing: those of 1 234, 1'234, 1,234.5 and 1,234,567, but not of 1,234.
 func ParseAmount(cell []byte, stated Marks, scratch []byte) (Amount, bool) {
-	plain, other := withoutUnit(narrow(cell)), stated.Other().Decimal
+	cell = narrow(cell)
+	if number, ok := ParseDecimal(cell, stated, scratch); ok {
+		return Amount{number, cell, stated}, true
+	}
+	plain, other := withoutUnit(cell), stated.Other().Decimal
 	has := func(mark byte) bool { return bytes.IndexByte(plain, mark) >= 0 }
 	var tried Marks
 	var number Decimal
@@ -131,7 +135,7 @@ func ParseAmount(cell []byte, stated Marks, scratch []byte) (Amount, bool) {
 		tried = marks
 		return ok
 	}
-	ok := reads(stated) || has(' ') && reads(Marks{stated.Decimal, ' '}) || has('\'') && reads(Marks{stated.Decimal, '\''}) ||
+	ok := len(plain) < len(cell) && reads(stated) || has(' ') && reads(Marks{stated.Decimal, ' '}) || has('\'') && reads(Marks{stated.Decimal, '\''}) ||
 		stated.Thousands == 0 && has(other) && (has(stated.Decimal) || bytes.Count(plain, []byte{other}) > 1) && reads(stated.Grouped())
 	return Amount{number, plain, tried}, ok
 }

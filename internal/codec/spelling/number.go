@@ -150,10 +150,10 @@ func cutAnySign(cell []byte) (rest []byte, negative bool) {
 }
 
 func cutSign(cell []byte) (rest []byte, negative bool) {
-	if rest, ok := bytes.CutPrefix(cell, []byte("-")); ok {
-		return rest, true
+	if len(cell) > 0 && (cell[0] == '-' || cell[0] == '+') {
+		return cell[1:], cell[0] == '-'
 	}
-	return bytes.TrimPrefix(cell, []byte("+")), false
+	return cell, false
 }
 
 func leadingDigits(text []byte) int {

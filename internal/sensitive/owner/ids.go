@@ -134,23 +134,23 @@ func warnOfIDs(s *source.Survey) []Note {
 // seem only to name rows or people.
 func numbersLikeIDs(t *rows.Table) (notes []Note) {
 	for j, texts := range untyped(t) {
-		var numbers []int64
+		numbers, low, high := 0, math.Inf(1), 0.0
 		for i := range texts.Len() {
-			if 10*(i-len(numbers)) > texts.Len() { // too many are no numbers
+			if 10*(i-numbers) > texts.Len() { // too many are no numbers
 				break
 			}
-			if number, err := strconv.ParseInt(string(texts.At(i)), 10, 64); err == nil && number >= 0 {
-				numbers = append(numbers, number)
+			if number, err := strconv.ParseUint(string(texts.At(i)), 10, 63); err == nil {
+				numbers, low, high = numbers+1, min(low, float64(number)), max(high, float64(number))
 			}
 		}
-		if len(numbers) < fewestShapedIDs || 10*len(numbers) < 9*texts.Len() {
+		if numbers < fewestShapedIDs || 10*numbers < 9*texts.Len() {
 			continue
 		}
 		// Row numbers fill their range, and account numbers all have one length.
-		low, high, name := float64(slices.Min(numbers)), float64(slices.Max(numbers)), t.Schema.Columns[j].Name
-		unique := float64(len(numbers)) >= math.Floor(0.99*float64(t.Rows()))
+		name := t.Schema.Columns[j].Name
+		unique := float64(numbers) >= math.Floor(0.99*float64(t.Rows()))
 		if spelling.MayNameID(name) || unique && (high-low < 2*float64(t.Rows()) || low >= 1e5 && high < 10*low) {
-			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(len(numbers)),
+			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(numbers),
 				Message: fmt.Sprintf("column %.60q holds numbers that look like ids: it will be imitated like any number", name),
 				Remedy:  "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with a schema that lists the other columns by name."})
 		}
