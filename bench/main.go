@@ -36,9 +36,9 @@ func main() {
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has POT")
 	flag.StringVar(&b.before, "before", "", "an earlier moraine `program`, for the part wide")
 	flag.IntVar(&b.runs, "runs", 5, "take the median of `N` runs")
-	only := flag.String("only", "", "run one `part`: speed, drawing, wide, rules, linked, parquet, cores, memory, scaling, moments or transport")
+	only := flag.String("only", "", "run one `part`: speed, drawing, wide, distinct, rules, linked, parquet, cores, memory, scaling, moments or transport")
 	flag.Parse()
-	if b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "drawing", "wide", "rules", "linked", "parquet", "cores", "memory", "scaling", "moments", "transport"}, *only) {
+	if b.data == "" || b.runs < 1 || !slices.Contains([]string{"", "speed", "drawing", "wide", "distinct", "rules", "linked", "parquet", "cores", "memory", "scaling", "moments", "transport"}, *only) {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -59,7 +59,7 @@ func (b *bench) run(only string) {
 		name string
 		run  func()
 	}{
-		{"speed", b.speed}, {"drawing", b.drawing}, {"wide", b.wide}, {"rules", b.rules}, {"linked", b.linked}, {"parquet", b.parquet}, {"cores", b.cores}, {"memory", b.memory},
+		{"speed", b.speed}, {"drawing", b.drawing}, {"wide", b.wide}, {"distinct", b.distinct}, {"rules", b.rules}, {"linked", b.linked}, {"parquet", b.parquet}, {"cores", b.cores}, {"memory", b.memory},
 		{"scaling", b.scaling}, {"moments", b.moments}, {"transport", b.transport},
 	} {
 		if only == "" || only == part.name {
