@@ -10,6 +10,7 @@ import (
 	"github.com/moraine/moraine/internal/message"
 	"github.com/moraine/moraine/internal/numeric/vector"
 	"github.com/moraine/moraine/internal/schema"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
 	"github.com/moraine/moraine/internal/sensitive/internal/source"
 	"github.com/moraine/moraine/internal/sensitive/owner/draft"
 )
@@ -17,7 +18,8 @@ import (
 var errEmpty = message.Mark(message.WithRemedy(errors.New("the table has no rows"),
 	"Check that its export was complete. To release noise alone, add --allow-dropped."), ErrDropped)
 
-// foresee stops a run that has no rows to spend on, or in which discovery would lose a column that has no type, for want of a δ or of a mark.
+// foresee stops a run that has no rows to spend on, or in which discovery would lose a column that has no type,
+// for want of a δ or of a mark, or would lose them all.
 func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 	if survey.Tally.Records == 0 && !o.AllowDropped {
 		return errEmpty
@@ -40,10 +42,34 @@ func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 				"List the column in a schema, with `thousands_mark: \"%c\"` or `decimal_mark: \"%[1]c\"`. `moraine schema` drafts one.", marks.Other().Decimal), ErrDropped)
 		}
 	}
+	if len(texts) == len(s.Columns) && hardlyRepeats(survey.Table) {
+		return message.WithRemedy(fmt.Errorf("there is no column to release: the texts of %s hardly ever repeat, as with ids and free text", message.Names(texts)),
+			"If they are categories, list their `values` in a schema. If they are numbers or dates, state their `type` and how they are written.")
+	}
 	if texts != nil && !o.HasDelta {
 		return schema.ErrNeedValues(texts)
 	}
 	return nil
+}
+
+// hardlyRepeats reports whether, in every column of a table in memory, nine rows in ten have a text of their own.
+// Discovery keeps a column only if its common values cover a quarter of it.
+func hardlyRepeats(t *rows.Table) bool {
+	if t == nil {
+		return false
+	}
+	for j := range untyped(t) {
+		single := 0
+		for _, count := range t.TextCounts(j) {
+			if count == 1 {
+				single++
+			}
+		}
+		if 10*single <= 9*t.Rows() {
+			return false
+		}
+	}
+	return true
 }
 
 // classesIn counts an even sample of the rows, if they are in memory and many.

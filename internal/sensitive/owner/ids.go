@@ -134,26 +134,31 @@ func warnOfIDs(s *source.Survey) []Note {
 // seem only to name rows or people.
 func numbersLikeIDs(t *rows.Table) (notes []Note) {
 	for j, texts := range untyped(t) {
-		numbers, low, high := 0, math.Inf(1), 0.0
-		for i := range texts.Len() {
-			if 10*(i-numbers) > texts.Len() { // too many are no numbers
-				break
-			}
-			if number, err := strconv.ParseUint(string(texts.At(i)), 10, 63); err == nil {
-				numbers, low, high = numbers+1, min(low, float64(number)), max(high, float64(number))
-			}
-		}
-		if numbers < fewestShapedIDs || 10*numbers < 9*texts.Len() {
-			continue
-		}
-		// Row numbers fill their range, and account numbers all have one length.
 		name := t.Schema.Columns[j].Name
-		unique := float64(numbers) >= math.Floor(0.99*float64(t.Rows()))
-		if spelling.MayNameID(name) || unique && (high-low < 2*float64(t.Rows()) || low >= 1e5 && high < 10*low) {
+		if numbers := idNumbers(texts, t.Rows(), spelling.MayNameID(name)); numbers > 0 {
 			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(numbers),
 				Message: fmt.Sprintf("column %.60q holds numbers that look like ids: it will be imitated like any number", name),
 				Remedy:  "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with a schema that lists the other columns by name."})
 		}
 	}
 	return notes
+}
+
+// idNumbers counts a column's distinct whole numbers. It returns zero if they do not look like ids.
+func idNumbers(texts *rows.Texts, tableRows int, isNamedID bool) (numbers int) {
+	low, high := math.Inf(1), 0.0
+	for i := range texts.Len() {
+		if number, err := strconv.ParseUint(string(texts.At(i)), 10, 63); err == nil {
+			numbers, low, high = numbers+1, min(low, float64(number)), max(high, float64(number))
+		}
+		// Row numbers fill their range, and account numbers all have one length.
+		hasShape := high-low < 2*float64(tableRows) || low >= 1e5 && high < 10*low
+		if others := i + 1 - numbers; 10*others > texts.Len() || !hasShape && !isNamedID {
+			return 0
+		}
+	}
+	if numbers < fewestShapedIDs || numbers < 99*tableRows/100 && !isNamedID {
+		return 0
+	}
+	return numbers
 }
