@@ -92,7 +92,7 @@ func TestWhatIsDiscovered(t *testing.T) {
 		cell func(i int) string
 		want string // or the kind of the warning, if it is left out
 	}{
-		{func(i int) string { return fmt.Sprint(20+i%50, ".0") }, "type:integer,min:0,max:512"},
+		{func(i int) string { return fmt.Sprint(20+i%50, ".0") }, "type:integer,min:0,max:128"},
 		{func(i int) string { return fmt.Sprintf("%.2f", float64(i%300)/100-1.5) }, "type:number,min:-8,max:8,decimals:2"},
 		{func(i int) string { return fmt.Sprint(math.Sqrt(float64(i+1)) / 1e3) }, "type:number,min:0,max:0.13"},
 		{func(i int) string { return fmt.Sprintf("%d,5", i%7) }, "type:number,min:0,max:32,decimals:1,decimal_mark:,"},

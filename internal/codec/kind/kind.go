@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/moraine/moraine/internal/codec"
@@ -22,6 +23,8 @@ type Rule struct {
 	Century int
 	// Values are a category's, by Listing.
 	Values []string
+	// Pools, if set, gives each class the pool that it is counted in. Classes that share a pool share one draw of noise.
+	Pools []int64
 }
 
 // By is what a rule looks at.
@@ -111,6 +114,9 @@ const FirstYear, LastYear = 1500, 2499
 
 // Classes returns the number of classes.
 func (r Rule) Classes() int {
+	if r.Pools != nil {
+		return int(slices.Max(r.Pools)) + 1
+	}
 	switch r.By {
 	case Size:
 		return Sizes
@@ -145,6 +151,11 @@ func (r Rule) TimeRule() codec.TimeRule {
 
 // Sorter returns Of, prepared.
 func (r Rule) Sorter() func(cell []byte) int {
+	if pools := r.Pools; pools != nil {
+		r.Pools = nil
+		classOf := r.Sorter()
+		return func(cell []byte) int { return int(pools[classOf(cell)]) }
+	}
 	switch r.By {
 	case Size:
 		return r.size

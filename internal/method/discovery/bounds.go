@@ -21,25 +21,30 @@ const (
 	// Bounds reach this many classes past the last that clearly holds rows. Wide bounds cost
 	// little, because mechanisms find the dense part, but a clamped value is lost for good.
 	margin = 2
+	// anySign is the chance at which a hint of rows is enough, where clamping them would be worse than a wide bound.
+	anySign = 0.15
 	// From so many deviations of noise in the count of types, a column has rows to spare for tight bounds, and then budget to spare too.
 	fairSignal, ampleSignal = 12, 200
 )
 
 var sizeWidths = []int{1, 4, 8}
 
-// findBounds sets the bounds that are not stated.
+// findBounds sets the bounds that are not stated. Numbers get two counts: one of their sizes, and a closer look.
 func (s *columnSearch) findBounds(budget privacy.Budget) error {
 	rule := kind.Rule{By: kind.Size, Marks: s.spec.NumberMarks(s.schema.Spec.Marks)}
-	isWhole := s.spec.Type == codec.Integer || s.spec.Decimals != nil && *s.spec.Decimals == 0
 	if s.spec.Type == codec.Date || s.spec.Type == codec.Datetime {
 		rule = kind.Rule{By: kind.Year, Format: s.spec.Format, Century: century(s.spec)}
-	} else if s.signal > ampleSignal {
-		budget = budget.Split(1, 2)[0]
 	}
-	isRefined := isWhole && (s.filled == 0 || s.signal > fairSignal) // else it takes all the budget to find the rows
+	isRefined := rule.By == kind.Size && (s.filled == 0 || s.signal > fairSignal) // else it takes all the budget to find the rows
 	shares := []privacy.Budget{budget}
-	if isRefined {
+	switch {
+	case !isRefined:
+	case s.signal <= ampleSignal:
 		shares = budget.Split(1, 1)
+	case s.mostlyZero: // few of its rows say anything of its bounds
+		shares = budget.Split(1, 2, 3)
+	default: // the last share is left over
+		shares = budget.Split(1, 1, 4)
 	}
 	e, err := s.classes(rule, shares[0])
 	if err != nil {
@@ -57,17 +62,22 @@ func (s *columnSearch) findBounds(budget privacy.Budget) error {
 		first, last = e.extent(sizeWidths)
 	}
 	s.decideNullable(e.Counts[kind.Missing], e.deviation())
-	low, high := sizeBounds(first-kind.Zero, last-kind.Zero, s.spec)
-	if rule.By == kind.Year {
+	var low, high string
+	switch {
+	case rule.By == kind.Year:
 		first, last = e.years()
 		low, high = yearBounds(kind.FirstYear+first-1, kind.FirstYear+last-1, s.spec)
+	case !isRefined:
+		low, high = sizeBounds(first, last, s.spec)
+	case s.mayBeScale(e, first, last):
+		low, high, err = s.scaleBounds(first, last, rule.Marks, shares[1])
+	default:
+		low, high, err = s.wideBounds(first, last, rule.Marks, shares[1])
 	}
-	if first > last {
+	if err != nil {
+		return err
+	} else if first > last {
 		return errTooFewRows
-	} else if isRefined {
-		if err := s.tighten(&low, &high, first, last, rule.Marks, shares[1]); err != nil {
-			return err
-		}
 	}
 	// If all the rows lie beyond the one stated bound, that is both.
 	stated := cmp.Or(s.spec.Min, s.spec.Max)
@@ -96,7 +106,7 @@ func (e evidence) extent(widths []int) (first, last int) {
 
 // years is the extent of dates. Where they thin out, as those of birth do, it goes on for as long as there is any sign of them.
 func (e evidence) years() (first, last int) {
-	const run, mostRuns, anySign = 16, 5, 0.15
+	const run, mostRuns = 16, 5
 	first, last = e.extent([]int{1, 4, run, 4 * run})
 	threshold := e.threshold(1, presence)
 	if first > last {
@@ -112,6 +122,10 @@ func (e evidence) years() (first, last int) {
 	if isThinBelow {
 		first -= run / 2
 	}
+	// Dates that end a few years on are lost in a whole run's noise.
+	for i := 0; i < mostRuns && isThinAbove && last+run/4 < len(e.Counts) && e.holds(last+1, last+1+run/4, anySign/3); i++ {
+		last += run / 4
+	}
 	return first, last
 }
 
@@ -125,7 +139,7 @@ func century(spec codec.Spec) int {
 	return 1950
 }
 
-// sizeBounds spells the outer edges of two classes, counted from that of zero. Zero is always inside.
+// sizeBounds spells bounds for an extent by kind.Size, with the margin. Zero is always inside.
 func sizeBounds(first, last int, spec codec.Spec) (low, high string) {
 	edge := func(step int, sign string) string {
 		if step <= 0 {
@@ -146,10 +160,10 @@ func sizeBounds(first, last int, spec codec.Spec) (low, high string) {
 		}
 		return sign + strconv.FormatFloat(size, 'f', 0, 64)
 	}
-	if first == 0 && last == 0 { // nothing but zero is common, which says nothing of the rest
+	if first == kind.Zero && last == kind.Zero { // nothing but zero is common, which says nothing of the rest
 		return "0", "1"
 	}
-	return edge(-first, "-"), edge(last, "")
+	return edge(kind.Zero-first, "-"), edge(last-kind.Zero, "")
 }
 
 func yearBounds(first, last int, spec codec.Spec) (low, high string) {

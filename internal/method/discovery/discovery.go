@@ -37,6 +37,8 @@ type columnSearch struct {
 	unfilled fitting.Total
 	// mostlyMissing is set if the column may be kept without its values.
 	mostlyMissing bool
+	// mostlyZero is set if few of its numbers are not zero, and mayHaveTens at a sign of any from 10 up, or with two decimals.
+	mostlyZero, mayHaveTens bool
 	// allowed is what this column and the open ones before it may spend together.
 	allowed privacy.Budget
 	listing
@@ -112,7 +114,7 @@ func (s *columnSearch) charge(budget privacy.Budget) privacy.Charge {
 
 func (s *columnSearch) run(forKind, forRest privacy.Budget, hasDelta bool) (release.Reason, error) {
 	if s.spec.Type == "" {
-		if reason, err := s.findKind(forKind); reason != "" || err != nil {
+		if reason, err := s.findKind(forKind, hasDelta); reason != "" || err != nil {
 			return reason, err
 		}
 	}

@@ -28,7 +28,7 @@ type reading struct {
 }
 
 // findKind settles the type, its precision or format, and whether values may be missing.
-func (s *columnSearch) findKind(budget privacy.Budget) (release.Reason, error) {
+func (s *columnSearch) findKind(budget privacy.Budget, hasDelta bool) (release.Reason, error) {
 	marks := s.spec.NumberMarks(s.schema.Spec.Marks)
 	e, err := s.classes(kind.Rule{Marks: marks}, budget)
 	if err != nil {
@@ -40,7 +40,8 @@ func (s *columnSearch) findKind(budget privacy.Budget) (release.Reason, error) {
 	}
 	number, date := s.asNumber(e, marks), s.asDate(e)
 	filled := words + text + padded + number.rows + date.rows
-	s.mostlyMissing = missing+unanswered > filled
+	s.mostlyMissing, s.mostlyZero = missing+unanswered > filled, e.in(kind.Nought) > 0.8*filled
+	s.mayHaveTens = e.holds(kind.Whole, kind.Whole+1, anySign/5) || e.holds(kind.Whole+2, kind.Whole+3, anySign/10) // as cents have
 
 	// Stated bounds leave only the precision or the format in doubt.
 	chosen, bounded := number, s.spec.Min+s.spec.Max != ""
@@ -49,6 +50,8 @@ func (s *columnSearch) findKind(budget privacy.Budget) (release.Reason, error) {
 	}
 	// A minority of words among quantities are ways to give no answer. Text with digits is more likely codes, as the numbers then are.
 	isText := text > textShare*filled || words > textShare*filled && (words > chosen.rows || chosen.isCodes) || padded > 0 && date.rows == 0 || filled == 0
+	// Among single digits, even a little of it is an answer, as 5+ is.
+	isText = isText || hasDelta && chosen.isCodes && e.Counts[kind.Text] > max(leftOutShare*filled, e.threshold(1, 10*presence))
 	lost, classes := e.Counts[kind.Missing], 1.0
 	switch {
 	case s.spec.Stored == codec.StoredBoolean:

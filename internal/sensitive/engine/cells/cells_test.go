@@ -169,7 +169,9 @@ func (tr trial) compareEverything(t *testing.T) {
 		return "NULL"
 	})
 	point, comma := spelling.Marks{Decimal: '.'}, spelling.Marks{Decimal: ',', Thousands: '.'}
-	for _, rule := range []kind.Rule{{Marks: point}, {Marks: comma}, {By: kind.Size, Marks: point}, {By: kind.Size, Marks: comma},
+	pooled := kind.Rule{By: kind.Value, Marks: point}
+	pooled.Pools = slices.Repeat([]int64{2, 0, 1}, pooled.Classes())[:pooled.Classes()]
+	for _, rule := range []kind.Rule{pooled, {Marks: point}, {Marks: comma}, {By: kind.Size, Marks: point}, {By: kind.Size, Marks: comma},
 		{By: kind.Value, Marks: point}, {By: kind.Listing, Values: []string{"Café", "NA", "1"}}, {By: kind.Year, Format: "YYYY-MM"}, {By: kind.Year, Format: "HH:mm"},
 		{By: kind.Year}, {By: kind.Year, Format: "MM/DD/YY", Century: 1931}, {By: kind.Year, Format: "YYYY-DD-MM"}, {By: kind.Year, Format: "excel"}} {
 		tr.compare(t, fmt.Sprint("the class by ", rule), 1, func(c *cells.Cell) sql.Expr { return c.Text(c.Class(rule)) },

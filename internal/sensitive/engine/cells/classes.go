@@ -12,6 +12,10 @@ import (
 
 // Class is kind.Rule.Of.
 func (c *Cell) Class(rule kind.Rule) sql.Expr {
+	if pools := rule.Pools; pools != nil {
+		rule.Pools = nil
+		return c.Element(pools, c.Name(c.Class(rule)))
+	}
 	text := c.narrowed(c.cleaned())
 	switch rule.By {
 	case kind.Size:
