@@ -144,6 +144,48 @@ func TestAMarkThatCouldMeanTwoThingsStops(t *testing.T) {
 	}
 }
 
+func TestNumbersWithASignOrUnitAreNotBlankedInSilence(t *testing.T) {
+	t.Parallel()
+	for qualifier, rare := range map[string]string{"<": "<0.5", "lbs": "180 lbs"} {
+		source := textSource(tableOf("result,k", 2000, func(i int) string {
+			return map[bool]string{true: rare, false: fmt.Sprint(1+i%90, ".5")}[i%8 == 0] + ",k1"
+		}))
+		for route, options := range routes(t, source, "500") {
+			if _, err := Fit(t.Context(), source(), options); !errors.Is(err, ErrDropped) || !strings.Contains(err.Error(), fmt.Sprintf("such as %q", qualifier)) {
+				t.Errorf("%s, %s: got %v", rare, route, err)
+			}
+			options.AllowDropped = true
+			seeded(t, source(), options)
+		}
+	}
+	weights := textSource(tableOf("weight,k", 2000, func(i int) string { return fmt.Sprint(50+i%60, " kg,k1") }))
+	checkup, err := Check(t.Context(), weights(), CheckOptions{Epsilon: "500"})
+	if err != nil || checkup.Stop != nil || !slices.ContainsFunc(checkup.Notes, func(n Note) bool { return n.Kind == "qualified_numbers" }) {
+		t.Errorf("all in one unit: got %+v, %v", checkup, err)
+	}
+}
+
+func TestPhoneNumbersWithAPlusLookLikeIDs(t *testing.T) {
+	t.Parallel()
+	source := textSource(tableOf("line,k", 500, func(i int) string { return fmt.Sprintf("+447700%06d,k1", 1999*i) }))
+	checkup, err := Check(t.Context(), source(), CheckOptions{})
+	if err != nil || !slices.ContainsFunc(checkup.Notes, func(n Note) bool { return n.Kind == "id_like" }) {
+		t.Errorf("got %+v, %v", checkup, err)
+	}
+}
+
+// One person wrote nearly all the rows, each with a text of its own. The cap leaves a column of common values.
+func TestTextsThatRepeatOnceCappedAreReleased(t *testing.T) {
+	t.Parallel()
+	text := tableOf("who,note", 6400, func(i int) string {
+		return map[bool]string{true: fmt.Sprint("u", i, ",fine"), false: fmt.Sprint("robot,ticket ", i)}[i < 400]
+	})
+	r := seeded(t, textSource(text)(), Options{Epsilon: "500", Delta: "1e-9", User: "who", MaxRowsPerUser: 1})
+	if got := columnsOf(t, r)["note"]; !strings.Contains(got, "values:[fine]") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestHeadersWithoutASchema(t *testing.T) {
 	t.Parallel()
 	body := func(separator string) string {

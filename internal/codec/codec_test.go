@@ -125,6 +125,8 @@ func TestExplain(t *testing.T) {
 		{"type: number, min: 0, max: 9", "1,500", "`decimal_mark: \",\"` or `thousands_mark: \",\"`"},
 		{"type: number, min: 0, max: 9", "1.500,25", "`thousands_mark: \".\"`"},
 		{"type: number, min: 0, max: 9", "N", "`missing: [...]`"},
+		{"type: number, min: 0, max: 9", "<0.5", `numbers with "<"`},
+		{"type: number, min: 0, max: 9", "5.2 mmol/L", `numbers with "mmol/L"`},
 		{"type: date, min: 2020-01-01, max: 2021-01-01", "01/02/2020", `"DD/MM/YYYY"` + "` or `" + `format: "MM/DD/YYYY"`},
 		{"type: category, values: [plus]", "PLUS", "case"},
 		{`type: category, values: ["01", "30"]`, "1.0", "leading zeros"},

@@ -175,6 +175,8 @@ func (n *numbers) explain(cell []byte) string {
 		return "If they stand for no answer, list them as `missing: [...]`. If the column is of true and false, give it `type: category` and `values: [\"false\", \"true\"]`."
 	case isDate:
 		return "They look like dates. Give the column `type: date`, or in a workbook, format its cells as numbers."
+	case spelling.Qualifier(cell) != "":
+		return fmt.Sprintf("They look like numbers with %q. Write each as a plain number, all in one unit.", spelling.Qualifier(cell))
 	case len(keys) == 2:
 		return fmt.Sprintf("Their mark may stand before decimals or between thousands. Add %s or %s to the schema.", keys[0], keys[1])
 	case len(keys) == 1 && keys[0] == "`decimal_mark: \",\"`":

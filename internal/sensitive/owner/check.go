@@ -127,7 +127,7 @@ func (c *Checkup) fill(ctx context.Context, o Owner, reading source.Reading, sur
 	}
 	c.Rows, c.LeftOut = survey.Kept, tally.LeftOut
 	c.Stop = cmp.Or(errNoHeader(reading.Schema, survey), Screen(likely), o.foresee(ctx, survey), screenIDs(tally))
-	c.Notes = slices.Concat(unlistedByName(tally.Binding), Notes(tally), unheldValues(survey), noAnswerCodes(survey), warnOfIDs(survey))
+	c.Notes = slices.Concat(unlistedByName(tally.Binding), Notes(tally), unheldValues(survey), noAnswerCodes(survey), qualifiedColumns(survey.Table), warnOfIDs(survey))
 	c.describe(tally)
 	for i, r := range tally.Binding.Schema.Rules {
 		c.Rules = append(c.Rules, RuleCheckup{Rule: r.Name(), Broken: cellsOf(likely.Broken[i]), Pending: r.Pending, Untried: r.Pending && untried[i]})

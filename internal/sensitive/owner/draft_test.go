@@ -30,6 +30,8 @@ func TestDrafts(t *testing.T) {
 	}{
 		{"age", cycle("17", "43.0", "90", ""), "type: integer min: 10 max: 100 nullable: true"},
 		{"count", cycle("0", "1"), "type: integer min: 0 max: 1"},
+		{"score", func(i int) string { return fmt.Sprint(min(3+i/8, 4+i%6)) }, "type: integer min: 1 max: 9"},
+		{"weight", func(i int) string { return fmt.Sprint(i, " kg") }, `Left out "weight": its numbers have a sign or unit such as "kg"`},
 		{"five", cycle("5"), "min: 4 max: 6"},
 		{"zero", cycle("0"), "min: 0 max: 1"},
 		{"lat", cycle("40.512", "40.98"), "type: number min: 40.5 max: 41 decimals: 3"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/moraine/moraine/internal/codec"
 	"github.com/moraine/moraine/internal/codec/kind"
@@ -19,7 +20,7 @@ var errEmpty = message.Mark(message.WithRemedy(errors.New("the table has no rows
 	"Check that its export was complete. To release noise alone, add --allow-dropped."), ErrDropped)
 
 // foresee stops a run that has no rows to spend on, or in which discovery would lose a column that has no type,
-// for want of a δ or of a mark, or would lose them all.
+// for want of a δ or of a mark, or some of its numbers, or all the columns.
 func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 	if survey.Tally.Records == 0 && !o.AllowDropped {
 		return errEmpty
@@ -39,33 +40,36 @@ func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 			texts = append(texts, spec.Name)
 		} else if 100*doubtful > vector.Sum(counts[kind.Doubtful:]) && doubtful > 10*telling && s.Spec.DecimalMark == "" && spec.DecimalMark != "." && !o.AllowDropped {
 			return message.Mark(message.WithRemedy(fmt.Errorf("column %.60q: in numbers such as 1%c234, the mark may stand between thousands or before decimals", spec.Name, marks.Other().Decimal),
-				"List the column in a schema, with `thousands_mark: \"%c\"` or `decimal_mark: \"%[1]c\"`. `moraine schema` drafts one.", marks.Other().Decimal), ErrDropped)
+				"Give the column `thousands_mark: \"%c\"` or `decimal_mark: \"%[1]c\"` in a schema. That must name every column to release, as the draft from `moraine schema` does.", marks.Other().Decimal), ErrDropped)
 		}
 	}
-	if len(texts) == len(s.Columns) && hardlyRepeats(survey.Table) {
+	if len(texts) == len(s.Columns) && hardlyRepeats(survey) {
 		return message.WithRemedy(fmt.Errorf("there is no column to release: the texts of %s hardly ever repeat, as with ids and free text", message.Names(texts)),
 			"If they are categories, list their `values` in a schema. If they are numbers or dates, state their `type` and how they are written.")
 	}
 	if texts != nil && !o.HasDelta {
 		return schema.ErrNeedValues(texts)
+	} else if o.AllowDropped {
+		return nil
 	}
-	return nil
+	return screenQualified(survey.Table)
 }
 
 // hardlyRepeats reports whether, in every column of a table in memory, nine rows in ten have a text of their own.
 // Discovery keeps a column only if its common values cover a quarter of it.
-func hardlyRepeats(t *rows.Table) bool {
+func hardlyRepeats(survey *source.Survey) bool {
+	t := survey.Table
 	if t == nil {
 		return false
 	}
 	for j := range untyped(t) {
-		single := 0
+		var repeating int64
 		for _, count := range t.TextCounts(j) {
-			if count == 1 {
-				single++
+			if count > 1 {
+				repeating += count
 			}
 		}
-		if 10*single <= 9*t.Rows() {
+		if 10*repeating >= survey.Kept { // a cap may keep just those
 			return false
 		}
 	}
@@ -80,10 +84,22 @@ func classesIn(ctx context.Context, survey *source.Survey, column int, rule kind
 		return survey.Counter.Classes(ctx, column, rule)
 	}
 	counts, classOf := make([]int64, rule.Classes()), rule.Sorter()
-	for i := range sample {
-		counts[classOf(t.Texts[column].At(int(t.Columns[column].At(uint32(i*t.Rows()/sample)))))]++
+	for cell := range evenSample(t, column, sample) {
+		counts[classOf(cell)]++
 	}
 	return counts, nil
+}
+
+// evenSample yields at most so many of an open column's cells.
+func evenSample(t *rows.Table, column, most int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		size := min(most, t.Rows())
+		for i := range size {
+			if !yield(t.Texts[column].At(int(t.Columns[column].At(uint32(i * t.Rows() / size))))) {
+				return
+			}
+		}
+	}
 }
 
 // noAnswerCodes tells of numbers such as -99 in the columns that have no type. Discovery would take them for values.

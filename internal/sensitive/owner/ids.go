@@ -138,7 +138,7 @@ func numbersLikeIDs(t *rows.Table) (notes []Note) {
 		if numbers := idNumbers(texts, t.Rows(), spelling.MayNameID(name)); numbers > 0 {
 			notes = append(notes, Note{Kind: "id_like", Column: name, Count: int64(numbers),
 				Message: fmt.Sprintf("column %.60q holds numbers that look like ids: it will be imitated like any number", name),
-				Remedy:  "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with a schema that lists the other columns by name."})
+				Remedy:  "A made-up id can match a real one by chance, and it costs accuracy. Leave it out with --drop."})
 		}
 	}
 	return notes
@@ -148,7 +148,7 @@ func numbersLikeIDs(t *rows.Table) (notes []Note) {
 func idNumbers(texts *rows.Texts, tableRows int, isNamedID bool) (numbers int) {
 	low, high := math.Inf(1), 0.0
 	for i := range texts.Len() {
-		if number, err := strconv.ParseUint(string(texts.At(i)), 10, 63); err == nil {
+		if number, err := strconv.ParseInt(string(texts.At(i)), 10, 64); err == nil && number >= 0 {
 			numbers, low, high = numbers+1, min(low, float64(number)), max(high, float64(number))
 		}
 		// Row numbers fill their range, and account numbers all have one length.

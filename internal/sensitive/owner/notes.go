@@ -14,7 +14,7 @@ import (
 // holds exact counts, and is not for publication.
 type Note struct {
 	// Kind is "ragged", "malformed", "trailing", "multiline", "swallowed", "hidden", "missing", "unreadable", "clamped",
-	// "rounded", "pooled", "broken_rule", "unheld_value", "no_answer_code", "discovery_fails", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
+	// "rounded", "pooled", "broken_rule", "unheld_value", "no_answer_code", "qualified_numbers", "discovery_fails", "no_user", "capped", "repeated_id", "person_id", "id_like" or "column_left_out".
 	// Check adds "discovery_untried" and "discovery_cap".
 	// Linked tables add "blank_key", "orphan", "repeated_key", "ambiguous_key", "differing", "no_root_key" and "lookup".
 	// Later versions may add more.

@@ -58,7 +58,7 @@ func (o *Owner) Review(ctx context.Context, reading source.Reading, s *source.Su
 			return err
 		}
 	}
-	o.Tell("", slices.Concat(Notes(s.Tally), unheldValues(s), noAnswerCodes(s), warnOfIDs(s))...)
+	o.Tell("", slices.Concat(Notes(s.Tally), unheldValues(s), noAnswerCodes(s), qualifiedColumns(s.Table), warnOfIDs(s))...)
 	usable := s.Tally.Records - s.Tally.LeftOut
 	if s.Kept < usable {
 		o.Tell("", Note{Kind: "capped", Column: reading.Schema.User, Count: usable - s.Kept,

@@ -103,7 +103,9 @@ func (s *survey) propose(decimalComma bool) (p proposal) {
 		moment.propose(&p, momentRival)
 	default:
 		isCategory = true
-		s.proposeCategory(&p)
+		if !s.proposeText(&p, number) {
+			return p
+		}
 	}
 	if !isCategory && s.stored == codec.StoredText {
 		p.set("as_text", true)
@@ -183,6 +185,9 @@ func (g *numberGuess) propose(p *proposal, rivals []*numberGuess, decimalComma b
 	low, high := g.values.reach()
 	low, high = roundOutwards(low, high, !g.isFractional())
 	if first, last := g.values.inner(); !g.isFractional() && first < last && last-first <= longestScale {
+		if first > 1 && last <= 10 { // a score, whose lowest points may be too rare to go by
+			low = min(low, 1)
+		}
 		low, high = g.values.heldEnds(low, high)
 	}
 	size := max(-low, high)

@@ -1,0 +1,76 @@
+package owner
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/moraine/moraine/internal/codec/kind"
+	"github.com/moraine/moraine/internal/codec/spelling"
+	"github.com/moraine/moraine/internal/message"
+	"github.com/moraine/moraine/internal/sensitive/internal/rows"
+)
+
+// The functions here find numbers such as <0.5 and 80 kg in columns that have no type. Discovery reads none of them.
+
+const qualifiedRemedy = "Write each as a plain number, all in one unit, or leave the column out with --drop."
+
+// qualifiers counts a sample of a column's cells.
+type qualifiers struct {
+	filled, qualified int
+	// plain counts the numbers, but for single digits: among those, 5+ is just one more value of a category.
+	plain int
+	first string
+}
+
+func qualifiersIn(t *rows.Table, column int) (q qualifiers) {
+	const sample = 2000
+	classOf := kind.Rule{Marks: t.Schema.Spec.Columns[column].NumberMarks(t.Schema.Spec.Marks)}.Sorter()
+	for cell := range evenSample(t, column, sample) {
+		class := classOf(cell)
+		if class == kind.Missing || class == kind.NoAnswer {
+			continue
+		}
+		q.filled++
+		if kind.Whole <= class && class < kind.ISO {
+			q.plain++
+		} else if class == kind.Text && spelling.Qualifier(cell) != "" {
+			q.qualified, q.first = q.qualified+1, cmp.Or(q.first, spelling.Qualifier(cell))
+		}
+	}
+	return q
+}
+
+// screenQualified stops a run that would blank the lowest results of a test, say, or all the weights in pounds.
+func screenQualified(t *rows.Table) error {
+	const leastPercent, leastCells = 2, 5
+	if t == nil {
+		return nil
+	}
+	for j, texts := range untyped(t) {
+		if texts.Len() <= fewestShapedIDs { // so few are a category
+			continue
+		}
+		if q := qualifiersIn(t, j); q.qualified >= leastCells && 100*q.qualified >= leastPercent*q.filled && q.plain > q.qualified {
+			return message.Mark(message.WithRemedy(fmt.Errorf("column %.60q: about %d%% of its numbers have a sign or unit such as %q, and would be lost", t.Schema.Columns[j].Name, 100*q.qualified/q.filled, q.first),
+				"%s To go on without them, add --allow-dropped.", qualifiedRemedy), ErrDropped)
+		}
+	}
+	return nil
+}
+
+// qualifiedColumns tells of those that have many such values, and few others.
+func qualifiedColumns(t *rows.Table) (notes []Note) {
+	if t == nil {
+		return nil
+	}
+	for j, texts := range untyped(t) {
+		if texts.Len() <= fewestShapedIDs {
+			continue
+		}
+		if q, name := qualifiersIn(t, j), t.Schema.Columns[j].Name; 2*q.qualified >= q.filled && q.qualified > 0 {
+			notes = append(notes, Note{Kind: "qualified_numbers", Column: name, Remedy: qualifiedRemedy,
+				Message: fmt.Sprintf("column %.60q: its numbers have a sign or unit such as %q: they are taken as text, and only common ones can be kept", name, q.first)})
+		}
+	}
+	return notes
+}
