@@ -196,3 +196,20 @@ func TestConstantAndComputedColumnsAreJudged(t *testing.T) {
 		}
 	}
 }
+
+// Seen through a schema whose bounds cut off its tail, the real table is just like one that lacks that tail.
+func TestRealValuesBeyondTheBoundsAreAFinding(t *testing.T) {
+	t.Parallel()
+	var real, synthetic [][]string
+	for i := range 4000 {
+		real = append(real, []string{fmt.Sprint(i%100 - 10)})
+		synthetic = append(synthetic, []string{fmt.Sprint(max(0, i%100-10))})
+	}
+	options := EvaluateOptions{Schema: mustParse(t, "columns: [{name: balance, type: integer, min: 0, max: 100}]")}
+	if e := mustEvaluate(t, []string{"balance"}, real, synthetic, options); e.Grade == "close" || !strings.Contains(e.Verdict, "of the real values of balance lie beyond") {
+		t.Errorf("got %q", e.Verdict)
+	}
+	if e := mustEvaluate(t, []string{"balance"}, synthetic, synthetic, options); e.Grade != "close" {
+		t.Errorf("within the bounds: got %q", e.Verdict)
+	}
+}

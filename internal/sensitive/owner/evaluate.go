@@ -78,6 +78,11 @@ func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how 
 			result.Findings = append(result.Findings, Finding{Kind: "bounds", Columns: []string{name}, Severity: max(share-usual, findings.Least),
 				Message: fmt.Sprintf("%s of the values of %s are out of bounds or unreadable, against %s", message.Percent(share), name, message.Percent(usual))})
 		}
+		// The other figures see the real table through the schema, so they miss what its bounds cut off.
+		if lost := realRules.clamped[name] - syntheticRules.clamped[name]; lost > result.Chance.OfShare(realRules.clamped[name]) {
+			result.Findings = append(result.Findings, Finding{Kind: "bounds", Columns: []string{name}, Severity: lost,
+				Message: fmt.Sprintf("%s of the real values of %s lie beyond the schema's bounds, against %s", message.Percent(realRules.clamped[name]), name, message.Percent(syntheticRules.clamped[name]))})
+		}
 	}
 	c.Ranked = findings.Ranked(slices.Concat(result.Findings, c.Rules.Findings(result.Chance), ofModel))
 	e := &Evaluation{Figures: knownFigures(c.Figures, c.Rules.Broken[0]), Bootstrap: knownFigures(c.Bootstrap, c.Rules.Broken[1]), Rules: c.Rules.List,
@@ -197,9 +202,10 @@ func (o *Owner) load(ctx context.Context, in source.Input, how Comparing, real *
 		weights, err := weightsIn(table, places, read, how.Weight)
 		places = places[:len(by.Columns)]
 		rules = tallyRules(table, places, how.Schema)
-		rules.outside = map[string]float64{}
+		rules.outside, rules.clamped = map[string]float64{}, map[string]float64{}
 		for j, place := range places {
 			cells := tally.Cells[place]
+			rules.clamped[by.Columns[j].Name] = float64(cells[codec.Clamped].Count) / float64(tally.Records)
 			rules.outside[by.Columns[j].Name] = float64(cells[codec.Clamped].Count+cells[codec.Unreadable].Count) / float64(tally.Records)
 		}
 		if real != nil {

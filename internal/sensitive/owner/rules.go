@@ -15,10 +15,10 @@ import (
 
 // A ruleTally is how one of two compared tables keeps the schema's rules.
 type ruleTally struct {
-	// outside has each column's share of cells that break its type or bounds.
-	outside map[string]float64
-	broken  float64   // the share of rows that break any
-	byRule  []float64 // and each
+	// outside has each column's share of cells that break its type or bounds, and clamped that of the latter alone.
+	outside, clamped map[string]float64
+	broken           float64   // the share of rows that break any
+	byRule           []float64 // and each
 	// sample is evenly spread over the rows.
 	sample [][]uint64
 }
