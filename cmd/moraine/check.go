@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -89,6 +90,8 @@ func printCheckup(output io.Writer, c *moraine.Checkup) error {
 	}
 	if c.Stop != nil {
 		fmt.Fprintf(w, "\nSynth would stop, and spend nothing: %v\n", c.Stop)
+	} else if slices.ContainsFunc(c.Notes, func(note moraine.Note) bool { return note.Kind == "discovery_fails" }) {
+		fmt.Fprintln(w, "\nSynth is likely to fail as this trial did, after it has spent part of its budget.")
 	} else {
 		fmt.Fprintln(w, "\nNothing here would stop synth.")
 	}
@@ -158,7 +161,7 @@ func printColumns(w io.Writer, columns []moraine.ColumnCheckup) {
 		add(c.Pooled, "pooled")
 		add(c.Unreadable, "unreadable")
 		if c.Likely != "" {
-			counts = "likely: " + c.Likely + "\n\t  " + counts
+			counts = "likely: " + c.Likely // nothing is changed before discovery, and the notes say what the trial changed
 		}
 		fmt.Fprintf(table, "%.60q\t%s\n\t  %s\n", c.Name, c.ReadAs, counts)
 	}
