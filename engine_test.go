@@ -139,6 +139,27 @@ func TestEnginesCountViewsAsMemoryDoes(t *testing.T) {
 	})
 }
 
+// The texts have from one row to seven, so some lie on each side of both caps.
+func TestEnginesKeepTheSameTextsOutOfView(t *testing.T) {
+	towns := slices.Repeat([]string{"common"}, 600)
+	for rows := 1; rows <= 7; rows++ {
+		towns = append(towns, slices.Repeat([]string{fmt.Sprint("town ", rows)}, rows)...)
+	}
+	columns := columnsIn(tableOf("id,town", len(towns), func(i int) string { return fmt.Sprint("u", i, ",", towns[i]) }))
+	enginetest.Each(t, columns, func(t *testing.T, table enginetest.Table) {
+		for limit := 1; limit <= 3; limit += 2 {
+			options := Options{Schema: mustSchema(t, "{name: town, type: category}"), Epsilon: "100", Delta: "1e-15", User: "id", MaxRowsPerUser: limit}
+			recorded := privacytest.Record(curator.ExactNoise())
+			_, want, _ := fitAndNote(t, FromFile(table.File), options, recorded)
+			replayed := recorded.Replay()
+			_, got, _ := fitAndNote(t, inEngine(table.Name, table.Open), options, replayed)
+			if _, err := replayed.CompareSame(); err != nil || !bytes.Equal(got, want) {
+				t.Errorf("with a cap of %d: %v; the releases are equal: %v", limit, err, bytes.Equal(got, want))
+			}
+		}
+	})
+}
+
 func TestEnginesKeepRulesAsMemoryDoes(t *testing.T) {
 	open := "columns: [{name: age, type: integer}, {name: years}, {name: county}, {name: town}]\nrules: [years <= age - 16, \"town NOT IN ('b0', 'it''s')\", county <> town]"
 	scattered := "  - age NOT IN (1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21)\n"
