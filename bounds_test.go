@@ -37,14 +37,18 @@ func TestBoundsHoldThinGroupsAndNoMore(t *testing.T) {
 		cell func(i int) string
 		want string
 	}{
-		"claims among zeros":  {oneIn(12, func(i int) any { return spread(i) }, zero), "type:integer,min:0,max:131072"},
-		"a rare flag":         {oneIn(100, func(int) any { return 1 }, zero), "type:integer,min:0,max:1"},
-		"debts among credits": {oneIn(16, func(i int) any { return -spread(i) }, func(i int) any { return spread(i) }), "type:integer,min:-524288,max:524288"},
-		"a long tail":         {oneIn(16, func(i int) any { return spread(i%9) * 32 }, func(i int) any { return 130 + i%100 }), "type:integer,min:0,max:524288"},
-		"ages":                {func(i int) string { return fmt.Sprint(18 + i%80) }, "type:integer,min:0,max:128"},
-		"some over a hundred": {oneIn(20, func(i int) any { return 101 + i%200 }, func(i int) any { return 18 + i%80 }), "type:integer,min:0,max:512"},
-		"a score like a bell": {func(i int) string { return fmt.Sprint(bell[i%len(bell)]) }, "type:integer,min:1,max:10"},
-		"an open top class":   {oneIn(14, func(int) any { return "5+" }, func(i int) any { return i % 5 }), "type:category,values:[0,1,2,3,4,5+]"},
+		"claims among zeros":    {oneIn(12, func(i int) any { return spread(i) }, zero), "type:integer,min:0,max:131072"},
+		"a rare flag":           {oneIn(100, func(int) any { return 1 }, zero), "type:integer,min:0,max:1"},
+		"debts among credits":   {oneIn(16, func(i int) any { return -spread(i) }, func(i int) any { return spread(i) }), "type:integer,min:-524288,max:524288"},
+		"a long tail":           {oneIn(16, func(i int) any { return spread(i%9) * 32 }, func(i int) any { return 130 + i%100 }), "type:integer,min:0,max:524288"},
+		"ages":                  {func(i int) string { return fmt.Sprint(18 + i%80) }, "type:integer,min:0,max:128"},
+		"ages of the old":       {func(i int) string { return fmt.Sprint(60 + i%40) }, "type:integer,min:0,max:128"},
+		"some over a hundred":   {oneIn(20, func(i int) any { return 101 + i%200 }, func(i int) any { return 18 + i%80 }), "type:integer,min:0,max:512"},
+		"some years among ages": {oneIn(45, func(int) any { return 2000 }, func(i int) any { return 18 + i%80 }), "type:integer,min:0,max:4096"},
+		"ones of either sign":   {oneIn(20, func(i int) any { return i%2*2 - 1 }, zero), "type:integer,min:-16,max:1"},
+		"claims and remarks":    {oneIn(8, func(i int) any { return []any{"see note 2", spread(i / 3), spread(i / 3)}[i%3] }, zero), "type:integer,min:0,max:131072"},
+		"a score like a bell":   {func(i int) string { return fmt.Sprint(bell[i%len(bell)]) }, "type:integer,min:1,max:10"},
+		"an open top class":     {oneIn(14, func(int) any { return "5+" }, func(i int) any { return i % 5 }), "type:category,values:[0,1,2,3,4,5+]"},
 	} {
 		text := tableOf("x,a,b,c,d,e,f,g", 8000, func(i int) string { return c.cell(i) + strings.Repeat(",1", 7) })
 		r := fitWith(t, text, Options{Epsilon: "1", Delta: "1e-9", Method: Marginals, MaxCells: 1000}, silence{curator.ExactNoise()}, noFault)

@@ -158,6 +158,22 @@ func TestNumbersWithASignOrUnitAreNotBlankedInSilence(t *testing.T) {
 			seeded(t, source(), options)
 		}
 	}
+	// With a δ, and no rule to want numbers, the last of these is a category, and loses nothing.
+	ruled := schemaOf(t, "columns: [{name: kids}, {name: age}]\nrules: [kids <= age]")
+	for i, c := range []struct {
+		lowest  int
+		options Options
+	}{{10, Options{Delta: "1e-9"}}, {0, Options{}}, {0, Options{Delta: "1e-9", Schema: ruled}}, {0, Options{Delta: "1e-9"}}} {
+		source := textSource(tableOf("kids,age", 2000, func(i int) string {
+			return map[bool]string{true: fmt.Sprint(c.lowest+5, "+"), false: fmt.Sprint(c.lowest + i%5)}[i%24 == 0] + fmt.Sprint(",", 20+i%60)
+		}))
+		c.options.Epsilon = "500"
+		if _, err := Fit(t.Context(), source(), c.options); errors.Is(err, ErrDropped) != (i < 3) {
+			t.Errorf("case %d: got %v", i, err)
+		}
+		c.options.AllowDropped = true
+		seeded(t, source(), c.options)
+	}
 	weights := textSource(tableOf("weight,k", 2000, func(i int) string { return fmt.Sprint(50+i%60, " kg,k1") }))
 	checkup, err := Check(t.Context(), weights(), CheckOptions{Epsilon: "500"})
 	if err != nil || checkup.Stop != nil || !slices.ContainsFunc(checkup.Notes, func(n Note) bool { return n.Kind == "qualified_numbers" }) {

@@ -202,8 +202,8 @@ func TestRealValuesBeyondTheBoundsAreAFinding(t *testing.T) {
 	t.Parallel()
 	var real, synthetic [][]string
 	for i := range 4000 {
-		real = append(real, []string{fmt.Sprint(i%100 - 10)})
-		synthetic = append(synthetic, []string{fmt.Sprint(max(0, i%100-10))})
+		real = append(real, []string{fmt.Sprint(i%100 - 2)})
+		synthetic = append(synthetic, []string{fmt.Sprint(max(0, i%100-2))})
 	}
 	options := EvaluateOptions{Schema: mustParse(t, "columns: [{name: balance, type: integer, min: 0, max: 100}]")}
 	if e := mustEvaluate(t, []string{"balance"}, real, synthetic, options); e.Grade == "close" || !strings.Contains(e.Verdict, "of the real values of balance lie beyond") {

@@ -31,6 +31,11 @@ func (s *Schema) ValuesInRules(j int) (values []string) {
 	return slices.Compact(values)
 }
 
+// IsInRules reports whether a rule names a column.
+func (s *Schema) IsInRules(j int) bool {
+	return slices.ContainsFunc(s.Rules, func(r rule.Rule) bool { return slices.Contains(r.Uses.Columns, j) })
+}
+
 // Discovered returns the schema with its columns as discovery found them. A rule that names one of
 // the lost columns is dropped, unless it still makes sense.
 func (s *Schema) Discovered(columns []codec.Spec, lost []string) (*Schema, error) {

@@ -69,9 +69,27 @@ func (s side) pool(pools []int64) {
 	}
 }
 
+// overHundred is the pool after that of all the rest.
+const overHundred = 1
+
+// poolValues extends pools by kind.Size to the classes of kind.Value. Those from 101 up to the last size get a pool of their own.
+func poolValues(pools []int64, last int) {
+	for class := sizeOf(128); class <= last; class++ {
+		pools[class] = overHundred
+	}
+	for _, stretch := range kind.Stretches {
+		for value := stretch.Low; value <= stretch.High; value++ {
+			class := stretch.First + value - stretch.Low
+			pools[class] = pools[sizeOf(value)]
+			if 100 < value && value < 128 {
+				pools[class] = overHundred
+			}
+		}
+	}
+}
+
 // wideBounds returns bounds for an extent by kind.Size, after a look beyond it.
 func (s *columnSearch) wideBounds(first, last int, marks spelling.Marks, budget privacy.Budget) (low, high string, _ error) {
-	const overHundred = 1 // the pool after that of all the rest
 	below, above := side{sign: -1, step: max(0, kind.Zero-first)}, side{sign: 1, step: max(0, last-kind.Zero)}
 	below.bands, above.bands = s.bandsOf(below, above), s.bandsOf(above, below)
 	below.firstPool, above.firstPool = overHundred+1, overHundred+1+len(below.bands)
@@ -86,17 +104,8 @@ func (s *columnSearch) wideBounds(first, last int, marks spelling.Marks, budget 
 	pools[kind.Missing] = int64(missing)
 	below.pool(pools)
 	above.pool(pools)
-	if small := kind.Stretches[0]; mayEndAtHundred {
-		for class := sizeOf(small.High) + 1; class <= last+margin; class++ {
-			pools[class] = overHundred
-		}
-		for value := small.Low; value <= small.High; value++ {
-			class := small.First + value - small.Low
-			pools[class] = pools[sizeOf(value)]
-			if value > 100 {
-				pools[class] = overHundred
-			}
-		}
+	if mayEndAtHundred {
+		poolValues(pools, last+margin)
 	}
 	rule.Pools = pools
 	e, err := s.classes(rule, budget)
@@ -107,6 +116,8 @@ func (s *columnSearch) wideBounds(first, last int, marks spelling.Marks, budget 
 	low, high = sizeBounds(kind.Zero-below.reach(e), kind.Zero+above.reach(e), s.spec)
 	if mayEndAtHundred && above.reach(e) == above.step && !e.holds(overHundred, overHundred+1, anySign/3) {
 		high = "128"
+	} else if high == "0" && below.step == 0 { // ones were not looked for
+		high = "1"
 	}
 	return low, high, nil
 }

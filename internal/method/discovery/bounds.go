@@ -44,7 +44,7 @@ func (s *columnSearch) findBounds(budget privacy.Budget) error {
 	case s.mostlyZero: // few of its rows say anything of its bounds
 		shares = budget.Split(1, 2, 3)
 	default: // the last share is left over
-		shares = budget.Split(1, 1, 4)
+		shares = budget.Split(1, 2, 9)
 	}
 	e, err := s.classes(rule, shares[0])
 	if err != nil {
@@ -59,7 +59,7 @@ func (s *columnSearch) findBounds(budget privacy.Budget) error {
 		floats.Add(e.Counts, again.Counts)
 		floats.Scale(0.5, e.Counts)
 		e.Variance, isRefined = (e.Variance+again.Variance)/4, false
-		first, last = e.extent(sizeWidths)
+		first, last = e.extentPast(sizeWidths, presence) // failing would be worse than a stray bound
 	}
 	s.decideNullable(e.Counts[kind.Missing], e.deviation())
 	var low, high string
@@ -90,12 +90,14 @@ func (s *columnSearch) findBounds(budget privacy.Budget) error {
 
 // extent returns the first and last class that hold rows. Amounts and dates of birth can be
 // spread over too many classes for any one to show, so it then tries ever wider runs outside those.
-func (e evidence) extent(widths []int) (first, last int) {
+func (e evidence) extent(widths []int) (first, last int) { return e.extentPast(widths, strayChance) }
+
+func (e evidence) extentPast(widths []int, chance float64) (first, last int) {
 	first = len(e.Counts)
 	for _, width := range widths {
 		low, high := first, last
 		for start := 1; start+width <= len(e.Counts); start++ {
-			if (start > last || start+width <= first) && e.holds(start, start+width, strayChance/float64(len(e.Counts)*len(widths))) {
+			if (start > last || start+width <= first) && e.holds(start, start+width, chance/float64(len(e.Counts)*len(widths))) {
 				low, high = min(low, start), max(high, start+width-1)
 			}
 		}

@@ -50,8 +50,8 @@ func (s *columnSearch) findKind(budget privacy.Budget, hasDelta bool) (release.R
 	}
 	// A minority of words among quantities are ways to give no answer. Text with digits is more likely codes, as the numbers then are.
 	isText := text > textShare*filled || words > textShare*filled && (words > chosen.rows || chosen.isCodes) || padded > 0 && date.rows == 0 || filled == 0
-	// Among single digits, even a little of it is an answer, as 5+ is.
-	isText = isText || hasDelta && chosen.isCodes && e.Counts[kind.Text] > max(leftOutShare*filled, e.threshold(1, 10*presence))
+	// Among single digits, even a little of it is an answer, as 5+ is. But a rule may need them to be numbers.
+	isText = isText || hasDelta && chosen.isCodes && !s.schema.IsInRules(s.column) && e.Counts[kind.Text] > max(leftOutShare*filled, e.threshold(1, 10*presence))
 	lost, classes := e.Counts[kind.Missing], 1.0
 	switch {
 	case s.spec.Stored == codec.StoredBoolean:

@@ -64,6 +64,9 @@ func (s *columnSearch) scaleBounds(first, last int, marks spelling.Marks, budget
 	if reach := most - least + 30; least <= most && stretch.Low > 0 { // years, for which zero is far off
 		low, high = strconv.Itoa(valueOf(least-reach)), strconv.Itoa(valueOf(most+reach))
 	}
+	if large := sizeOf(128); last == sizeOf(100) && !e.holds(large, large+margin, anySign/3) && !values.holds(102-stretch.Low, len(values.Counts), anySign/3) {
+		high = "128" // as for ages in wideBounds
+	}
 	bottom, top := values.ends(least, most, 1-stretch.Low)
 	if bottom > 0 && sizeOf(valueOf(bottom)) <= first {
 		low = strconv.Itoa(valueOf(bottom))

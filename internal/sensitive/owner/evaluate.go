@@ -79,8 +79,8 @@ func (o *Owner) Evaluate(ctx context.Context, real, synthetic source.Input, how 
 				Message: fmt.Sprintf("%s of the values of %s are out of bounds or unreadable, against %s", message.Percent(share), name, message.Percent(usual))})
 		}
 		// The other figures see the real table through the schema, so they miss what its bounds cut off.
-		if lost := realRules.clamped[name] - syntheticRules.clamped[name]; lost > result.Chance.OfShare(realRules.clamped[name]) {
-			result.Findings = append(result.Findings, Finding{Kind: "bounds", Columns: []string{name}, Severity: lost,
+		if lost := realRules.clamped[name] - syntheticRules.clamped[name]; lost > max(result.Chance.OfShare(realRules.clamped[name]), 0.005) {
+			result.Findings = append(result.Findings, Finding{Kind: "bounds", Columns: []string{name}, Severity: max(lost, findings.Least),
 				Message: fmt.Sprintf("%s of the real values of %s lie beyond the schema's bounds, against %s", message.Percent(realRules.clamped[name]), name, message.Percent(syntheticRules.clamped[name]))})
 		}
 	}

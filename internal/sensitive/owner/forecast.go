@@ -52,7 +52,7 @@ func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 	} else if o.AllowDropped {
 		return nil
 	}
-	return screenQualified(survey.Table)
+	return screenQualified(survey.Table, o.HasDelta)
 }
 
 // hardlyRepeats reports whether, in every column of a table in memory, nine rows in ten have a text of their own.

@@ -16,10 +16,8 @@ const qualifiedRemedy = "Write each as a plain number, all in one unit, or leave
 
 // qualifiers counts a sample of a column's cells.
 type qualifiers struct {
-	filled, qualified int
-	// plain counts the numbers, but for single digits: among those, 5+ is just one more value of a category.
-	plain int
-	first string
+	filled, qualified, digits, otherNumbers int
+	first                                   string
 }
 
 func qualifiersIn(t *rows.Table, column int) (q qualifiers) {
@@ -31,8 +29,10 @@ func qualifiersIn(t *rows.Table, column int) (q qualifiers) {
 			continue
 		}
 		q.filled++
-		if kind.Whole <= class && class < kind.ISO {
-			q.plain++
+		if class == kind.Nought || class == kind.Digit {
+			q.digits++
+		} else if kind.Doubtful <= class && class < kind.ISO {
+			q.otherNumbers++
 		} else if class == kind.Text && spelling.Qualifier(cell) != "" {
 			q.qualified, q.first = q.qualified+1, cmp.Or(q.first, spelling.Qualifier(cell))
 		}
@@ -41,18 +41,18 @@ func qualifiersIn(t *rows.Table, column int) (q qualifiers) {
 }
 
 // screenQualified stops a run that would blank the lowest results of a test, say, or all the weights in pounds.
-func screenQualified(t *rows.Table) error {
+func screenQualified(t *rows.Table, hasDelta bool) error {
 	const leastPercent, leastCells = 2, 5
 	if t == nil {
 		return nil
 	}
 	for j, texts := range untyped(t) {
-		if texts.Len() <= fewestShapedIDs { // so few are a category
-			continue
-		}
-		if q := qualifiersIn(t, j); q.qualified >= leastCells && 100*q.qualified >= leastPercent*q.filled && q.plain > q.qualified {
+		q := qualifiersIn(t, j)
+		// Discovery takes them for a category if they are many, or stand among single digits. That keeps a few values whole.
+		isCategory := hasDelta && texts.Len() <= fewestShapedIDs && (8*q.qualified > q.filled || q.otherNumbers == 0 && !t.Schema.IsInRules(j))
+		if !isCategory && q.qualified >= leastCells && 100*q.qualified >= leastPercent*q.filled && q.digits+q.otherNumbers > q.qualified {
 			return message.Mark(message.WithRemedy(fmt.Errorf("column %.60q: about %d%% of its numbers have a sign or unit such as %q, and would be lost", t.Schema.Columns[j].Name, 100*q.qualified/q.filled, q.first),
-				"%s To go on without them, add --allow-dropped.", qualifiedRemedy), ErrDropped)
+				"%s If they are labels, list the column's `values` in a schema. To go on without them, add --allow-dropped.", qualifiedRemedy), ErrDropped)
 		}
 	}
 	return nil
