@@ -81,16 +81,16 @@ func TestEnginesCountAsMemoryDoes(t *testing.T) {
 		return mustSchema(t, columns...)
 	}
 	complete := mustSchema(t, "{name: x, type: number, min: -90, max: 90}", engineColumns[3])
-	// A tree takes at most 8 statements, and 1 for the weekdays and hours of any times. Marginals take 2 to read, 4 for the columns and 1 a round, and the zoom 1 a round.
+	// A tree takes at most 8 statements, 1 for zeros, and 1 for the weekdays and hours of any times. Marginals take 2 to read, 4 for the columns and 1 a round, and the zoom 1 a round.
 	cases := []struct {
 		name       string
 		options    Options
 		statements int
 	}{
-		{"a tree of one column", Options{Schema: of(5), Epsilon: "5"}, 5},
-		{"a tree of two", Options{Schema: of(0, 1), Epsilon: "1", Sealed: true}, 5 + 1},
-		{"a tree of all", Options{Schema: of(0, 1, 2, 3, 4, 5), Method: Tree, Epsilon: "30"}, 8 + 1},
-		{"a tree of people", Options{Schema: of(0, 2, 4), Epsilon: "20", User: "user_id", MaxRowsPerUser: 3}, 8},
+		{"a tree of one column", Options{Schema: of(5), Epsilon: "5"}, 5 + 1},
+		{"a tree of two", Options{Schema: of(0, 1), Epsilon: "1", Sealed: true}, 5 + 2},
+		{"a tree of all", Options{Schema: of(0, 1, 2, 3, 4, 5), Method: Tree, Epsilon: "30"}, 8 + 2},
+		{"a tree of people", Options{Schema: of(0, 2, 4), Epsilon: "20", User: "user_id", MaxRowsPerUser: 3}, 8 + 1},
 		{"a shifted privtree", Options{Schema: of(0, 2, 3, 5), Method: PrivTree, Shift: true, Epsilon: "1000"}, 4},
 		{"marginals", Options{Schema: of(0, 2, 3, 5), Method: Marginals, Epsilon: "3", Delta: "1e-9", Certify: true}, 2 + 4 + 16 + 2},
 		{"chebyshev moments", Options{Schema: complete, Method: Moments, Target: Distance{Name: W1}, Epsilon: "1", Delta: "1e-9"}, 4},

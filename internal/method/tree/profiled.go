@@ -56,9 +56,20 @@ func fitProfiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budg
 	if err != nil {
 		return result{}, err
 	}
-	joint := &treeFit{partition: partition.New(s.Domains()), profiles: profiles, grain: jointGrain, mostCells: jointCells, budget: budget}
-	if err := f.trees(ctx, joint); err != nil {
+	joint := &treeFit{partition: partition.New(s.Domains()), profiles: profiles, grain: jointGrain, mostCells: jointCells, budgets: byRound(budget)}
+	if err := f.countCoarsely(ctx, joint); err != nil {
 		return result{}, err
+	}
+	piles, err := f.countZeros(ctx, s, joint)
+	if err != nil {
+		return result{}, err
+	} else if err := f.countFinely(ctx, joint); err != nil {
+		return result{}, err
+	}
+	for _, p := range piles {
+		if err := p.restore(joint); err != nil {
+			return result{}, err
+		}
 	}
 	return result{measure: measure.NewTree(joint.shape, joint.masses, profiles), rows: f.total.Rows(), leaves: &f.last}, nil
 }
@@ -89,29 +100,31 @@ type treeFit struct {
 	profiles  []*measure.Profile
 	grain     float64
 	mostCells int
-	columns   []string // the one column, if the tree is its profile
-	budget    privacy.Budget
+	columns   []string         // the one column, if the tree is its profile
+	budgets   []privacy.Budget // by round
 
 	shape  *partition.Tree
 	coarse curator.LeafCounts
 	masses []float64
 }
 
-// The rounds of a treeFit. Little goes to the shape, because refining adds the last levels for free.
+// The rounds of a treeFit.
 const (
 	shapeRound = iota
 	coarseRound
 	fineRound
 )
 
+// byRound gives little to the shape, because refining adds the last levels for free.
+func byRound(budget privacy.Budget) []privacy.Budget { return budget.Split(15, 20, 65) }
+
 func (s *treeFit) charge(round int) privacy.Charge {
 	step := [...]string{"tree shape", "coarse counts", "fine counts"}[round]
-	return privacy.Charge{Step: step, Columns: s.columns, Budget: s.budget.Split(15, 20, 65)[round]}
+	return privacy.Charge{Step: step, Columns: s.columns, Budget: s.budgets[round]}
 }
 
-// trees grows each tree, counts it, refines it where the mass is, and counts again. They
-// keep in step, so that an engine can count a round of them all in one pass.
-func (f *fitter) trees(ctx context.Context, fits ...*treeFit) (err error) {
+// countCoarsely grows each tree and counts it. They keep in step, so that an engine can count a round of them all in one pass.
+func (f *fitter) countCoarsely(ctx context.Context, fits ...*treeFit) (err error) {
 	for _, s := range fits {
 		s.shape, err = f.curator.Grow(ctx, s.partition, s.charge(shapeRound))
 		if err != nil {
@@ -123,7 +136,15 @@ func (f *fitter) trees(ctx context.Context, fits ...*treeFit) (err error) {
 		if err != nil {
 			return err
 		}
-		refine(s.shape, estimate(s.shape, faintDeviations, s.coarse), s.profiles, s.grain/s.charge(fineRound).Epsilon.Float64(), s.mostCells)
+		s.masses = estimate(s.shape, faintDeviations, s.coarse)
+	}
+	return nil
+}
+
+// countFinely refines each tree where the mass is, and counts it again.
+func (f *fitter) countFinely(ctx context.Context, fits ...*treeFit) error {
+	for _, s := range fits {
+		refine(s.shape, s.masses, s.profiles, s.grain/s.charge(fineRound).Epsilon.Float64(), s.mostCells)
 	}
 	for _, s := range fits {
 		fine, err := f.count(ctx, s.shape, s.charge(fineRound))
@@ -141,15 +162,17 @@ func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.
 	for j, share := range budget.Split(slices.Repeat([]int{1}, len(s.Columns))...) {
 		column := s.Columns[j]
 		alone := &treeFit{partition: partition.OfColumn(j, column.Domain), profiles: measure.Uniform(column.Domain),
-			grain: profileGrain, mostCells: profileCells, columns: []string{column.Name}, budget: share}
+			grain: profileGrain, mostCells: profileCells, columns: []string{column.Name}, budgets: byRound(share)}
 		all = append(all, alone)
 		if column.Ordered {
 			ordered = append(ordered, alone)
-		} else if err := f.categories(ctx, alone); err != nil {
+		} else if err := f.categories(ctx, alone, share); err != nil {
 			return nil, err
 		}
 	}
-	if err := f.trees(ctx, ordered...); err != nil {
+	if err := f.countCoarsely(ctx, ordered...); err != nil {
+		return nil, err
+	} else if err := f.countFinely(ctx, ordered...); err != nil {
 		return nil, err
 	}
 	profiles := make([]*measure.Profile, len(all))
@@ -163,12 +186,12 @@ func (f *fitter) profiles(ctx context.Context, s *schema.Schema, budget privacy.
 }
 
 // categories counts each on its own, because neighbouring ones are not alike.
-func (f *fitter) categories(ctx context.Context, s *treeFit) error {
+func (f *fitter) categories(ctx context.Context, s *treeFit, budget privacy.Budget) error {
 	s.shape = partition.NewTree(s.partition)
 	for axis := s.shape.Axis(0); uint64(s.shape.NumLeaves()) <= axis.Last(); {
 		s.shape.SplitEach(s.shape.Leaves())
 	}
-	counts, err := f.count(ctx, s.shape, privacy.Charge{Step: "category counts", Columns: s.columns, Budget: s.budget})
+	counts, err := f.count(ctx, s.shape, privacy.Charge{Step: "category counts", Columns: s.columns, Budget: budget})
 	if err == nil {
 		s.masses = estimate(s.shape, 0, counts)
 	}
