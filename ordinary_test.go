@@ -165,7 +165,7 @@ func TestNumbersWithASignOrUnitAreNotBlankedInSilence(t *testing.T) {
 		options Options
 	}{{10, Options{Delta: "1e-9"}}, {0, Options{}}, {0, Options{Delta: "1e-9", Schema: ruled}}, {0, Options{Delta: "1e-9"}}} {
 		source := textSource(tableOf("kids,age", 2000, func(i int) string {
-			return map[bool]string{true: fmt.Sprint(c.lowest+5, "+"), false: fmt.Sprint(c.lowest + i%5)}[i%24 == 0] + fmt.Sprint(",", 20+i%60)
+			return map[bool]string{true: fmt.Sprint(c.lowest+5, "+"), false: fmt.Sprint(c.lowest + i%5 + i/1990*12)}[i%24 == 0] + fmt.Sprint(",", 20+i%60)
 		}))
 		c.options.Epsilon = "500"
 		if _, err := Fit(t.Context(), source(), c.options); errors.Is(err, ErrDropped) != (i < 3) {

@@ -32,7 +32,7 @@ func countsZeros(r *Release) bool {
 	return slices.ContainsFunc(r.Summary().Spending, func(c Charge) bool { return c.Step == "zeros" })
 }
 
-// The margin is 800 rows, or over twenty scales of the noise in the count of zeros.
+// The margin is 1,200 rows, or over thirty scales of the noise in the count of zeros.
 func TestATreeKeepsAPileOfZeros(t *testing.T) {
 	t.Parallel()
 	for _, claim := range []string{"type: integer, min: 0, max: 1000000", "type: number, min: -900000, max: 1000000, decimals: 2", "type: number, min: 0, max: 1000000"} {
@@ -41,7 +41,7 @@ func TestATreeKeepsAPileOfZeros(t *testing.T) {
 			for count := 2; count <= 3; count++ {
 				r := fitWith(t, claims(20_000, zeros), Options{Schema: mustSchema(t, columns[:count]...), Epsilon: "1"}, curator.ExactNoise(), noFault)
 				rows := ownRows(t, r)
-				if got := shareOf(rows, func(row []string) bool { return row[0] == "0" || row[0] == "0.00" }); math.Abs(got-zeros) > 0.04 {
+				if got := shareOf(rows, func(row []string) bool { return row[0] == "0" || row[0] == "0.00" }); math.Abs(got-zeros) > 0.06 {
 					t.Errorf("%s, of %d columns: %v are zero, not %v", claim, count, got, zeros)
 				}
 			}
@@ -74,4 +74,24 @@ func TestReplayOfZeros(t *testing.T) {
 			}
 		}
 	})
+}
+
+// lopsided raises every other fine count of a tree, and lowers the rest, so that empty leaves gain rows.
+type lopsided struct{ silence }
+
+func (lopsided) Add(query curator.Query, values []int64) {
+	for i := 0; i < len(values) && len(values) > 5000; i++ {
+		values[i] += int64(i%2*6 - 3)
+	}
+}
+
+func TestRowsThatLeakFromAPileAreNotTakenBackFromLargeValues(t *testing.T) {
+	t.Parallel()
+	text := claims(100_000, 0.95)
+	options := Options{Schema: mustSchema(t, "{name: claim, type: integer, min: 0, max: 100000, nullable: true}", heightColumn), Epsilon: "1"}
+	rows := ownRows(t, fitWith(t, text, options, lopsided{silence{curator.ExactNoise()}}, noFault))
+	zeros, large := shareOf(rows, func(row []string) bool { return row[0] == "0" }), shareOf(rows, func(row []string) bool { return number(row[0]) > 1097 })
+	if math.Abs(zeros-0.95) > 0.005 || math.Abs(large-0.015) > 0.002 {
+		t.Errorf("%v are zero, not 0.95, and %v are over the median claim, not 0.015", zeros, large)
+	}
 }

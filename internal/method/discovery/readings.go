@@ -51,7 +51,7 @@ func (s *columnSearch) asNumber(e evidence, marks spelling.Marks) reading {
 	}
 	r := reading{rows: whole + fractional}
 	// Zeros do not count against larger numbers, as amounts may be mostly zero.
-	r.isCodes = e.shown(kind.Nought, kind.Whole) > (1-textShare)*r.rows && e.in(kind.Whole)+fractional <= textShare*e.in(kind.Digit)
+	r.isCodes = e.shown(kind.Nought, kind.Whole) > (1-textShare)*r.rows && e.in(kind.Whole)+fractional <= 2*textShare*e.in(kind.Digit)
 	r.apply = func() {
 		s.spec.Type, s.spec.Marks = codec.Number, found
 		if decimals == 0 && (r.rows > 0 && s.spec.Stored != codec.StoredFraction || s.spec.Stored == codec.StoredInteger) {

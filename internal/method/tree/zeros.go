@@ -3,6 +3,7 @@ package tree
 import (
 	"context"
 	"math"
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -85,27 +86,32 @@ func (p pile) cutOut(starts []uint64) []uint64 {
 	return slices.Compact(starts)
 }
 
-// restore gives the finished tree as many zeros as were counted, if it clearly has fewer. It first adds
-// weight to zero in the column's profile. If zero's leaves hold too few rows even so, they gain from the others.
+// A leaf is one with mass, and its codes in a pile's column.
+type leaf struct {
+	node partition.Node
+	partition.Range
+}
+
+// restore gives the finished tree about as many zeros as were counted, if it clearly has fewer.
+// Zero gains weight in the column's profile, and its leaves gain any rows that they lack.
 func (p pile) restore(joint *treeFit) (err error) {
 	// Zero gets at most 2^heaviest times the weight of the whole profile, so that floats can still divide the rest.
 	const clearly, lightest, heaviest, stepsPerBit = 3, -64, 10, 16
 	profile := joint.profiles[p.column]
 	shareOf := func(codes partition.Range) float64 { span := profile.SpanOf(codes); return span.Share() }
-	var holders, others []partition.Node
+	var holders, others []leaf
 	var shares []float64 // of the profile, in each holder
-	var held, elsewhere float64
+	held, own := 0.0, shareOf(partition.Range{Low: p.code, High: p.code})
 	joint.shape.VisitLeaves(func(at *partition.Cursor) {
-		if codes, mass := at.Range(p.column), joint.masses[at.Node()]; mass > 0 && p.isIn(codes) {
-			holders, shares, held = append(holders, at.Node()), append(shares, shareOf(codes)), held+mass
-		} else if mass > 0 && codes.High <= p.domain.Top { // missing values stay as they are
-			others, elsewhere = append(others, at.Node()), elsewhere+mass
+		if l, mass := (leaf{at.Node(), at.Range(p.column)}), joint.masses[at.Node()]; mass > 0 && p.isIn(l.Range) {
+			holders, shares, held = append(holders, l), append(shares, shareOf(l.Range)), held+mass
+		} else if mass > 0 && l.High <= p.domain.Top { // missing values stay as they are
+			others = append(others, l)
 		}
 	})
-	own := shareOf(partition.Range{Low: p.code, High: p.code})
 	zerosWith := func(weight float64) (rows float64) {
-		for i, leaf := range holders {
-			rows += joint.masses[leaf] * (own + weight) / (shares[i] + weight)
+		for i, l := range holders {
+			rows += joint.masses[l.node] * (own + weight) / (shares[i] + weight)
 		}
 		return rows
 	}
@@ -113,19 +119,35 @@ func (p pile) restore(joint *treeFit) (err error) {
 	if held == 0 || p.rows < zerosWith(weightAt(0))+clearly*p.deviation {
 		return nil
 	}
-	weight := weightAt(sort.Search((heaviest-lightest)*stepsPerBit, func(step int) bool { return zerosWith(weightAt(step)) >= p.rows }))
-
-	// Noise in the fine counts leaks rows out of a pile, into the empty leaves beside it.
-	if moved := min(p.rows-held-p.deviation, elsewhere-p.deviation); moved > 0 {
-		for _, leaf := range holders {
-			joint.masses[leaf] *= 1 + moved/held
-		}
-		for _, leaf := range others {
-			joint.masses[leaf] *= 1 - moved/elsewhere
+	aim := min(p.rows, held-p.deviation/2) // the noise may hide some small values
+	weight := weightAt(sort.Search((heaviest-lightest)*stepsPerBit, func(step int) bool { return zerosWith(weightAt(step)) >= aim }))
+	if lacking := p.rows - held; lacking > clearly*p.deviation {
+		gain := 1 + p.takeBack(lacking, others, joint.masses)/held
+		for _, l := range holders {
+			joint.masses[l.node] *= gain
 		}
 	}
 	joint.profiles[p.column], err = measure.NewProfile(p.addTo(profile.Pieces, weight), p.domain)
 	return err
+}
+
+// takeBack takes up to so many rows from some leaves. Noise leaks rows from a pile into the empty
+// leaves beside it, so the nearest give first, and large values stay.
+func (p pile) takeBack(rows float64, from []leaf, masses []float64) (taken float64) {
+	remoteness := func(l leaf) int { return bits.Len64(max(l.High, p.code) - min(l.Low, p.code)) }
+	var given [65]float64 // by remoteness: first the rows there, then the share of them that is taken
+	for _, l := range from {
+		given[remoteness(l)] += masses[l.node]
+	}
+	for i, there := range given {
+		if part := min(there, rows-taken); there > 0 {
+			given[i], taken = max(0, part/there), taken+part
+		}
+	}
+	for _, l := range from {
+		masses[l.node] *= 1 - given[remoteness(l)]
+	}
+	return taken
 }
 
 // addTo returns the pieces with more weight at zero, as a multiple of all that they have.

@@ -16,8 +16,10 @@ const qualifiedRemedy = "Write each as a plain number, all in one unit, or leave
 
 // qualifiers counts a sample of a column's cells.
 type qualifiers struct {
-	filled, qualified, digits, otherNumbers int
-	first                                   string
+	filled, qualified int
+	// Of the numbers, some are zero, some another single digit, and some larger or fractions.
+	numbers, zeros, larger int
+	first                  string
 }
 
 func qualifiersIn(t *rows.Table, column int) (q qualifiers) {
@@ -29,10 +31,13 @@ func qualifiersIn(t *rows.Table, column int) (q qualifiers) {
 			continue
 		}
 		q.filled++
-		if class == kind.Nought || class == kind.Digit {
-			q.digits++
-		} else if kind.Doubtful <= class && class < kind.ISO {
-			q.otherNumbers++
+		if kind.Doubtful <= class && class < kind.ISO {
+			q.numbers++
+			if class == kind.Nought {
+				q.zeros++
+			} else if class != kind.Digit {
+				q.larger++
+			}
 		} else if class == kind.Text && spelling.Qualifier(cell) != "" {
 			q.qualified, q.first = q.qualified+1, cmp.Or(q.first, spelling.Qualifier(cell))
 		}
@@ -49,8 +54,9 @@ func screenQualified(t *rows.Table, hasDelta bool) error {
 	for j, texts := range untyped(t) {
 		q := qualifiersIn(t, j)
 		// Discovery takes them for a category if they are many, or stand among single digits. That keeps a few values whole.
-		isCategory := hasDelta && texts.Len() <= fewestShapedIDs && (8*q.qualified > q.filled || q.otherNumbers == 0 && !t.Schema.IsInRules(j))
-		if !isCategory && q.qualified >= leastCells && 100*q.qualified >= leastPercent*q.filled && q.digits+q.otherNumbers > q.qualified {
+		areDigits := 10*q.larger < q.numbers && 6*q.larger <= q.numbers-q.zeros
+		isCategory := hasDelta && texts.Len() <= fewestShapedIDs && (8*q.qualified > q.filled || areDigits && !t.Schema.IsInRules(j))
+		if !isCategory && q.qualified >= leastCells && 100*q.qualified >= leastPercent*q.filled && q.numbers > q.qualified {
 			return message.Mark(message.WithRemedy(fmt.Errorf("column %.60q: about %d%% of its numbers have a sign or unit such as %q, and would be lost", t.Schema.Columns[j].Name, 100*q.qualified/q.filled, q.first),
 				"%s If they are labels, list the column's `values` in a schema. To go on without them, add --allow-dropped.", qualifiedRemedy), ErrDropped)
 		}
