@@ -67,7 +67,7 @@ func fitProfiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budg
 		return result{}, err
 	}
 	for _, p := range piles {
-		if err := p.restore(joint); err != nil {
+		if err := p.restore(joint, f.last); err != nil {
 			return result{}, err
 		}
 	}

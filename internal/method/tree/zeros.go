@@ -86,7 +86,7 @@ func (p pile) cutOut(starts []uint64) []uint64 {
 	return slices.Compact(starts)
 }
 
-// A leaf is one with mass, and its codes in a pile's column.
+// A leaf is a node, and its codes in a pile's column.
 type leaf struct {
 	node partition.Node
 	partition.Range
@@ -94,7 +94,7 @@ type leaf struct {
 
 // restore gives the finished tree about as many zeros as were counted, if it clearly has fewer.
 // Zero gains weight in the column's profile, and its leaves gain any rows that they lack.
-func (p pile) restore(joint *treeFit) (err error) {
+func (p pile) restore(joint *treeFit, fine curator.LeafCounts) (err error) {
 	// Zero gets at most 2^heaviest times the weight of the whole profile, so that floats can still divide the rest.
 	const clearly, lightest, heaviest, stepsPerBit = 3, -64, 10, 16
 	profile := joint.profiles[p.column]
@@ -105,7 +105,7 @@ func (p pile) restore(joint *treeFit) (err error) {
 	joint.shape.VisitLeaves(func(at *partition.Cursor) {
 		if l, mass := (leaf{at.Node(), at.Range(p.column)}), joint.masses[at.Node()]; mass > 0 && p.isIn(l.Range) {
 			holders, shares, held = append(holders, l), append(shares, shareOf(l.Range)), held+mass
-		} else if mass > 0 && l.High <= p.domain.Top { // missing values stay as they are
+		} else if !p.isIn(l.Range) && l.High <= p.domain.Top { // missing values stay as they are
 			others = append(others, l)
 		}
 	})
@@ -122,7 +122,7 @@ func (p pile) restore(joint *treeFit) (err error) {
 	aim := min(p.rows, held-p.deviation/2) // the noise may hide some small values
 	weight := weightAt(sort.Search((heaviest-lightest)*stepsPerBit, func(step int) bool { return zerosWith(weightAt(step)) >= aim }))
 	if lacking := p.rows - held; lacking > clearly*p.deviation {
-		gain := 1 + p.takeBack(lacking, others, joint.masses)/held
+		gain := 1 + p.takeBack(lacking, others, joint.masses, fine)/held
 		for _, l := range holders {
 			joint.masses[l.node] *= gain
 		}
@@ -131,21 +131,25 @@ func (p pile) restore(joint *treeFit) (err error) {
 	return err
 }
 
-// takeBack takes up to so many rows from some leaves. Noise leaks rows from a pile into the empty
-// leaves beside it, so the nearest give first, and large values stay.
-func (p pile) takeBack(rows float64, from []leaf, masses []float64) (taken float64) {
+// takeBack takes up to so many rows from the leaves into which they leaked. An estimate is never negative, so it
+// overstates leaves that are nearly empty. The raw counts do not, and summed over like values they show by how much.
+func (p pile) takeBack(rows float64, from []leaf, masses []float64, raw curator.LeafCounts) (taken float64) {
 	remoteness := func(l leaf) int { return bits.Len64(max(l.High, p.code) - min(l.Low, p.code)) }
-	var given [65]float64 // by remoteness: first the rows there, then the share of them that is taken
+	var there, excess [65]float64 // by remoteness
 	for _, l := range from {
-		given[remoteness(l)] += masses[l.node]
+		place, _ := slices.BinarySearch(raw.Leaves, l.node)
+		there[remoteness(l)] += masses[l.node]
+		excess[remoteness(l)] += masses[l.node] - float64(raw.Counts[place])
 	}
-	for i, there := range given {
-		if part := min(there, rows-taken); there > 0 {
-			given[i], taken = max(0, part/there), taken+part
+	for i := range excess {
+		excess[i] = max(0, min(excess[i], there[i]))
+	}
+	leaked := floats.Sum(excess[:])
+	taken = min(rows, leaked)
+	for _, l := range from {
+		if i := remoteness(l); excess[i] > 0 {
+			masses[l.node] *= 1 - excess[i]/there[i]*(taken/leaked)
 		}
-	}
-	for _, l := range from {
-		masses[l.node] *= 1 - given[remoteness(l)]
 	}
 	return taken
 }
