@@ -71,7 +71,7 @@ func fitProfiled(ctx context.Context, c *curator.Curator, s *schema.Schema, budg
 			return result{}, err
 		}
 	}
-	return result{measure: measure.NewTree(joint.shape, joint.masses, profiles), rows: f.total.Rows(), leaves: &f.last}, nil
+	return result{measure: measure.NewTree(joint.shape, joint.masses, joint.profiles), rows: f.total.Rows(), leaves: &f.last}, nil
 }
 
 // A fitter asks the curator, and averages the totals of all the counts that it

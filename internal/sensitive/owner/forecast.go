@@ -55,7 +55,7 @@ func (o *Owner) foresee(ctx context.Context, survey *source.Survey) error {
 	return screenQualified(survey.Table, o.HasDelta)
 }
 
-// hardlyRepeats reports whether, in every column of a table in memory, nine rows in ten have a text of their own.
+// hardlyRepeats reports whether, in every column of a table in memory, the rows that share a text are under a tenth of those kept.
 // Discovery keeps a column only if its common values cover a quarter of it.
 func hardlyRepeats(survey *source.Survey) bool {
 	t := survey.Table

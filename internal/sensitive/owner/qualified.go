@@ -14,6 +14,9 @@ import (
 
 const qualifiedRemedy = "Write each as a plain number, all in one unit, or leave the column out with --drop."
 
+// mostLabels is the most texts that a column may have, and count as labels such as 1, 2 and 3+.
+const mostLabels = 20
+
 // qualifiers counts a sample of a column's cells.
 type qualifiers struct {
 	filled, qualified int
@@ -55,7 +58,7 @@ func screenQualified(t *rows.Table, hasDelta bool) error {
 		q := qualifiersIn(t, j)
 		// Discovery takes them for a category if they are many, or stand among single digits. That keeps a few values whole.
 		areDigits := 10*q.larger < q.numbers && 6*q.larger <= q.numbers-q.zeros
-		isCategory := hasDelta && texts.Len() <= fewestShapedIDs && (8*q.qualified > q.filled || areDigits && !t.Schema.IsInRules(j))
+		isCategory := hasDelta && texts.Len() <= mostLabels && (8*q.qualified > q.filled || areDigits && !t.Schema.IsInRules(j))
 		if !isCategory && q.qualified >= leastCells && 100*q.qualified >= leastPercent*q.filled && q.numbers > q.qualified {
 			return message.Mark(message.WithRemedy(fmt.Errorf("column %.60q: about %d%% of its numbers have a sign or unit such as %q, and would be lost", t.Schema.Columns[j].Name, 100*q.qualified/q.filled, q.first),
 				"%s If they are labels, list the column's `values` in a schema. To go on without them, add --allow-dropped.", qualifiedRemedy), ErrDropped)
@@ -70,7 +73,7 @@ func qualifiedColumns(t *rows.Table) (notes []Note) {
 		return nil
 	}
 	for j, texts := range untyped(t) {
-		if texts.Len() <= fewestShapedIDs {
+		if texts.Len() <= mostLabels {
 			continue
 		}
 		if q, name := qualifiersIn(t, j), t.Schema.Columns[j].Name; 2*q.qualified >= q.filled && q.qualified > 0 {
